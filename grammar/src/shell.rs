@@ -65,8 +65,6 @@ pub struct Word {
     pub text: String,
     /// It has no expansion, so the program gets `text`, globs aside.
     pub is_literal: bool,
-    /// The commands of its `$(…)`s.
-    pub substitutions: Vec<Pipeline>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -174,12 +172,11 @@ fn redirection(pair: Pair) -> Redirection {
 }
 
 fn word(pair: Pair) -> Word {
-    let mut word = Word { span: span(&pair), text: String::new(), is_literal: true, substitutions: Vec::new() };
+    let mut word = Word { span: span(&pair), text: String::new(), is_literal: true };
     for part in pair.into_inner() {
         word.text.push_str(part.as_str());
         if matches!(part.as_rule(), Rule::arithmetic | Rule::substitution | Rule::backticks | Rule::variable) {
             word.is_literal = false;
-            word.substitutions.extend(pipelines(part.into_inner()));
         }
     }
     word
@@ -245,7 +242,6 @@ mod tests {
         let words = pipeline.commands[0].words();
         let seen: Vec<_> = words.iter().map(|word| (word.span.of(script), word.is_literal)).collect();
         assert_eq!(seen, [("é", true), ("'a b'", true), ("\"x$(b | c)\"", false), ("$?", false)]);
-        assert_eq!(shape(&words[2].substitutions), "[b]|[c];");
     }
 
     #[test]

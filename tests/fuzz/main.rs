@@ -72,9 +72,8 @@ fn pipelines(text: &str, list: &[Pipeline]) {
         for command in &pipeline.commands {
             assert_inside(text, command.redirections.iter().map(|it| it.span).chain([command.span, pipeline.span]));
             assert_inside(text, command.words().iter().map(|word| word.span));
-            match &command.kind {
-                CommandKind::Simple(words) => words.iter().for_each(|word| pipelines(text, &word.substitutions)),
-                CommandKind::Group(body) | CommandKind::Control(body) => pipelines(text, body),
+            if let CommandKind::Group(body) | CommandKind::Control(body) = &command.kind {
+                pipelines(text, body);
             }
         }
     }
