@@ -69,17 +69,33 @@ impl Compiler {
         Self::with_storage(tree, salsa::Storage::default())
     }
 
-    pub(crate) fn with_storage(tree: Arc<dyn Tree + Send + Sync>, storage: salsa::Storage<Database>) -> Self {
+    pub(crate) fn with_storage(
+        tree: Arc<dyn Tree + Send + Sync>,
+        storage: salsa::Storage<Database>,
+    ) -> Self {
         let db = Database::new(Outside::new(tree), storage);
         let (files, lessons) = Default::default();
-        let mut compiler = Self { db, files, config: None, scrutiny: Scrutiny::Run, strict: false, lessons };
+        let mut compiler = Self {
+            db,
+            files,
+            config: None,
+            scrutiny: Scrutiny::Run,
+            strict: false,
+            lessons,
+        };
         compiler.reload_config();
         compiler
     }
 
     /// Lets lints ask whether a skill is installed, which the tree cannot tell: most are in the user's home.
-    pub fn with_skills(self, is_installed: impl Fn(&Config, &str) -> bool + Send + Sync + 'static) -> Self {
-        self.db.outside.skills.get_or_init(|| Box::new(is_installed));
+    pub fn with_skills(
+        self,
+        is_installed: impl Fn(&Config, &str) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.db
+            .outside
+            .skills
+            .get_or_init(|| Box::new(is_installed));
         self
     }
 
@@ -90,7 +106,9 @@ impl Compiler {
 
     /// Reads the config from the tree again.
     pub fn reload_config(&mut self) {
-        self.config = ConfigFile::load(&*self.db.outside.tree, &|source| db::pattern(&self.db, source));
+        self.config = ConfigFile::load(&*self.db.outside.tree, &|source| {
+            db::pattern(&self.db, source)
+        });
         self.configure();
     }
 
@@ -123,9 +141,17 @@ impl Compiler {
 
     pub fn config(&self) -> ConfigOutcome {
         let report = self.config.as_ref().map(|file| self.config_report(file));
-        let diagnostics = report.map_or(Vec::new(), |report| report.diagnostics(self.levels(), false));
-        let valid = self.config.as_ref().filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
-        ConfigOutcome { config: valid.map(|file| Arc::clone(&file.config)), diagnostics }
+        let diagnostics = report.map_or(Vec::new(), |report| {
+            report.diagnostics(self.levels(), false)
+        });
+        let valid = self
+            .config
+            .as_ref()
+            .filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+        ConfigOutcome {
+            config: valid.map(|file| Arc::clone(&file.config)),
+            diagnostics,
+        }
     }
 
     /// Compiles one PRD. `path` names it in diagnostics; a later call with the same path redoes only what changed.
@@ -135,19 +161,45 @@ impl Compiler {
 
     /// [`compile`](Self::compile), but a lint that has been made an error does not cost the plan. For mending a PRD.
     pub fn compile_despite_lints(&mut self, path: &str, bytes: &[u8]) -> Compilation {
-        self.compile_unless(path, bytes, |diagnostic| diagnostic.is_error() && diagnostic.family.is_none())
+        self.compile_unless(path, bytes, |diagnostic| {
+            diagnostic.is_error() && diagnostic.family.is_none()
+        })
     }
 
-    fn compile_unless(&mut self, path: &str, bytes: &[u8], is_fatal: fn(&Diagnostic) -> bool) -> Compilation {
+    fn compile_unless(
+        &mut self,
+        path: &str,
+        bytes: &[u8],
+        is_fatal: fn(&Diagnostic) -> bool,
+    ) -> Compilation {
         let file = self.open(path, bytes);
         let (document, report) = self.resolve(path, file);
-        let reports: Vec<_> = self.config.iter().map(|file| self.config_report(file)).chain([report]).collect();
-        let list = |to_run| reports.iter().flat_map(|it| it.diagnostics(self.levels(), to_run)).collect::<Vec<_>>();
+        let reports: Vec<_> = self
+            .config
+            .iter()
+            .map(|file| self.config_report(file))
+            .chain([report])
+            .collect();
+        let list = |to_run| {
+            reports
+                .iter()
+                .flat_map(|it| it.diagnostics(self.levels(), to_run))
+                .collect::<Vec<_>>()
+        };
         let diagnostics = list(false);
-        let blocks_run = reports.iter().flat_map(|report| &report.findings).any(|finding| finding.blocks_run);
+        let blocks_run = reports
+            .iter()
+            .flat_map(|report| &report.findings)
+            .any(|finding| finding.blocks_run);
         let config = self.config.as_ref().map(|file| Arc::clone(&file.config));
-        let plan = document.filter(|_| !diagnostics.iter().any(is_fatal)).map(|it| it.into_plan(config));
-        Compilation { plan, diagnostics, for_running: blocks_run.then(|| list(true)) }
+        let plan = document
+            .filter(|_| !diagnostics.iter().any(is_fatal))
+            .map(|it| it.into_plan(config));
+        Compilation {
+            plan,
+            diagnostics,
+            for_running: blocks_run.then(|| list(true)),
+        }
     }
 
     /// What [`compile`](Self::compile) would say about the PRD itself, without the cost of a plan.
@@ -160,25 +212,41 @@ impl Compiler {
     pub fn editor(&mut self, path: &str, text: &Arc<str>) -> Editor<'_> {
         let is_compiled = path != CONFIG_PATH && decode(path, text.as_bytes()).is_ok();
         let file = is_compiled.then(|| self.update(path, text));
-        Editor::new(&self.db, file, self.config.as_ref(), Source::new(path, Arc::clone(text)))
+        Editor::new(
+            &self.db,
+            file,
+            self.config.as_ref(),
+            Source::new(path, Arc::clone(text)),
+        )
     }
 
     pub(crate) fn open(&mut self, path: &str, bytes: &[u8]) -> Result<PrdFile, Box<Refusal>> {
         decode(path, bytes).map(|text| self.update(path, &text))
     }
 
-    pub(crate) fn resolve(&self, path: &str, file: Result<PrdFile, Box<Refusal>>) -> (Option<Document<'_>>, Report) {
+    pub(crate) fn resolve(
+        &self,
+        path: &str,
+        file: Result<PrdFile, Box<Refusal>>,
+    ) -> (Option<Document<'_>>, Report) {
         let file = match file {
             Ok(file) => file,
             Err(refusal) => return (None, Report::new(refusal.source, vec![refusal.finding])),
         };
         let text = file.text(&self.db);
         let mut document = Document::new(&self.db, file, self.config.as_ref());
-        document.findings.extend(lints::unaddressed_lesson::check(text, &document.tasks, &self.lessons));
+        document.findings.extend(lints::unaddressed_lesson::check(
+            text,
+            &document.tasks,
+            &self.lessons,
+        ));
         let report = Report {
             silenced: Silenced::new(text, &document.allows),
             is_foreign: document.is_foreign(),
-            ..Report::new(Source::new(path, Arc::clone(text)), std::mem::take(&mut document.findings))
+            ..Report::new(
+                Source::new(path, Arc::clone(text)),
+                std::mem::take(&mut document.findings),
+            )
         };
         (Some(document), report)
     }
@@ -190,17 +258,33 @@ impl Compiler {
     pub(crate) fn config_report(&self, file: &ConfigFile) -> Report {
         let (text, rules) = (file.source.text(), &file.config.verification.standing);
         let hints = rules.iter().map(|rule| &rule.hint).collect();
-        let lints = lints::check(&Subject::new(text, &file.notes, None, hints, Surroundings::new(&self.db, None)));
+        let lints = lints::check(&Subject::new(
+            text,
+            &file.notes,
+            None,
+            hints,
+            Surroundings::new(&self.db, None),
+        ));
         let findings: Vec<Finding> = file.notes.findings.iter().cloned().chain(lints).collect();
-        Report { silenced: Silenced::new(text, &file.notes.allows), ..Report::new(Arc::clone(&file.source), findings) }
+        Report {
+            silenced: Silenced::new(text, &file.notes.allows),
+            ..Report::new(Arc::clone(&file.source), findings)
+        }
     }
 
     pub(crate) fn levels(&self) -> Levels<'_> {
-        Levels { config: self.config.as_ref().map(|file| &*file.config), strict: self.strict }
+        Levels {
+            config: self.config.as_ref().map(|file| &*file.config),
+            strict: self.strict,
+        }
     }
 
     fn configure(&mut self) {
-        let config = self.config.as_ref().map(|file| Arc::clone(&file.config)).unwrap_or_default();
+        let config = self
+            .config
+            .as_ref()
+            .map(|file| Arc::clone(&file.config))
+            .unwrap_or_default();
         self.db.configure(config, self.scrutiny);
     }
 

@@ -43,15 +43,22 @@ impl Db for Database {
 
 impl Database {
     pub(crate) fn new(outside: Outside, storage: salsa::Storage<Self>) -> Self {
-        Self { storage, outside: Arc::new(outside) }
+        Self {
+            storage,
+            outside: Arc::new(outside),
+        }
     }
 
     /// Works through the chunks of a large file on all cores, so that later queries find them done.
     pub(crate) fn warm_up(&self, file: PrdFile) {
         let count = chunks(self, file).len();
         if count >= MIN_PARALLEL_CHUNKS {
-            let indices = (0..count.min(MAX_PARALLEL_CHUNKS)).into_par_iter().with_min_len(16);
-            indices.for_each_with(self.clone(), |db, index| _ = lint_chunk(db, chunks(db, file)[index].1));
+            let indices = (0..count.min(MAX_PARALLEL_CHUNKS))
+                .into_par_iter()
+                .with_min_len(16);
+            indices.for_each_with(self.clone(), |db, index| {
+                _ = lint_chunk(db, chunks(db, file)[index].1)
+            });
         }
     }
 }
@@ -89,7 +96,10 @@ pub(crate) fn chunks(db: &dyn Db, file: PrdFile) -> Vec<(usize, Chunk<'_>)> {
             PartKind::Task { id } => Some(id.of(text).to_owned()),
             PartKind::Prose => None,
         };
-        (part.span.start, Chunk::new(db, file, key, part.span.of(text).to_owned()))
+        (
+            part.span.start,
+            Chunk::new(db, file, key, part.span.of(text).to_owned()),
+        )
     };
     outline(text).into_iter().map(chunk).collect()
 }
@@ -101,7 +111,9 @@ pub(crate) fn parse_task<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> TaskSyntax 
 
 #[salsa::tracked]
 pub(crate) fn lower_task<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> LoweredTask {
-    lower::lower_task(chunk.text(db), parse_task(db, chunk), &|source| pattern(db, source))
+    lower::lower_task(chunk.text(db), parse_task(db, chunk), &|source| {
+        pattern(db, source)
+    })
 }
 
 #[salsa::tracked]
@@ -112,13 +124,26 @@ pub(crate) fn parse_prose<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> Prose {
 #[salsa::tracked(returns(deref))]
 pub(crate) fn lint_chunk<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> Vec<Finding> {
     let task = chunk.key(db).is_some().then(|| lower_task(db, chunk));
-    let hints = task.iter().flat_map(|lowered| lowered.task.hints()).collect();
+    let hints = task
+        .iter()
+        .flat_map(|lowered| lowered.task.hints())
+        .collect();
     let around = Surroundings::new(db, chunk.file(db).path(db).as_ref());
-    lints::check(&Subject::new(chunk.text(db), notes(db, chunk), task, hints, around))
+    lints::check(&Subject::new(
+        chunk.text(db),
+        notes(db, chunk),
+        task,
+        hints,
+        around,
+    ))
 }
 
 pub(crate) fn notes<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> &'db Notes {
-    if chunk.key(db).is_some() { &lower_task(db, chunk).notes } else { &parse_prose(db, chunk).notes }
+    if chunk.key(db).is_some() {
+        &lower_task(db, chunk).notes
+    } else {
+        &parse_prose(db, chunk).notes
+    }
 }
 
 pub(crate) fn pattern(db: &dyn Db, source: &str) -> Pattern {

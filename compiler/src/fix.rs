@@ -17,7 +17,10 @@ impl Compiler {
     /// `text` with the fix of every `wanted` diagnostic applied, until none is left. It is a PRD, or the config if
     /// `path` is [`CONFIG_PATH`]. A PRD that compiles keeps its plan, and one in another tool's format its text.
     pub fn fix(&mut self, path: &str, text: &str, wanted: impl Fn(&Diagnostic) -> bool) -> Fixed {
-        let mut fixed = Fixed { text: text.to_owned(), count: 0 };
+        let mut fixed = Fixed {
+            text: text.to_owned(),
+            count: 0,
+        };
         let (mut meaning, mut fixes) = self.fixes(path, text, &wanted);
         for _ in 0..MAX_ROUNDS {
             let (text, count) = apply(&fixed.text, fixes);
@@ -28,13 +31,25 @@ impl Compiler {
             if meaning.is_some() && new_meaning != meaning {
                 break;
             }
-            (meaning, fixes, fixed) = (new_meaning, new_fixes, Fixed { text, count: fixed.count + count });
+            (meaning, fixes, fixed) = (
+                new_meaning,
+                new_fixes,
+                Fixed {
+                    text,
+                    count: fixed.count + count,
+                },
+            );
         }
         fixed
     }
 
     /// The fixes, and the meaning of a PRD that has no error.
-    fn fixes(&mut self, path: &str, text: &str, wanted: &dyn Fn(&Diagnostic) -> bool) -> (Option<Meaning>, Vec<Fix>) {
+    fn fixes(
+        &mut self,
+        path: &str,
+        text: &str,
+        wanted: &dyn Fn(&Diagnostic) -> bool,
+    ) -> (Option<Meaning>, Vec<Fix>) {
         let (document, report) = if path == CONFIG_PATH {
             (None, self.config_report(&self.read_config(text.as_bytes())))
         } else {
@@ -44,10 +59,23 @@ impl Compiler {
         if report.is_foreign {
             return (None, Vec::new());
         }
-        let is_valid = !report.findings.iter().any(|finding| finding.is_error() && !finding.is_lint);
-        let diagnostics = report.judged(self.levels(), false).into_iter().map(|it| it.in_file(&report.source));
-        let fixes = diagnostics.filter(wanted).filter_map(|diagnostic| diagnostic.fix);
-        (document.filter(|_| is_valid).map(|document| document.meaning()), fixes.collect())
+        let is_valid = !report
+            .findings
+            .iter()
+            .any(|finding| finding.is_error() && !finding.is_lint);
+        let diagnostics = report
+            .judged(self.levels(), false)
+            .into_iter()
+            .map(|it| it.in_file(&report.source));
+        let fixes = diagnostics
+            .filter(wanted)
+            .filter_map(|diagnostic| diagnostic.fix);
+        (
+            document
+                .filter(|_| is_valid)
+                .map(|document| document.meaning()),
+            fixes.collect(),
+        )
     }
 }
 

@@ -28,7 +28,9 @@ mod tree;
 pub use compiler::{Compilation, Compiler, ConfigOutcome, Scrutiny};
 pub use config::*;
 pub use diagnostic::{Diagnostic, Fix, Label, Position, Severity, Source};
-pub use editor::{Completion, CompletionKind, Editor, Hover, Id, IdKind, OutlineItem, OutlineKind, SymbolSlot};
+pub use editor::{
+    Completion, CompletionKind, Editor, Hover, Id, IdKind, OutlineItem, OutlineKind, SymbolSlot,
+};
 pub use explain::{Explanation, explain, explanations};
 pub use fix::Fixed;
 pub use ir::*;

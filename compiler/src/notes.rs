@@ -85,7 +85,11 @@ impl Notes {
     }
 
     pub(crate) fn deviate(&mut self, span: Span, what: &'static str, canonical: impl Into<String>) {
-        self.deviations.push(Deviation { span, what, canonical: Some(canonical.into()) });
+        self.deviations.push(Deviation {
+            span,
+            what,
+            canonical: Some(canonical.into()),
+        });
     }
 
     /// Notes a deviation unless `span` already reads `canonical`.
@@ -99,20 +103,52 @@ impl Notes {
     pub(crate) fn note_spacing(&mut self, path: &str, span: Span, is_frozen: bool) {
         let has_bare_comma = zurdo_grammar::value::list(path, Span::new(0, path.len())).len() > 1;
         if has_bare_comma || path.contains(|c: char| c.is_whitespace() || ";|，、".contains(c)) {
-            self.spaced_paths.push(SpacedPath { path: path.to_owned(), span, is_frozen });
+            self.spaced_paths.push(SpacedPath {
+                path: path.to_owned(),
+                span,
+                is_frozen,
+            });
         }
     }
 
     /// Takes in the notes on another text, whose spans `place` maps to this one.
     pub(crate) fn absorb(&mut self, other: Self, place: impl Fn(Span) -> Span) {
-        let Self { findings, deviations, strays, searches, spaced_paths, allows, scaffold_markers } = other;
-        self.findings.extend(findings.into_iter().map(|finding| finding.moved(&place)));
-        self.deviations.extend(deviations.into_iter().map(|it| Deviation { span: place(it.span), ..it }));
-        self.strays.extend(strays.into_iter().map(|it| Stray { span: place(it.span), ..it }));
-        self.spaced_paths.extend(spaced_paths.into_iter().map(|it| SpacedPath { span: place(it.span), ..it }));
-        self.scaffold_markers.extend(scaffold_markers.into_iter().map(&place));
-        self.allows.extend(allows.into_iter().map(|it| Allow { comment: place(it.comment), ..it }));
-        let placed = |it: PlacedSearch| PlacedSearch { pattern: place(it.pattern), target: place(it.target), ..it };
+        let Self {
+            findings,
+            deviations,
+            strays,
+            searches,
+            spaced_paths,
+            allows,
+            scaffold_markers,
+        } = other;
+        self.findings
+            .extend(findings.into_iter().map(|finding| finding.moved(&place)));
+        self.deviations
+            .extend(deviations.into_iter().map(|it| Deviation {
+                span: place(it.span),
+                ..it
+            }));
+        self.strays.extend(strays.into_iter().map(|it| Stray {
+            span: place(it.span),
+            ..it
+        }));
+        self.spaced_paths
+            .extend(spaced_paths.into_iter().map(|it| SpacedPath {
+                span: place(it.span),
+                ..it
+            }));
+        self.scaffold_markers
+            .extend(scaffold_markers.into_iter().map(&place));
+        self.allows.extend(allows.into_iter().map(|it| Allow {
+            comment: place(it.comment),
+            ..it
+        }));
+        let placed = |it: PlacedSearch| PlacedSearch {
+            pattern: place(it.pattern),
+            target: place(it.target),
+            ..it
+        };
         self.searches.extend(searches.into_iter().map(placed));
     }
 }

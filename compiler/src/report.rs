@@ -19,13 +19,21 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn new(source: Arc<Source>, mut findings: Vec<Finding>) -> Self {
         findings.sort_by_key(|finding| finding.span.start);
-        Self { source, findings, silenced: Silenced::default(), is_foreign: false }
+        Self {
+            source,
+            findings,
+            silenced: Silenced::default(),
+            is_foreign: false,
+        }
     }
 
     /// The findings that are not allowed, each at its level.
     pub(crate) fn judged(&self, levels: Levels<'_>, to_run: bool) -> Vec<Finding> {
         let judge = |finding: &Finding| match finding.clone() {
-            finding if to_run && finding.blocks_run => Some(Finding { severity: Severity::Error, ..finding }),
+            finding if to_run && finding.blocks_run => Some(Finding {
+                severity: Severity::Error,
+                ..finding
+            }),
             finding if self.silenced.covers(&finding) => None,
             finding => levels.apply(finding),
         };
@@ -39,11 +47,20 @@ impl Report {
         }
         if findings.len() > MAX_DIAGNOSTICS {
             let rest = findings.split_off(MAX_DIAGNOSTICS);
-            let summary = if rest.iter().any(Finding::is_error) { Finding::error } else { Finding::warning };
+            let summary = if rest.iter().any(Finding::is_error) {
+                Finding::error
+            } else {
+                Finding::warning
+            };
             let message = "there are too many problems to list those from here on";
-            findings
-                .push(summary("limit-exceeded", Span::at(rest[0].span.start), message).help("fix those above first"));
+            findings.push(
+                summary("limit-exceeded", Span::at(rest[0].span.start), message)
+                    .help("fix those above first"),
+            );
         }
-        findings.into_iter().map(|finding| finding.in_file(&self.source)).collect()
+        findings
+            .into_iter()
+            .map(|finding| finding.in_file(&self.source))
+            .collect()
     }
 }

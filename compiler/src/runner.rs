@@ -32,17 +32,53 @@ const LAUNCHERS: &[(&str, &[&str])] = &[
     ("pnpm exec", &["--filter", "-F", "--dir", "-C"]),
     ("pnpm dlx", &["--package"]),
     ("yarn exec", &["--cwd"]),
-    ("c8", &["-r", "--reporter", "-o", "-x", "--exclude", "-n", "--include"]),
-    ("nyc", &["-r", "--reporter", "-x", "--exclude", "-n", "--include"]),
-    ("uv run", &["--with", "--extra", "--group", "--python", "-p", "--package", "--project", "--directory"]),
+    (
+        "c8",
+        &[
+            "-r",
+            "--reporter",
+            "-o",
+            "-x",
+            "--exclude",
+            "-n",
+            "--include",
+        ],
+    ),
+    (
+        "nyc",
+        &["-r", "--reporter", "-x", "--exclude", "-n", "--include"],
+    ),
+    (
+        "uv run",
+        &[
+            "--with",
+            "--extra",
+            "--group",
+            "--python",
+            "-p",
+            "--package",
+            "--project",
+            "--directory",
+        ],
+    ),
     ("uvx", &["--with", "--from", "--python", "-p"]),
     ("poetry run", &["-C"]),
     ("pipenv run", &[]),
     ("pdm run", &["-p"]),
-    ("coverage run", &["--source", "--omit", "--include", "--rcfile", "--data-file"]),
+    (
+        "coverage run",
+        &["--source", "--omit", "--include", "--rcfile", "--data-file"],
+    ),
 ];
 
-const NODE_VALUED: &[&str] = &["--import", "--require", "-r", "--loader", "--env-file", "--test-reporter"];
+const NODE_VALUED: &[&str] = &[
+    "--import",
+    "--require",
+    "-r",
+    "--loader",
+    "--env-file",
+    "--test-reporter",
+];
 
 /// Programs that print their input and exit 0, whatever became of the command before them.
 const PASS_THROUGHS: [&str; 4] = ["tail", "head", "tee", "cat"];
@@ -65,7 +101,11 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn runner(&self) -> Option<Runner> {
-        let subcommand = || self.operands(&["--color", "--config", "-C", "-Z"]).first().map(|word| word.text.as_str());
+        let subcommand = || {
+            self.operands(&["--color", "--config", "-C", "-Z"])
+                .first()
+                .map(|word| word.text.as_str())
+        };
         Some(match (self.program, subcommand()) {
             ("cargo", Some("test" | "t" | "bench")) => Runner::Libtest,
             ("cargo" | "cargo-nextest", Some("nextest")) => Runner::Nextest,
@@ -75,26 +115,58 @@ impl<'a> Invocation<'a> {
             ("jest", _) => Runner::Jest,
             ("vitest", _) => Runner::Vitest,
             ("mocha" | "_mocha", _) => Runner::Mocha,
-            ("node" | "tsx", _) if self.options(NODE_VALUED).iter().any(|word| word.text == "--test") => Runner::Node,
+            ("node" | "tsx", _)
+                if self
+                    .options(NODE_VALUED)
+                    .iter()
+                    .any(|word| word.text == "--test") =>
+            {
+                Runner::Node
+            }
             _ => return None,
         })
     }
 
     /// Whether it starts a runner to run tests, and not to build, list or time them or to print help.
     pub fn runs_tests(&self) -> bool {
-        let Some(runner) = self.runner() else { return false };
-        let starts_with = |names: &[&str]| self.operands(&[]).first().is_some_and(|it| names.contains(&&*it.text));
+        let Some(runner) = self.runner() else {
+            return false;
+        };
+        let starts_with = |names: &[&str]| {
+            self.operands(&[])
+                .first()
+                .is_some_and(|it| names.contains(&&*it.text))
+        };
         let has_other_purpose = match runner {
-            Runner::Libtest => self.has_argument(&["--no-run", "--list", "--bench"]) || starts_with(&["bench"]),
-            Runner::Nextest => self.has_argument(&["--no-run"]) || !self.has_argument(&["run", "r"]),
-            Runner::Go => self.has_argument(&["-c", "-n", "-list", "-bench", "-fuzz"]),
-            Runner::Pytest => {
-                self.has_argument(&["-V", "-VV", "--fixtures", "--fixtures-per-test", "--markers", "--cache-show"])
+            Runner::Libtest => {
+                self.has_argument(&["--no-run", "--list", "--bench"]) || starts_with(&["bench"])
             }
-            Runner::Jest => self.has_argument(&["-v", "--listTests", "--showConfig", "--clearCache", "--init"]),
-            Runner::Vitest => self.has_argument(&["-v", "--clearCache"]) || starts_with(&["list", "bench", "init"]),
+            Runner::Nextest => {
+                self.has_argument(&["--no-run"]) || !self.has_argument(&["run", "r"])
+            }
+            Runner::Go => self.has_argument(&["-c", "-n", "-list", "-bench", "-fuzz"]),
+            Runner::Pytest => self.has_argument(&[
+                "-V",
+                "-VV",
+                "--fixtures",
+                "--fixtures-per-test",
+                "--markers",
+                "--cache-show",
+            ]),
+            Runner::Jest => self.has_argument(&[
+                "-v",
+                "--listTests",
+                "--showConfig",
+                "--clearCache",
+                "--init",
+            ]),
+            Runner::Vitest => {
+                self.has_argument(&["-v", "--clearCache"])
+                    || starts_with(&["list", "bench", "init"])
+            }
             Runner::Mocha => {
-                self.has_argument(&["-V", "--list-reporters", "--list-interfaces"]) || starts_with(&["init"])
+                self.has_argument(&["-V", "--list-reporters", "--list-interfaces"])
+                    || starts_with(&["init"])
             }
             Runner::Unittest | Runner::Node => false,
         };
@@ -103,8 +175,10 @@ impl<'a> Invocation<'a> {
 
     /// Whether it has a package manager run a script such as `test` or `test:unit`.
     pub fn runs_test_script(&self) -> bool {
-        let names_tests = |word: &Word| matches!(word.text.split([':', '-']).next(), Some("test" | "t"));
-        ["npm", "pnpm", "yarn", "turbo"].contains(&self.program) && self.args.iter().any(names_tests)
+        let names_tests =
+            |word: &Word| matches!(word.text.split([':', '-']).next(), Some("test" | "t"));
+        ["npm", "pnpm", "yarn", "turbo"].contains(&self.program)
+            && self.args.iter().any(names_tests)
     }
 
     /// Whether it is `tail`, `head`, `tee` or `cat`, which hide the exit code of what is piped into them.
@@ -114,21 +188,34 @@ impl<'a> Invocation<'a> {
 
     /// Whether an argument is one of `names`, alone or followed by `=` and a value.
     pub fn has_argument(&self, names: &[&str]) -> bool {
-        self.args.iter().any(|word| names.contains(&word.text.split('=').next().unwrap_or_default()))
+        self.args
+            .iter()
+            .any(|word| names.contains(&word.text.split('=').next().unwrap_or_default()))
     }
 
     fn starting_at(words: &'a [Word]) -> Option<Self> {
-        let (first, args) = words[words.iter().position(|word| !is_assignment(&word.text))?..].split_first()?;
+        let (first, args) =
+            words[words.iter().position(|word| !is_assignment(&word.text))?..].split_first()?;
         let name = first.text.rsplit('/').next().unwrap_or_default();
         // `npx jest@29`
-        Some(Self { program: name.split('@').next().unwrap_or_default(), args })
+        Some(Self {
+            program: name.split('@').next().unwrap_or_default(),
+            args,
+        })
     }
 
     /// The words of the command that this one runs, if it is a launcher.
     fn launched(&self) -> Option<&'a [Word]> {
-        if self.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python" {
+        if self
+            .program
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+            == "python"
+        {
             let options = self.options(&["-W", "-X"]);
-            return options.last().filter(|last| last.text == "-m").map(|_| &self.args[options.len()..]);
+            return options
+                .last()
+                .filter(|last| last.text == "-m")
+                .map(|_| &self.args[options.len()..]);
         }
         let by_table = LAUNCHERS.iter().find_map(|(launcher, valued)| {
             let (program, subcommand) = launcher.split_once(' ').unwrap_or((launcher, ""));
@@ -138,11 +225,13 @@ impl<'a> Invocation<'a> {
                 return Some(operands);
             }
             let (first, args) = operands.split_first()?;
-            (subcommand.is_empty() || first.text == subcommand).then(|| Self { args, ..*self }.operands(valued))
+            (subcommand.is_empty() || first.text == subcommand)
+                .then(|| Self { args, ..*self }.operands(valued))
         });
         by_table.or_else(|| {
             let operands = self.operands(&["--filter", "-F", "--dir", "-C", "--cwd"]);
-            let is_installed_runner = ["jest", "vitest", "mocha"].contains(&operands.first()?.text.as_str());
+            let is_installed_runner =
+                ["jest", "vitest", "mocha"].contains(&operands.first()?.text.as_str());
             (["pnpm", "yarn"].contains(&self.program) && is_installed_runner).then_some(operands)
         })
     }
@@ -155,15 +244,22 @@ impl<'a> Invocation<'a> {
     /// The arguments from the first that is no option, nor the value of one in `valued`, nor cargo's `+toolchain`.
     fn operands(&self, valued: &[&str]) -> &'a [Word] {
         let mut rest = self.args;
-        while let Some(option) = rest.first().filter(|word| word.text.starts_with(['-', '+'])) {
-            rest = rest.get(1 + usize::from(valued.contains(&option.text.as_str()))..).unwrap_or_default();
+        while let Some(option) = rest
+            .first()
+            .filter(|word| word.text.starts_with(['-', '+']))
+        {
+            rest = rest
+                .get(1 + usize::from(valued.contains(&option.text.as_str()))..)
+                .unwrap_or_default();
         }
         rest
     }
 }
 
 pub(crate) fn is_assignment(word: &str) -> bool {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
     word.split_once('=').is_some_and(|(name, _)| is_name(name))
 }
 
@@ -185,8 +281,14 @@ mod tests {
             ("RUST_LOG=1 cargo +nightly -q test --lib", Runner::Libtest),
             ("timeout -k 5 60 cargo nextest run", Runner::Nextest),
             ("env -u A B=1 go -C api test ./...", Runner::Go),
-            ("uv run --with x .venv/bin/python3.12 -W error -m pytest -q", Runner::Pytest),
-            ("python -m coverage run --source src -m unittest discover", Runner::Unittest),
+            (
+                "uv run --with x .venv/bin/python3.12 -W error -m pytest -q",
+                Runner::Pytest,
+            ),
+            (
+                "python -m coverage run --source src -m unittest discover",
+                Runner::Unittest,
+            ),
             ("npx --yes jest@29", Runner::Jest),
             ("pnpm --filter web exec vitest run", Runner::Vitest),
             ("yarn vitest", Runner::Vitest),

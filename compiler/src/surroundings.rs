@@ -10,7 +10,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use salsa::Setter;
 
 use crate::db::{Database, Db};
-use crate::{Config, Entry, FileCheck, FileFailure, Glob, Hint, Language, RepoPath, Scrutiny, Span, Tree};
+use crate::{
+    Config, Entry, FileCheck, FileFailure, Glob, Hint, Language, RepoPath, Scrutiny, Span, Tree,
+};
 
 /// Whether a skill of this name is installed for the config's executor.
 pub(crate) type SkillFinder = Box<dyn Fn(&Config, &str) -> bool + Send + Sync>;
@@ -23,7 +25,11 @@ pub(crate) struct Outside {
 
 impl Outside {
     pub(crate) fn new(tree: Arc<dyn Tree + Send + Sync>) -> Self {
-        Self { tree, skills: OnceLock::new(), paths: Mutex::default() }
+        Self {
+            tree,
+            skills: OnceLock::new(),
+            paths: Mutex::default(),
+        }
     }
 
     fn paths(&self) -> MutexGuard<'_, HashMap<RepoPath, PathInput>> {
@@ -48,7 +54,12 @@ impl Rules {
         Self {
             scrutiny,
             protected: config.verification.protected(),
-            standing: standing.map(|rule| Hint { span: Span::default(), ..rule.hint.clone() }).collect(),
+            standing: standing
+                .map(|rule| Hint {
+                    span: Span::default(),
+                    ..rule.hint.clone()
+                })
+                .collect(),
             languages: config.lumen.enabled.then(|| config.lumen.languages.clone()),
         }
     }
@@ -91,7 +102,10 @@ impl Database {
         let settings = Settings::get(self);
         let changes = settings.changes(self) + 1;
         settings.set_changes(self).to(changes);
-        let inputs: Vec<_> = paths.iter().filter_map(|path| self.outside.paths().get(path).copied()).collect();
+        let inputs: Vec<_> = paths
+            .iter()
+            .filter_map(|path| self.outside.paths().get(path).copied())
+            .collect();
         for input in inputs {
             input.set_changes(self).to(changes);
         }
@@ -105,16 +119,25 @@ fn entry(db: &dyn Db, input: PathInput) -> Entry {
 }
 
 #[salsa::tracked]
-fn listing<'db>(db: &'db dyn Db, folder: Name<'db>) -> Result<Vec<RepoPath>, (io::ErrorKind, String)> {
+fn listing<'db>(
+    db: &'db dyn Db,
+    folder: Name<'db>,
+) -> Result<Vec<RepoPath>, (io::ErrorKind, String)> {
     Settings::get(db).changes(db);
-    db.outside().tree.files(folder.text(db)).map_err(|error| (error.kind(), error.to_string()))
+    db.outside()
+        .tree
+        .files(folder.text(db))
+        .map_err(|error| (error.kind(), error.to_string()))
 }
 
 #[salsa::tracked]
 fn lacks_skill<'db>(db: &'db dyn Db, name: Name<'db>) -> bool {
     let settings = Settings::get(db);
     settings.changes(db);
-    db.outside().skills.get().is_some_and(|finds| !finds(settings.config(db), name.text(db)))
+    db.outside()
+        .skills
+        .get()
+        .is_some_and(|finds| !finds(settings.config(db), name.text(db)))
 }
 
 /// A view in which every read is recorded for the running query.
@@ -143,7 +166,12 @@ impl<'a> Surroundings<'a> {
     }
 
     fn input(self, path: &RepoPath) -> PathInput {
-        *self.db.outside().paths().entry(path.clone()).or_insert_with(|| PathInput::new(self.db, path.clone(), 0))
+        *self
+            .db
+            .outside()
+            .paths()
+            .entry(path.clone())
+            .or_insert_with(|| PathInput::new(self.db, path.clone(), 0))
     }
 }
 
@@ -158,6 +186,8 @@ impl Tree for Surroundings<'_> {
     }
 
     fn files(&self, under: &str) -> io::Result<Vec<RepoPath>> {
-        listing(self.db, Name::new(self.db, under)).clone().map_err(|(kind, message)| io::Error::new(kind, message))
+        listing(self.db, Name::new(self.db, under))
+            .clone()
+            .map_err(|(kind, message)| io::Error::new(kind, message))
     }
 }

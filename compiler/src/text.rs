@@ -23,7 +23,11 @@ pub(crate) fn excerpt(text: &str) -> String {
 /// Replaces a character that could drive a terminal or reorder the text around it.
 pub(crate) fn printable(c: char) -> char {
     let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if reorders || (c.is_control() && c != '\t') { char::REPLACEMENT_CHARACTER } else { c }
+    if reorders || (c.is_control() && c != '\t') {
+        char::REPLACEMENT_CHARACTER
+    } else {
+        c
+    }
 }
 
 /// A name or one line of prose, the same however it was typed: composed accents and plain spaces.
@@ -34,27 +38,50 @@ pub(crate) fn tidy(text: &str) -> String {
 /// A block of markdown, the same however it was saved: composed accents, LF, and no trailing spaces.
 pub(crate) fn tidy_block(text: &str) -> String {
     let text = composed(text);
-    let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim_end);
-    lines.collect::<Vec<_>>().join("\n").trim_matches('\n').to_owned()
+    let lines = text
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(str::trim_end);
+    lines
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim_matches('\n')
+        .to_owned()
 }
 
 pub(crate) fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
+    if text.is_ascii() {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(text.nfc().collect())
+    }
 }
 
 /// The candidate that `written` most likely misspells.
-pub(crate) fn closest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     if written.len() > MAX_NAME_BYTES {
         return None;
     }
     let written = written.to_lowercase();
     // A shared `task-` says nothing about how alike two ids are.
-    let distinctive = written.trim_start_matches("task-").trim_start_matches("req-").chars().count();
+    let distinctive = written
+        .trim_start_matches("task-")
+        .trim_start_matches("req-")
+        .chars()
+        .count();
     let tolerance = (distinctive / 3).clamp(1, 3);
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(written.len()) <= tolerance * 2)
-        .map(|candidate| (strsim::osa_distance(&written, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&written, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
@@ -71,8 +98,11 @@ pub(crate) fn suggest<'a>(written: &str, known: impl IntoIterator<Item = &'a str
 
 /// `` `a`, `b` or `c` ``
 pub(crate) fn one_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let mut quoted: Vec<_> =
-        names.into_iter().take(MAX_LISTED + 1).map(|name| format!("`{}`", excerpt(name))).collect();
+    let mut quoted: Vec<_> = names
+        .into_iter()
+        .take(MAX_LISTED + 1)
+        .map(|name| format!("`{}`", excerpt(name)))
+        .collect();
     if let Some(extra) = quoted.get_mut(MAX_LISTED) {
         "another".clone_into(extra);
     }
@@ -85,8 +115,15 @@ pub(crate) fn one_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 
 /// The valid id nearest to what was written: `Task_Add Login` gives `task-add-login`.
 pub(crate) fn slug(prefix: &str, written: &str) -> String {
-    let plain: String = written.nfd().filter(|&c| !is_combining_mark(c)).take(MAX_NAME_BYTES).collect();
-    let words: Vec<_> = plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let plain: String = written
+        .nfd()
+        .filter(|&c| !is_combining_mark(c))
+        .take(MAX_NAME_BYTES)
+        .collect();
+    let words: Vec<_> = plain
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     let joined = words.join("-").to_ascii_lowercase();
     let name = joined.strip_prefix(prefix).unwrap_or(&joined);
     format!("{prefix}{}", if name.is_empty() { "name" } else { name })

@@ -31,8 +31,14 @@ pub struct TooDeep(pub Span);
 
 /// The groups of `text`, in order. A bracket after a backslash does not count.
 pub fn bracket_groups(text: &str) -> Result<Vec<Group>, TooDeep> {
-    let rule = if text.contains('\\') { Rule::marks } else { Rule::marks_without_escapes };
-    let Some(marks) = parse(rule, text, Span::new(0, text.len())) else { return Ok(Vec::new()) };
+    let rule = if text.contains('\\') {
+        Rule::marks
+    } else {
+        Rule::marks_without_escapes
+    };
+    let Some(marks) = parse(rule, text, Span::new(0, text.len())) else {
+        return Ok(Vec::new());
+    };
     let mut groups: Vec<Group> = Vec::new();
     let mut open = Vec::new();
     // The length of the backtick run that opened the current code span.
@@ -43,10 +49,17 @@ pub fn bracket_groups(text: &str) -> Result<Vec<Group>, TooDeep> {
             Rule::open => {
                 open.push((groups.len(), code));
                 let span = Span::new(span.start, text.len());
-                groups.push(Group { span, closed: false, in_code: code.is_some(), head: None });
+                groups.push(Group {
+                    span,
+                    closed: false,
+                    in_code: code.is_some(),
+                    head: None,
+                });
             }
             Rule::close => {
-                let Some((index, code_before)) = open.pop() else { continue };
+                let Some((index, code_before)) = open.pop() else {
+                    continue;
+                };
                 // Inner brackets and backticks are payload.
                 groups.truncate(index + 1);
                 code = code_before;
@@ -62,7 +75,13 @@ pub fn bracket_groups(text: &str) -> Result<Vec<Group>, TooDeep> {
     let last_tick = text.rfind('`').unwrap_or(0);
     for group in &mut groups {
         group.in_code &= last_tick > group.span.start;
-        group.head = head(text, Span::new(group.span.start + 1, group.span.end - usize::from(group.closed)));
+        group.head = head(
+            text,
+            Span::new(
+                group.span.start + 1,
+                group.span.end - usize::from(group.closed),
+            ),
+        );
     }
     Ok(groups)
 }
@@ -72,5 +91,9 @@ fn head(text: &str, inside: Span) -> Option<Head> {
     let kind = tokens.first(Rule::kind).or(tokens.first(Rule::name))?;
     let colon = tokens.first(Rule::colon);
     let payload = Span::new(colon.unwrap_or(kind).end, inside.end).trimmed(text);
-    Some(Head { kind, has_colon: colon.is_some(), payload })
+    Some(Head {
+        kind,
+        has_colon: colon.is_some(),
+        payload,
+    })
 }

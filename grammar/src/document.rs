@@ -114,15 +114,25 @@ impl Heading {
 
     /// Whether the heading reads `name`, whatever its letter case, spacing, bold marks or final colon.
     pub fn is_named(&self, name: &str, text: &str) -> bool {
-        let mut words = self.text.of(text).trim_matches(['*', ':']).split_whitespace();
+        let mut words = self
+            .text
+            .of(text)
+            .trim_matches(['*', ':'])
+            .split_whitespace();
         self.label.is_none()
-            && name.split(' ').all(|expected| words.next().is_some_and(|word| word.eq_ignore_ascii_case(expected)))
+            && name.split(' ').all(|expected| {
+                words
+                    .next()
+                    .is_some_and(|word| word.eq_ignore_ascii_case(expected))
+            })
             && words.next().is_none()
     }
 
     /// The section that the heading names, at any level.
     pub fn section(&self, text: &str) -> Option<SectionName> {
-        SectionName::ALL.into_iter().find(|section| self.is_named(section.as_str(), text))
+        SectionName::ALL
+            .into_iter()
+            .find(|section| self.is_named(section.as_str(), text))
     }
 
     /// Whether it starts a task or one of a task's sections.
@@ -142,8 +152,12 @@ impl Heading {
 
     pub(crate) fn from_tokens(tokens: &Tokens<Rule>, text: &str) -> Option<Self> {
         let rest = tokens.first(Rule::rest)?;
-        let task = tokens.first(Rule::task_label).map(|span| (HeadingLabel::Task, span));
-        let title = tokens.first(Rule::title_label).map(|span| (HeadingLabel::Title, span));
+        let task = tokens
+            .first(Rule::task_label)
+            .map(|span| (HeadingLabel::Task, span));
+        let title = tokens
+            .first(Rule::title_label)
+            .map(|span| (HeadingLabel::Title, span));
         let mut words = rest.trimmed(text);
         // Markdown lets a heading close with hashes too.
         let unclosed = words.of(text).trim_end_matches('#');
@@ -161,15 +175,31 @@ impl Heading {
 impl Item {
     pub(crate) fn from_tokens(tokens: &Tokens<Rule>, text: &str) -> Option<Self> {
         let checkbox = tokens.first(Rule::checkbox);
-        let bullet = tokens.first(Rule::bullet).or(checkbox.map(|checkbox| Span::at(checkbox.start)))?;
-        Some(Self { bullet, checkbox, text: tokens.first(Rule::rest)?.trimmed(text) })
+        let bullet = tokens
+            .first(Rule::bullet)
+            .or(checkbox.map(|checkbox| Span::at(checkbox.start)))?;
+        Some(Self {
+            bullet,
+            checkbox,
+            text: tokens.first(Rule::rest)?.trimmed(text),
+        })
     }
 }
 
 pub(crate) fn entries(tokens: &Tokens<Rule>, text: &str) -> Vec<Entry> {
-    let labels = tokens.all(Rule::bold_label).chain(tokens.all(Rule::plain_label));
-    let parts = labels.zip(tokens.all(Rule::key)).zip(tokens.all(Rule::value));
-    parts.map(|((label, key), value)| Entry { label, key, value: value.trimmed(text) }).collect()
+    let labels = tokens
+        .all(Rule::bold_label)
+        .chain(tokens.all(Rule::plain_label));
+    let parts = labels
+        .zip(tokens.all(Rule::key))
+        .zip(tokens.all(Rule::value));
+    parts
+        .map(|((label, key), value)| Entry {
+            label,
+            key,
+            value: value.trimmed(text),
+        })
+        .collect()
 }
 
 /// Reads `span` as an entry that may lack its bold marks: `Key: value`.
@@ -185,7 +215,8 @@ pub fn requirement(text: &str, span: Span) -> Option<(Span, Span)> {
 
 /// The lint families that a `<!-- zurdo: allow … -->` comment names. Other comments name none.
 pub fn allowed_families(text: &str, comment: Span) -> Vec<Span> {
-    parse(Rule::allow, text, comment.trimmed(text)).map_or(Vec::new(), |tokens| tokens.all(Rule::family).collect())
+    parse(Rule::allow, text, comment.trimmed(text))
+        .map_or(Vec::new(), |tokens| tokens.all(Rule::family).collect())
 }
 
 /// Whether the comment is `<!-- zurdo:scaffold unreviewed … -->`.

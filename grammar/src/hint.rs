@@ -60,14 +60,26 @@ pub struct Symbol {
 /// The payload of `references` and `callers`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
-    Within { target: Symbol, scope: Symbol },
-    Count { path: Span, operator: Span, bound: Span },
+    Within {
+        target: Symbol,
+        scope: Symbol,
+    },
+    Count {
+        path: Span,
+        operator: Span,
+        bound: Span,
+    },
 }
 
 pub fn shell(text: &str, payload: Span) -> Option<Shell> {
     let tokens = parse(Rule::shell, text, payload)?;
-    let command = tokens.first(Rule::command).filter(|command| !command.is_empty())?;
-    Some(Shell { command, limit: tokens.first(Rule::limit) })
+    let command = tokens
+        .first(Rule::command)
+        .filter(|command| !command.is_empty())?;
+    Some(Shell {
+        command,
+        limit: tokens.first(Rule::limit),
+    })
 }
 
 /// The end of `command`, if it is a `timeout:LIMIT` with stray spaces or capitals.
@@ -82,11 +94,18 @@ pub fn near_timeout(text: &str, command: Span) -> Option<Span> {
 /// Each word in `prose` that is followed by a colon or stands alone in some kind of brackets.
 pub fn lookalikes(text: &str, prose: Span) -> Vec<Lookalike> {
     let may_have_one = prose.of(text).contains([':', '：', ']', '］', '】']);
-    let tokens = may_have_one.then(|| parse(Rule::lookalikes, text, prose)).flatten();
+    let tokens = may_have_one
+        .then(|| parse(Rule::lookalikes, text, prose))
+        .flatten();
     let mut found: Vec<Lookalike> = Vec::new();
     for (rule, span) in tokens.map_or(Vec::new(), |tokens| tokens.0) {
         match (rule, found.last_mut()) {
-            (Rule::lookalike, _) => found.push(Lookalike { span, opener: None, name: span, has_colon: false }),
+            (Rule::lookalike, _) => found.push(Lookalike {
+                span,
+                opener: None,
+                name: span,
+                has_colon: false,
+            }),
             (Rule::opener, Some(last)) => last.opener = Some(span),
             (Rule::name, Some(last)) => last.name = span,
             (Rule::colon, Some(last)) => last.has_colon = true,
@@ -109,7 +128,10 @@ pub fn http(text: &str, payload: Span) -> Option<Http> {
 
 pub fn search(text: &str, payload: Span) -> Option<Search> {
     let [pattern, target] = parse(Rule::search, text, payload)?.parts()?;
-    Some(Search { pattern, target: target.trimmed(text) })
+    Some(Search {
+        pattern,
+        target: target.trimmed(text),
+    })
 }
 
 pub fn symbol(text: &str, payload: Span) -> Option<Symbol> {
@@ -120,9 +142,20 @@ pub fn symbol(text: &str, payload: Span) -> Option<Symbol> {
 pub fn relation(text: &str, payload: Span) -> Option<Relation> {
     if let Some(tokens) = parse(Rule::within, text, payload) {
         let [kind, name, file, scope_kind, scope_name, scope_file] = tokens.parts()?;
-        let scope = Symbol { kind: scope_kind, name: scope_name, file: scope_file };
-        return Some(Relation::Within { target: Symbol { kind, name, file }, scope });
+        let scope = Symbol {
+            kind: scope_kind,
+            name: scope_name,
+            file: scope_file,
+        };
+        return Some(Relation::Within {
+            target: Symbol { kind, name, file },
+            scope,
+        });
     }
     let [path, operator, bound] = parse(Rule::count, text, payload)?.parts()?;
-    Some(Relation::Count { path, operator, bound })
+    Some(Relation::Count {
+        path,
+        operator,
+        bound,
+    })
 }

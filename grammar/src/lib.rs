@@ -18,8 +18,8 @@ pub mod value;
 
 pub use brackets::{Group, Head, MAX_BRACKET_DEPTH, TooDeep, bracket_groups};
 pub use document::{
-    Block, Entry, Heading, HeadingLabel, Item, Line, LineKind, SectionName, TaskName, allowed_families,
-    is_scaffold_marker, loose_entry, requirement,
+    Block, Entry, Heading, HeadingLabel, Item, Line, LineKind, SectionName, TaskName,
+    allowed_families, is_scaffold_marker, loose_entry, requirement,
 };
 pub use lines::lines;
 pub use outline::{Part, PartKind, is_prd, outline};

@@ -23,17 +23,26 @@ pub enum PartKind {
 pub fn outline(text: &str) -> Vec<Part> {
     let after_mark = text.len() - text.trim_start_matches('\u{feff}').len();
     let front_matter = parse(Rule::opening, text, Span::new(after_mark, text.len()));
-    let start = front_matter.and_then(|tokens| tokens.first(Rule::front_matter)).map_or(after_mark, |span| span.end);
+    let start = front_matter
+        .and_then(|tokens| tokens.first(Rule::front_matter))
+        .map_or(after_mark, |span| span.end);
 
     let mut parts = Vec::new();
-    let mut current = Part { kind: PartKind::Prose, span: Span::new(start, text.len()) };
+    let mut current = Part {
+        kind: PartKind::Prose,
+        span: Span::new(start, text.len()),
+    };
     let mut awaits_criteria = false;
     let mut landmarks = Lines::new(text, start, Rule::landmark);
     while let Some(line) = landmarks.next() {
-        let LineKind::Heading(heading) = line.kind else { continue };
+        let LineKind::Heading(heading) = line.kind else {
+            continue;
+        };
         let section = heading.section(text);
         let kind = if starts_task(&heading, &landmarks, text) {
-            PartKind::Task { id: heading.task_name(text).id }
+            PartKind::Task {
+                id: heading.task_name(text).id,
+            }
         } else if awaits_criteria && section.is_some() {
             // Even at the wrong level it stays with its task, which reports the level.
             awaits_criteria = section != Some(SectionName::Criteria);
@@ -46,7 +55,10 @@ pub fn outline(text: &str) -> Vec<Part> {
         awaits_criteria = kind != PartKind::Prose;
         current.span.end = line.span.start;
         parts.push(current);
-        current = Part { kind, span: Span::new(line.span.start, text.len()) };
+        current = Part {
+            kind,
+            span: Span::new(line.span.start, text.len()),
+        };
     }
     parts.push(current);
     parts.retain(|part| !part.span.is_empty());
@@ -70,7 +82,8 @@ fn starts_task(heading: &Heading, after: &Lines<'_>, text: &str) -> bool {
     if let Some((label, _)) = heading.label {
         return label == HeadingLabel::Task;
     }
-    let is_required = |key: &&str| key.eq_ignore_ascii_case("effort") || key.eq_ignore_ascii_case("depends-on");
+    let is_required =
+        |key: &&str| key.eq_ignore_ascii_case("effort") || key.eq_ignore_ascii_case("depends-on");
     let has_required = |count| after.keys_ahead().filter(is_required).take(count).count() == count;
     if heading.text.of(text).to_ascii_lowercase().contains("task") {
         has_required(1)

@@ -81,7 +81,11 @@ pub struct Redirection {
 impl Command {
     /// Empty for a compound command.
     pub fn words(&self) -> &[Word] {
-        if let CommandKind::Simple(words) = &self.kind { words } else { &[] }
+        if let CommandKind::Simple(words) = &self.kind {
+            words
+        } else {
+            &[]
+        }
     }
 }
 
@@ -100,7 +104,9 @@ impl Redirection {
 
 /// The pipelines of `script`, with spans in it. What the shell would refuse is read as far as it makes sense.
 pub fn parse(script: &str) -> Vec<Pipeline> {
-    parser::ShellParser::parse(Rule::script, script).map(pipelines).unwrap_or_default()
+    parser::ShellParser::parse(Rule::script, script)
+        .map(pipelines)
+        .unwrap_or_default()
 }
 
 fn span(pair: &Pair) -> Span {
@@ -110,9 +116,13 @@ fn span(pair: &Pair) -> Span {
 fn pipelines<'a>(pairs: impl Iterator<Item = Pair<'a>>) -> Vec<Pipeline> {
     let inside = |pair: Pair<'a>| match pair.as_rule() {
         Rule::pipeline => vec![pipeline(pair)],
-        Rule::question => {
-            pipelines(pair.into_inner()).into_iter().map(|it| Pipeline { is_condition: true, ..it }).collect()
-        }
+        Rule::question => pipelines(pair.into_inner())
+            .into_iter()
+            .map(|it| Pipeline {
+                is_condition: true,
+                ..it
+            })
+            .collect(),
         Rule::command | Rule::group | Rule::control => pipelines(pair.into_inner()),
         _ => Vec::new(),
     };
@@ -154,7 +164,11 @@ fn command(pair: Pair) -> Command {
             _ => words.push(word(part)),
         }
     }
-    Command { span, kind: compound.unwrap_or(CommandKind::Simple(words)), redirections }
+    Command {
+        span,
+        kind: compound.unwrap_or(CommandKind::Simple(words)),
+        redirections,
+    }
 }
 
 fn redirection(pair: Pair) -> Redirection {
@@ -168,14 +182,26 @@ fn redirection(pair: Pair) -> Redirection {
         }
     }
     let descriptor = descriptor.unwrap_or(u32::from(!operator.starts_with('<')));
-    Redirection { span, descriptor, operator: operator.to_owned(), target }
+    Redirection {
+        span,
+        descriptor,
+        operator: operator.to_owned(),
+        target,
+    }
 }
 
 fn word(pair: Pair) -> Word {
-    let mut word = Word { span: span(&pair), text: String::new(), is_literal: true };
+    let mut word = Word {
+        span: span(&pair),
+        text: String::new(),
+        is_literal: true,
+    };
     for part in pair.into_inner() {
         word.text.push_str(part.as_str());
-        if matches!(part.as_rule(), Rule::arithmetic | Rule::substitution | Rule::backticks | Rule::variable) {
+        if matches!(
+            part.as_rule(),
+            Rule::arithmetic | Rule::substitution | Rule::backticks | Rule::variable
+        ) {
             word.is_literal = false;
         }
     }
@@ -194,17 +220,26 @@ mod tests {
     fn shape(pipelines: &[Pipeline]) -> String {
         let command = |command: &Command| {
             let body = match &command.kind {
-                CommandKind::Simple(words) => words.iter().map(|word| format!("[{}]", word.text)).collect(),
+                CommandKind::Simple(words) => words
+                    .iter()
+                    .map(|word| format!("[{}]", word.text))
+                    .collect(),
                 CommandKind::Group(body) => format!("({})", shape(body)),
                 CommandKind::Control(body) => format!("<{}>", shape(body)),
             };
             let redirections = command.redirections.iter();
-            redirections.fold(body, |text, it| format!("{text} {}{}{}", it.descriptor, it.operator, it.target))
+            redirections.fold(body, |text, it| {
+                format!("{text} {}{}{}", it.descriptor, it.operator, it.target)
+            })
         };
         let pipeline = |pipeline: &Pipeline| {
             let commands: Vec<_> = pipeline.commands.iter().map(command).collect();
             let separator = ["&&", "||", "&", ";"][pipeline.separator as usize];
-            format!("{}{}{separator}", if pipeline.is_negated { "!" } else { "" }, commands.join("|"))
+            format!(
+                "{}{}{separator}",
+                if pipeline.is_negated { "!" } else { "" },
+                commands.join("|")
+            )
         };
         pipelines.iter().map(pipeline).collect()
     }
@@ -212,14 +247,29 @@ mod tests {
     #[test]
     fn operators_count_only_outside_quotes() {
         for (script, expected) in [
-            (r#"grep -q 'a || true' "b | \"c\" \d" e\ f ''"#, r#"[grep][-q][a || true][b | "c" \d][e f][];"#),
-            ("! a 2>&1|b -n2 >>log&&c <in||d & e # f | g", "![a] 2>&1|[b][-n2] 1>>log&&[c] 0<in||[d]&[e];"),
-            ("(cd a && b) | { c; d; } >x", "([cd][a]&&[b];)|([c];[d];) 1>x;"),
-            ("if a; then b | c; else d done; fi && e", "<[a];[b]|[c];[d][done];>&&[e];"),
+            (
+                r#"grep -q 'a || true' "b | \"c\" \d" e\ f ''"#,
+                r#"[grep][-q][a || true][b | "c" \d][e f][];"#,
+            ),
+            (
+                "! a 2>&1|b -n2 >>log&&c <in||d & e # f | g",
+                "![a] 2>&1|[b][-n2] 1>>log&&[c] 0<in||[d]&[e];",
+            ),
+            (
+                "(cd a && b) | { c; d; } >x",
+                "([cd][a]&&[b];)|([c];[d];) 1>x;",
+            ),
+            (
+                "if a; then b | c; else d done; fi && e",
+                "<[a];[b]|[c];[d][done];>&&[e];",
+            ),
             ("for x in a b; do c; done; iffy", "<[c];>;[iffy];"),
             ("case $x in a|b) c;; *) d;; esac; e", "<[c];[d];>;[e];"),
             ("f() { a; }; f\n\nb \\\n c#d", "<[a];>;[f];[b][c#d];"),
-            ("test \"$(a \")\" | b)\" = $((1|(2))) `c|d`", "[test][$(a \")\" | b)][=][$((1|(2)))][`c|d`];"),
+            (
+                "test \"$(a \")\" | b)\" = $((1|(2))) `c|d`",
+                "[test][$(a \")\" | b)][=][$((1|(2)))][`c|d`];",
+            ),
             ("a ) b 'open | c", "[a];[b][open | c];"),
         ] {
             assert_eq!(shape(&parse(script)), expected, "{script}");
@@ -229,8 +279,14 @@ mod tests {
     #[test]
     fn only_what_follows_if_or_elif_is_a_condition() {
         let script = "if a && b; then c; elif d; then e; else f; fi";
-        let CommandKind::Control(body) = &parse(script)[0].commands[0].kind else { panic!("not an `if`") };
-        let conditions: Vec<_> = body.iter().filter(|it| it.is_condition).map(|it| it.span.of(script)).collect();
+        let CommandKind::Control(body) = &parse(script)[0].commands[0].kind else {
+            panic!("not an `if`")
+        };
+        let conditions: Vec<_> = body
+            .iter()
+            .filter(|it| it.is_condition)
+            .map(|it| it.span.of(script))
+            .collect();
         assert_eq!((conditions, body.len()), (vec!["a", "b", "d"], 6));
     }
 
@@ -238,25 +294,60 @@ mod tests {
     fn a_word_knows_its_place_and_its_expansions() {
         let script = "é 'a b' \"x$(b | c)\" $? ;";
         let pipeline = &parse(script)[0];
-        assert_eq!(pipeline.span.of(script), script.trim_end_matches([' ', ';']));
+        assert_eq!(
+            pipeline.span.of(script),
+            script.trim_end_matches([' ', ';'])
+        );
         let words = pipeline.commands[0].words();
-        let seen: Vec<_> = words.iter().map(|word| (word.span.of(script), word.is_literal)).collect();
-        assert_eq!(seen, [("é", true), ("'a b'", true), ("\"x$(b | c)\"", false), ("$?", false)]);
+        let seen: Vec<_> = words
+            .iter()
+            .map(|word| (word.span.of(script), word.is_literal))
+            .collect();
+        assert_eq!(
+            seen,
+            [
+                ("é", true),
+                ("'a b'", true),
+                ("\"x$(b | c)\"", false),
+                ("$?", false)
+            ]
+        );
     }
 
     #[test]
     fn joining_the_streams_diverts_neither() {
-        let diverted = |script| [1, 2].map(|fd| parse(script)[0].commands[0].redirections[0].diverts(fd));
-        assert_eq!(["a 2>&1", "a >&2", "a <x", "a >/dev/stderr"].map(diverted), [[false; 2]; 4]);
-        assert_eq!(["a >x", "a 2>>x", "a &>x"].map(diverted), [[true, false], [false, true], [true, true]]);
+        let diverted =
+            |script| [1, 2].map(|fd| parse(script)[0].commands[0].redirections[0].diverts(fd));
+        assert_eq!(
+            ["a 2>&1", "a >&2", "a <x", "a >/dev/stderr"].map(diverted),
+            [[false; 2]; 4]
+        );
+        assert_eq!(
+            ["a >x", "a 2>>x", "a &>x"].map(diverted),
+            [[true, false], [false, true], [true, true]]
+        );
     }
 
     #[test]
     fn deep_nesting_neither_overflows_nor_hangs() {
-        for opener in
-            ["(", "{ ", "$(", "\"$(", "if ", "for $(", "case $(", "case a in b) ", "f()", "a | (", "! (", ">$("]
-        {
-            assert!(!parse(&format!("a; {}", opener.repeat(2000))).is_empty(), "{opener}");
+        for opener in [
+            "(",
+            "{ ",
+            "$(",
+            "\"$(",
+            "if ",
+            "for $(",
+            "case $(",
+            "case a in b) ",
+            "f()",
+            "a | (",
+            "! (",
+            ">$(",
+        ] {
+            assert!(
+                !parse(&format!("a; {}", opener.repeat(2000))).is_empty(),
+                "{opener}"
+            );
         }
     }
 

@@ -37,7 +37,11 @@ pub fn list(text: &str, span: Span) -> Vec<Span> {
         }
     }
     items.push(Span::new(start, span.end));
-    items.into_iter().map(|item| item.trimmed(text)).filter(|item| !item.is_empty()).collect()
+    items
+        .into_iter()
+        .map(|item| item.trimmed(text))
+        .filter(|item| !item.is_empty())
+        .collect()
 }
 
 /// Whether `id` is `prefix` and then lower-case letters, digits and dashes.
@@ -53,11 +57,23 @@ pub fn seconds(text: &str, span: Span) -> Option<u64> {
         "m" => 60,
         _ => 1,
     };
-    Some(digits.of(text).parse().unwrap_or(u64::MAX).saturating_mul(factor))
+    Some(
+        digits
+            .of(text)
+            .parse()
+            .unwrap_or(u64::MAX)
+            .saturating_mul(factor),
+    )
 }
 
 pub fn coverage(text: &str, span: Span) -> Option<Coverage> {
     let tokens = parse(Rule::coverage, text, span)?;
-    let reason = tokens.first(Rule::reason).filter(|reason| !reason.is_empty());
-    Some(tokens.first(Rule::percent).map_or(Coverage::Exempt { reason }, Coverage::Percent))
+    let reason = tokens
+        .first(Rule::reason)
+        .filter(|reason| !reason.is_empty());
+    Some(
+        tokens
+            .first(Rule::percent)
+            .map_or(Coverage::Exempt { reason }, Coverage::Percent),
+    )
 }

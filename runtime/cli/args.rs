@@ -7,8 +7,8 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::commands::{
-    analyze, check, completions, doctor, explain, heal, help, init, lsp, lumen, man_pages, mcp, plan, pyxis, reason,
-    report, review, run, scaffold, skills, state, validate, vela, verify,
+    analyze, check, completions, doctor, explain, heal, help, init, lsp, lumen, man_pages, mcp,
+    plan, pyxis, reason, report, review, run, scaffold, skills, state, validate, vela, verify,
 };
 
 /// Compiles a markdown PRD into a plan, drives a coding agent through it, and checks every criterion itself.
@@ -156,16 +156,25 @@ pub(crate) fn parse() -> Cli {
         Ok(cli) => return cli,
         Err(error) => error,
     };
-    if let Some(cli) = ["analyze", "heal"].into_iter().find_map(|command| old_spelling(&words, command)) {
+    if let Some(cli) = ["analyze", "heal"]
+        .into_iter()
+        .find_map(|command| old_spelling(&words, command))
+    {
         return cli;
     }
     // `zurdo PRD` means `zurdo run PRD`, but a mistyped command must not be taken for a missing file.
     let looks_like_a_file = |word: &str| word.contains(['/', '.']) || Path::new(word).is_file();
-    let names_a_prd =
-        error.get(ContextKind::InvalidSubcommand).is_some_and(|word| looks_like_a_file(&word.to_string()));
+    let names_a_prd = error
+        .get(ContextKind::InvalidSubcommand)
+        .is_some_and(|word| looks_like_a_file(&word.to_string()));
     words.insert(1.min(words.len()), "run".into());
     match Cli::read(&words) {
-        Ok(cli) if names_a_prd || error.kind() == ErrorKind::UnknownArgument && cli.runs_a(looks_like_a_file) => cli,
+        Ok(cli)
+            if names_a_prd
+                || error.kind() == ErrorKind::UnknownArgument && cli.runs_a(looks_like_a_file) =>
+        {
+            cli
+        }
         Err(as_run) if names_a_prd => as_run.exit(),
         _ => refuse(&error),
     }
@@ -179,17 +188,29 @@ fn refuse(error: &clap::Error) -> ! {
 /// `zurdo [run] --analyze …`, read as `zurdo analyze …`, and likewise for another `command`.
 fn old_spelling(words: &[OsString], command: &'static str) -> Option<Cli> {
     let mut words = words.to_vec();
-    let mut remove = |wanted: &str| words.iter().position(|word| word == wanted).map(|index| words.remove(index));
+    let mut remove = |wanted: &str| {
+        words
+            .iter()
+            .position(|word| word == wanted)
+            .map(|index| words.remove(index))
+    };
     remove(&format!("--{command}"))?;
     remove("run");
     words.insert(1.min(words.len()), command.into());
-    Some(Cli { old_spelling: Some(command), ..Cli::read(&words).unwrap_or_else(|error| refuse(&error)) })
+    Some(Cli {
+        old_spelling: Some(command),
+        ..Cli::read(&words).unwrap_or_else(|error| refuse(&error))
+    })
 }
 
 impl Cli {
     /// Help and usage errors are printed before any flag has been read, so `--no-color` is looked for first.
     fn read(words: &[OsString]) -> Result<Self, clap::Error> {
-        let color = if words.iter().any(|word| word == "--no-color") { ColorChoice::Never } else { ColorChoice::Auto };
+        let color = if words.iter().any(|word| word == "--no-color") {
+            ColorChoice::Never
+        } else {
+            ColorChoice::Auto
+        };
         Self::from_arg_matches(&Self::command().color(color).try_get_matches_from(words)?)
     }
 

@@ -14,7 +14,11 @@ use crate::terminal::Terminal;
 
 const SCHEMA_VERSION: u32 = 1;
 
-pub(crate) fn print_envelope(command: &str, data: &impl Serialize, terminal: &Terminal) -> Result<()> {
+pub(crate) fn print_envelope(
+    command: &str,
+    data: &impl Serialize,
+    terminal: &Terminal,
+) -> Result<()> {
     print(&envelope(command, data), terminal)
 }
 
@@ -41,31 +45,58 @@ pub(crate) fn report_failure(command: &Command, error: &Error, terminal: &Termin
 
 /// For a command line that did not parse, but that asks for JSON all the same.
 pub(crate) fn report_bad_usage(error: &clap::Error) {
-    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    let wants_json =
-        words.windows(2).any(|pair| pair == ["--format", "json"]) || words.iter().any(|word| word == "--format=json");
-    let Some(command) =
-        words.iter().find(|word| Command::has_subcommand(word)).filter(|_| wants_json && error.use_stderr())
+    let words: Vec<String> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    let wants_json = words.windows(2).any(|pair| pair == ["--format", "json"])
+        || words.iter().any(|word| word == "--format=json");
+    let Some(command) = words
+        .iter()
+        .find(|word| Command::has_subcommand(word))
+        .filter(|_| wants_json && error.use_stderr())
     else {
         return;
     };
     let message = error.to_string();
-    let message = message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-    let error = Error::new(Cause::Usage, message, format!("see `zurdo {command} --help`"));
-    let name = if command == "state" { state::LIST_NAME } else { command };
+    let message = message
+        .trim_start_matches("error: ")
+        .split("\n\n")
+        .next()
+        .unwrap_or_default();
+    let error = Error::new(
+        Cause::Usage,
+        message,
+        format!("see `zurdo {command} --help`"),
+    );
+    let name = if command == "state" {
+        state::LIST_NAME
+    } else {
+        command
+    };
     let _ = writeln!(io::stdout(), "{}", render(&failure(name, &error)));
 }
 
 /// Every command but `report` and `doctor` uses the envelope.
 fn failure(command: &str, error: &Error) -> Value {
-    let (errors, warnings): (Vec<_>, Vec<_>) = error.diagnostics.iter().partition(|diagnostic| diagnostic.is_error());
-    let errors = if errors.is_empty() { json!([finding(error, None)]) } else { json!(errors) };
+    let (errors, warnings): (Vec<_>, Vec<_>) = error
+        .diagnostics
+        .iter()
+        .partition(|diagnostic| diagnostic.is_error());
+    let errors = if errors.is_empty() {
+        json!([finding(error, None)])
+    } else {
+        json!(errors)
+    };
     match command {
         report::NAME => {
             json!({"report_schema_version": zurdo_engine::report::SCHEMA_VERSION, "ok": false, "errors": errors})
         }
         doctor::NAME => doctor::document(&[Section::of_error(error)]),
-        _ => envelope(command, &json!({"ok": false, "errors": errors, "warnings": warnings})),
+        _ => envelope(
+            command,
+            &json!({"ok": false, "errors": errors, "warnings": warnings}),
+        ),
     }
 }
 
@@ -74,7 +105,9 @@ fn envelope(command: &str, data: &impl Serialize) -> Value {
 }
 
 fn render(document: &impl Serialize) -> String {
-    escape_for_terminals(&serde_json::to_string_pretty(document).expect("documents have only string keys"))
+    escape_for_terminals(
+        &serde_json::to_string_pretty(document).expect("documents have only string keys"),
+    )
 }
 
 /// JSON leaves DEL and the C1 controls raw, and some terminals obey them. They can only occur inside strings.

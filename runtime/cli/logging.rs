@@ -15,10 +15,19 @@ pub(crate) fn install(global: &Global) -> Result<()> {
     let writer = match &global.log_file {
         None => BoxMakeWriter::new(|| AboveSpinner),
         Some(path) => {
-            let file = files::private_options().read(false).append(true).create(true).open(path).map_err(|error| {
-                let message = format!("cannot open the log file {}: {error}", path.display());
-                Error::new(Cause::Usage, message, "give `--log-file` a path in a folder that you can write to")
-            })?;
+            let file = files::private_options()
+                .read(false)
+                .append(true)
+                .create(true)
+                .open(path)
+                .map_err(|error| {
+                    let message = format!("cannot open the log file {}: {error}", path.display());
+                    Error::new(
+                        Cause::Usage,
+                        message,
+                        "give `--log-file` a path in a folder that you can write to",
+                    )
+                })?;
             BoxMakeWriter::new(Arc::new(file))
         }
     };

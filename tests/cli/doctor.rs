@@ -5,23 +5,30 @@ use serde_json::json;
 use crate::support::{Repo, pluck, replay, rows};
 
 fn with_claude(script: &str) -> Repo {
-    let repo = Repo::new().cli("anthropic", script).config("effort_map.anthropic = {low = 'one', high = 'two'}");
+    let repo = Repo::new()
+        .cli("anthropic", script)
+        .config("effort_map.anthropic = {low = 'one', high = 'two'}");
     repo.zurdo("init").assert_exit(0);
     repo
 }
 
 #[test]
 fn a_healthy_set_up_passes_and_nothing_is_written() {
-    let repo =
-        with_claude(&replay("claude", "text")).config("roles.analyzer = {provider = 'anthropic', model = 'three'}");
+    let repo = with_claude(&replay("claude", "text"))
+        .config("roles.analyzer = {provider = 'anthropic', model = 'three'}");
     let files = repo.sh("find . | sort");
     let document = repo.zurdo("doctor --format json").assert_exit(0).json();
     assert_eq!(document["ok"], true);
-    assert_eq!(rows(&document, "models", "ok"), ["anthropic one", "anthropic two", "anthropic three"]);
+    assert_eq!(
+        rows(&document, "models", "ok"),
+        ["anthropic one", "anthropic two", "anthropic three"]
+    );
     assert_eq!(rows(&document, "vocabulary", "ok"), ["anthropic"]);
     assert_eq!(rows(&document, "git", "ok"), ["work tree", "state"]);
     assert_eq!((repo.calls(), repo.sh("find . | sort")), (3, files));
-    repo.zurdo("doctor --skip-probes").assert_exit(0).assert_stdout("not probed");
+    repo.zurdo("doctor --skip-probes")
+        .assert_exit(0)
+        .assert_stdout("not probed");
     assert_eq!(repo.calls(), 3);
 }
 
@@ -35,25 +42,50 @@ fn each_probe_failure_has_its_status() {
     ];
     for (case, status, code, says) in cases {
         let repo = with_claude(&replay("claude", case));
-        let document = repo.zurdo("doctor --format json").assert_exit(code).assert_stdout(says).json();
+        let document = repo
+            .zurdo("doctor --format json")
+            .assert_exit(code)
+            .assert_stdout(says)
+            .json();
         assert!(
-            rows(&document, "models", status)[0].starts_with("anthropic") && document["ok"] == (code == 0),
+            rows(&document, "models", status)[0].starts_with("anthropic")
+                && document["ok"] == (code == 0),
             "{document}"
         );
-        let ran = repo.zurdo("check-models").assert_exit(code).assert_stdout(says).assert_never("work tree");
-        assert!(ran.stderr.contains("deprecated") && ran.stderr.lines().count() == 1, "{}", ran.stderr);
-        repo.zurdo("init --check-models").assert_exit(0).assert_stdout(says);
+        let ran = repo
+            .zurdo("check-models")
+            .assert_exit(code)
+            .assert_stdout(says)
+            .assert_never("work tree");
+        assert!(
+            ran.stderr.contains("deprecated") && ran.stderr.lines().count() == 1,
+            "{}",
+            ran.stderr
+        );
+        repo.zurdo("init --check-models")
+            .assert_exit(0)
+            .assert_stdout(says);
     }
 }
 
 #[test]
 fn an_unused_provider_only_warns_unless_its_model_is_rejected() {
     for (case, status, code) in [("auth", "warn", 0), ("unknown_model", "fail", 4)] {
-        let repo = Repo::new().cli("codex", &replay("codex", case)).agent("true");
+        let repo = Repo::new()
+            .cli("codex", &replay("codex", case))
+            .agent("true");
         let repo = repo.config("effort_map.codex.low = 'm'\neffort_map.copilot.low = 'auto'");
         let document = repo.zurdo("doctor --format json").assert_exit(code).json();
-        assert!(rows(&document, "models", status).iter().any(|label| label.starts_with("codex")), "{document}");
-        assert!(rows(&document, "models", "warn").contains(&"copilot (unused)"), "{document}");
+        assert!(
+            rows(&document, "models", status)
+                .iter()
+                .any(|label| label.starts_with("codex")),
+            "{document}"
+        );
+        assert!(
+            rows(&document, "models", "warn").contains(&"copilot (unused)"),
+            "{document}"
+        );
     }
 }
 
@@ -70,8 +102,15 @@ fn a_stream_that_is_not_understood_warns() {
 #[test]
 fn the_config_the_cli_and_git_are_checked() {
     let repo = Repo::outside_git();
-    let doctor = |code| repo.zurdo("doctor --skip-probes --format json").assert_exit(code).json();
-    assert_eq!(pluck(&doctor(2)["sections"][0]["rows"], "status"), json!(["fail"]));
+    let doctor = |code| {
+        repo.zurdo("doctor --skip-probes --format json")
+            .assert_exit(code)
+            .json()
+    };
+    assert_eq!(
+        pluck(&doctor(2)["sections"][0]["rows"], "status"),
+        json!(["fail"])
+    );
     repo.write(".zurdo/config.toml", "\n[roles");
     assert_eq!(rows(&doctor(2), "config", "fail"), [".zurdo/config.toml:2"]);
 
@@ -81,11 +120,17 @@ fn the_config_the_cli_and_git_are_checked() {
     );
     let document = doctor(4);
     assert_eq!(
-        (rows(&document, "config", "fail"), rows(&document, "config", "warn")),
+        (
+            rows(&document, "config", "fail"),
+            rows(&document, "config", "warn")
+        ),
         (vec!["coverage"], vec![".zurdo/config.toml:2"])
     );
     assert_eq!(
-        (rows(&document, "providers", "fail"), rows(&document, "git", "warn")),
+        (
+            rows(&document, "providers", "fail"),
+            rows(&document, "git", "warn")
+        ),
         (vec!["anthropic"], vec!["work tree"])
     );
     repo.sh("git init -q");
@@ -94,8 +139,12 @@ fn the_config_the_cli_and_git_are_checked() {
 
 #[test]
 fn the_locks_of_the_indexes_are_no_stale_runs() {
-    let repo = Repo::new().agent("true").config("lumen.enabled = true\npyxis.enabled = true");
+    let repo = Repo::new()
+        .agent("true")
+        .config("lumen.enabled = true\npyxis.enabled = true");
     repo.sh("$ZURDO lumen rebuild && $ZURDO pyxis query words && test -e .zurdo/lumen/lock");
-    repo.zurdo("doctor --skip-probes").assert_exit(0).assert_never("a stale lock");
+    repo.zurdo("doctor --skip-probes")
+        .assert_exit(0)
+        .assert_never("a stale lock");
     repo.zurdo("state list").assert_never("lumen");
 }

@@ -15,10 +15,17 @@ fn results(repo: &Repo, hints: &[&str]) -> Value {
 /// Each hint must end with the given `failure_reason`, or pass if that is empty.
 #[track_caller]
 fn assert_reasons(repo: &Repo, cases: &[(&str, &str)]) -> Value {
-    let results = results(repo, &cases.iter().map(|(hint, _)| *hint).collect::<Vec<_>>());
+    let results = results(
+        repo,
+        &cases.iter().map(|(hint, _)| *hint).collect::<Vec<_>>(),
+    );
     for (index, (hint, reason)) in cases.iter().enumerate() {
         let result = &results[index];
-        assert_eq!(result["failure_reason"].as_str().unwrap_or_default(), *reason, "{hint}: {result}");
+        assert_eq!(
+            result["failure_reason"].as_str().unwrap_or_default(),
+            *reason,
+            "{hint}: {result}"
+        );
         assert_eq!(result["passed"], reason.is_empty(), "{hint}");
     }
     results
@@ -30,7 +37,10 @@ fn shell() {
     let results = assert_reasons(
         &repo,
         &[
-            ("[shell: echo out; echo err >/dev/stderr; exit 3]", "nonzero_exit"),
+            (
+                "[shell: echo out; echo err >/dev/stderr; exit 3]",
+                "nonzero_exit",
+            ),
             ("[shell: [ -f sub/x ]]", ""),
             ("[shell: test -z \"$(cat)\"]", ""),
             ("[shell: no-such-program]", "nonzero_exit"),
@@ -40,7 +50,12 @@ fn shell() {
     );
     let first = &results[0];
     assert_eq!(
-        json!([first["exit_code"], first["stdout_truncated"], first["stderr_truncated"], first["stdout_bytes"]]),
+        json!([
+            first["exit_code"],
+            first["stdout_truncated"],
+            first["stderr_truncated"],
+            first["stdout_bytes"]
+        ]),
         json!([3, "out\n", "err\n", 4])
     );
     assert_eq!(results[5]["timed_out"], true);
@@ -49,7 +64,10 @@ fn shell() {
 #[test]
 fn a_timeout_ends_the_whole_process_tree() {
     let repo = Repo::new().config("timeouts.criterion_seconds = 2");
-    repo.write("stubborn.sh", "trap '' TERM; sleep 600 & echo $! >$NOTES/child; echo $$ >$NOTES/parent; wait");
+    repo.write(
+        "stubborn.sh",
+        "trap '' TERM; sleep 600 & echo $! >$NOTES/child; echo $$ >$NOTES/parent; wait",
+    );
     assert_reasons(&repo, &[("[shell: sh stubborn.sh]", "timeout")]);
     assert!(!is_alive(&repo.note("child")) && !is_alive(&repo.note("parent")));
 }
@@ -59,7 +77,10 @@ fn what_a_hint_leaves_running_serves_the_next_and_then_ends() {
     let repo = Repo::new();
     assert_reasons(
         &repo,
-        &[("[shell: sleep 600 & echo $! >$NOTES/pid]", ""), ("[shell: kill -0 $(cat $NOTES/pid)]", "")],
+        &[
+            ("[shell: sleep 600 & echo $! >$NOTES/pid]", ""),
+            ("[shell: kill -0 $(cat $NOTES/pid)]", ""),
+        ],
     );
     assert!(!is_alive(&repo.note("pid")));
 }
@@ -71,10 +92,17 @@ fn parallel_criteria_run_at_once_and_keep_their_order() {
         format!("[shell: touch {own}; until test -e {other}; do sleep 0.05; done; echo {own}]")
     };
     let (one, two) = (meet("one", "two"), meet("two", "one"));
-    let repo = Repo::new().config("defaults.parallel_criteria = true\ntimeouts.criterion_seconds = 60");
+    let repo =
+        Repo::new().config("defaults.parallel_criteria = true\ntimeouts.criterion_seconds = 60");
     let results = assert_reasons(&repo, &[(&one, ""), ("[file-exists: two]", ""), (&two, "")]);
-    assert_eq!(pluck(&results, "stdout_truncated"), json!(["one\n", null, "two\n"]));
-    assert_reasons(&Repo::new().config("timeouts.criterion_seconds = 1"), &[(&one, "timeout"), (&two, "")]);
+    assert_eq!(
+        pluck(&results, "stdout_truncated"),
+        json!(["one\n", null, "two\n"])
+    );
+    assert_reasons(
+        &Repo::new().config("timeouts.criterion_seconds = 1"),
+        &[(&one, "timeout"), (&two, "")],
+    );
 }
 
 #[test]
@@ -98,7 +126,10 @@ fn files() {
 #[test]
 fn grep_in_a_file() {
     let repo = Repo::new()
-        .file("a.rs", b"first\r\n#[ignore]\r\nlogged in here\r\n\xff\xfe binary\r\n")
+        .file(
+            "a.rs",
+            b"first\r\n#[ignore]\r\nlogged in here\r\n\xff\xfe binary\r\n",
+        )
         .file("app/[id]/p.tsx", "x")
         .file("d/x", "");
     repo.sh("mkfifo pipe");
@@ -118,7 +149,12 @@ fn grep_in_a_file() {
             ("[no-grep: x in pipe]", "target_unreadable"),
         ],
     );
-    assert!(results[0]["stderr_truncated"].as_str().unwrap().contains("a.rs:2"));
+    assert!(
+        results[0]["stderr_truncated"]
+            .as_str()
+            .unwrap()
+            .contains("a.rs:2")
+    );
 }
 
 #[test]
@@ -128,7 +164,10 @@ fn grep_in_a_glob() {
         .file("src/deep/.b.rs", "beta")
         .file("dist/c.rs", "gamma")
         .file("gen/t.rs", "tracked");
-    let repo = repo.file(".gitignore", "dist/\ngen/\n").file(".zurdo/notes.md", "delta").file("README.md", "");
+    let repo = repo
+        .file(".gitignore", "dist/\ngen/\n")
+        .file(".zurdo/notes.md", "delta")
+        .file("README.md", "");
     repo.sh("git add -f gen/t.rs");
     assert_reasons(
         &repo,
@@ -150,7 +189,9 @@ fn grep_in_a_glob() {
 fn http() {
     let url = Server::start().url;
     // A proxy that does not exist: loopback requests must not go through it.
-    let repo = Repo::new().config("timeouts.criterion_seconds = 3").env("ALL_PROXY", "http://127.0.0.1:1");
+    let repo = Repo::new()
+        .config("timeouts.criterion_seconds = 3")
+        .env("ALL_PROXY", "http://127.0.0.1:1");
     let cases = [
         ("GET /ok -> 200", ""),
         (r#"GET /ok -> 200 contains "\"slug\":\"a\\b\"""#, ""),
@@ -167,9 +208,27 @@ fn http() {
         ("GET /silent -> 200", "timeout"),
         ("HEAD /ok -> 200 contains \"slug\"", "http_body_mismatch"),
     ]
-    .map(|(request, reason)| (format!("[http: {}]", request.replacen(" /", &format!(" {url}/"), 1)), reason));
-    let results =
-        assert_reasons(&repo, &cases.iter().map(|(hint, reason)| (hint.as_str(), *reason)).collect::<Vec<_>>());
-    assert!(results[10]["stderr_truncated"].as_str().unwrap().contains("http_read_limit"));
-    assert_reasons(&repo.config("verification.http_read_limit = 120000"), &[(&cases[10].0, "")]);
+    .map(|(request, reason)| {
+        (
+            format!("[http: {}]", request.replacen(" /", &format!(" {url}/"), 1)),
+            reason,
+        )
+    });
+    let results = assert_reasons(
+        &repo,
+        &cases
+            .iter()
+            .map(|(hint, reason)| (hint.as_str(), *reason))
+            .collect::<Vec<_>>(),
+    );
+    assert!(
+        results[10]["stderr_truncated"]
+            .as_str()
+            .unwrap()
+            .contains("http_read_limit")
+    );
+    assert_reasons(
+        &repo.config("verification.http_read_limit = 120000"),
+        &[(&cases[10].0, "")],
+    );
 }

@@ -9,9 +9,13 @@ const VITEST: &str = r#"{"scripts": {"test": "vitest run"}}"#;
 
 /// A repository in which every coverage tool is a stand-in that runs `script`.
 fn with_tools(script: &str, files: &[(&str, &str)]) -> Repo {
-    let repo = Repo::new().prd(HELLO).file("../notes/tool", format!("#!/bin/sh\n{script}\n"));
+    let repo = Repo::new()
+        .prd(HELLO)
+        .file("../notes/tool", format!("#!/bin/sh\n{script}\n"));
     repo.sh("cd \"$NOTES\"; for it in cargo go python3 node npm mvn java gradle; do install tool $it; done");
-    files.iter().for_each(|(path, content)| repo.write(path, content));
+    files
+        .iter()
+        .for_each(|(path, content)| repo.write(path, content));
     let path = format!("{}:/usr/bin:/bin", repo.notes.display());
     repo.env("PATH", &path).env("LLVM_COV", "/bin/sh")
 }
@@ -24,13 +28,24 @@ fn coverage(repo: &Repo) -> Coverage {
 
 #[test]
 fn each_default_config_compiles_cleanly_and_is_enough_to_run() {
-    for (provider, model) in [("anthropic", "claude-haiku-4-5"), ("codex", "gpt-5.5"), ("copilot", "auto")] {
+    for (provider, model) in [
+        ("anthropic", "claude-haiku-4-5"),
+        ("codex", "gpt-5.5"),
+        ("copilot", "auto"),
+    ] {
         let repo = Repo::new().prd(HELLO);
-        repo.zurdo(&format!("init --provider {provider}")).assert_exit(0).assert_stdout("Wrote .zurdo/config.toml");
+        repo.zurdo(&format!("init --provider {provider}"))
+            .assert_exit(0)
+            .assert_stdout("Wrote .zurdo/config.toml");
         assert_eq!(repo.zurdo("validate prd.md").assert_exit(0).stderr, "");
-        repo.zurdo("run prd.md --dry-run").assert_exit(0).assert_stdout(&format!("task-hello, with {model}"));
+        repo.zurdo("run prd.md --dry-run")
+            .assert_exit(0)
+            .assert_stdout(&format!("task-hello, with {model}"));
     }
-    Repo::new().zurdo("init --provider gemini").assert_exit(2).assert_stderr("anthropic, codex, copilot");
+    Repo::new()
+        .zurdo("init --provider gemini")
+        .assert_exit(2)
+        .assert_stderr("anthropic, codex, copilot");
 }
 
 #[test]
@@ -59,7 +74,10 @@ fn each_source_file_is_measured_by_its_own_project_and_no_other() {
     let repo = with_tools(
         "true",
         &[
-            ("Cargo.toml", "[workspace]\nmembers = ['crates/*']\nexclude = ['./apart']"),
+            (
+                "Cargo.toml",
+                "[workspace]\nmembers = ['crates/*']\nexclude = ['./apart']",
+            ),
             ("crates/a/Cargo.toml", "[package]"),
             ("apart/Cargo.toml", "[package]"),
             ("fuzz/Cargo.toml", "[package]"),
@@ -74,14 +92,21 @@ fn each_source_file_is_measured_by_its_own_project_and_no_other() {
             ("web/node_modules/x/package.json", VITEST),
             (".gitignore", "ignored"),
             ("ignored/go.mod", ""),
-            ("jvm/pom.xml", "<packaging>pom</packaging><module>core</module>"),
+            (
+                "jvm/pom.xml",
+                "<packaging>pom</packaging><module>core</module>",
+            ),
             ("jvm/core/pom.xml", ""),
             ("kt/build.gradle.kts", ""),
             ("kt/app/build.gradle.kts", ""),
         ],
     );
-    repo.zurdo("init").assert_exit(0).assert_stdout("The coverage gate is on, and measures: rust, rust-apart, go-api,");
-    let Coverage { enabled, sources, .. } = coverage(&repo);
+    repo.zurdo("init")
+        .assert_exit(0)
+        .assert_stdout("The coverage gate is on, and measures: rust, rust-apart, go-api,");
+    let Coverage {
+        enabled, sources, ..
+    } = coverage(&repo);
     assert!(enabled);
     assert_eq!(sources.len(), 9);
     for (path, expected) in [
@@ -106,11 +131,24 @@ fn each_source_file_is_measured_by_its_own_project_and_no_other() {
         ("kt/app/src/main/kotlin/A.kt", "gradle-kt-app"),
     ] {
         let matches = |globs: &[zurdo_compiler::Glob]| globs.iter().any(|glob| glob.covers(path));
-        let measuring = sources.iter().filter(|source| matches(&source.include) && !matches(&source.exclude));
-        assert_eq!(measuring.map(|source| source.name.as_str()).collect::<Vec<_>>().join(" and "), expected, "{path}");
+        let measuring = sources
+            .iter()
+            .filter(|source| matches(&source.include) && !matches(&source.exclude));
+        assert_eq!(
+            measuring
+                .map(|source| source.name.as_str())
+                .collect::<Vec<_>>()
+                .join(" and "),
+            expected,
+            "{path}"
+        );
     }
     // The stand-ins write no report, which a command must not pass off as success.
-    for source in sources.iter().filter(|source| !["rust", "pyth"].iter().any(|it| source.name.starts_with(it))) {
+    for source in sources.iter().filter(|source| {
+        !["rust", "pyth"]
+            .iter()
+            .any(|it| source.name.starts_with(it))
+    }) {
         repo.try_sh(&source.command).assert_exit(1);
     }
 }
@@ -118,29 +156,53 @@ fn each_source_file_is_measured_by_its_own_project_and_no_other() {
 #[test]
 fn the_gate_is_off_without_a_project_or_without_its_tool_and_init_says_how_to_turn_it_on() {
     let repo = Repo::new();
-    repo.zurdo("init").assert_exit(0).assert_stdout("no project was found");
+    repo.zurdo("init")
+        .assert_exit(0)
+        .assert_stdout("no project was found");
     assert!(!coverage(&repo).enabled);
-    assert!(repo.read(".zurdo/config.toml").contains("set `enabled = true` and add a source"));
+    assert!(
+        repo.read(".zurdo/config.toml")
+            .contains("set `enabled = true` and add a source")
+    );
 
-    let files = [("go.mod", ""), ("web/package.json", VITEST), ("pnpm-lock.yaml", "")];
+    let files = [
+        ("go.mod", ""),
+        ("web/package.json", VITEST),
+        ("pnpm-lock.yaml", ""),
+    ];
     let repo = with_tools("test \"${0##*/}\" = go", &files);
     let hint = "node-web: cd web && pnpm add -D @vitest/coverage-v8";
-    repo.zurdo("init").assert_exit(0).assert_stdout(hint).assert_never("install Go");
+    repo.zurdo("init")
+        .assert_exit(0)
+        .assert_stdout(hint)
+        .assert_never("install Go");
     assert!(!coverage(&repo).enabled);
     let config = repo.read(".zurdo/config.toml");
     assert!(config.contains(hint));
-    repo.write(".zurdo/config.toml", config.replace("\nenabled = false", "\nenabled = true"));
+    repo.write(
+        ".zurdo/config.toml",
+        config.replace("\nenabled = false", "\nenabled = true"),
+    );
     assert_eq!(coverage(&repo).sources.len(), 2);
 }
 
 #[test]
 fn python_is_measured_in_its_own_environment_and_with_unittest_if_there_is_no_pytest() {
-    let repo = with_tools("test \"$2\" != pytest", &[("lib/pyproject.toml", "[project]"), ("lib/tests/test_a.py", "")]);
+    let repo = with_tools(
+        "test \"$2\" != pytest",
+        &[
+            ("lib/pyproject.toml", "[project]"),
+            ("lib/tests/test_a.py", ""),
+        ],
+    );
     repo.sh("mkdir -p .venv/bin; install \"$NOTES/tool\" .venv/bin/python");
-    repo.zurdo("init").assert_exit(0).assert_stdout("The coverage gate is on");
+    repo.zurdo("init")
+        .assert_exit(0)
+        .assert_stdout("The coverage gate is on");
     let command = coverage(&repo).sources.remove(0).command;
     assert!(
-        command.contains("../.venv/bin/python -m coverage run") && command.contains("-m unittest discover -s tests")
+        command.contains("../.venv/bin/python -m coverage run")
+            && command.contains("-m unittest discover -s tests")
     );
 }
 
@@ -150,8 +212,14 @@ fn the_table_that_run_offers_can_be_pasted() {
         .prd(HELLO)
         .file("go.mod", "module a\n")
         .file(".zurdo/config.toml", "providers.anthropic.cli = 'absent'\n");
-    let screen =
-        repo.on_a_terminal("run prd.md --no-color", "").assert_exit(2).assert_stdout("[[coverage.source]]").stdout;
-    repo.write(".zurdo/config.toml", repo.read(".zurdo/config.toml") + screen.split_once("\r\n\r\n").unwrap().1);
+    let screen = repo
+        .on_a_terminal("run prd.md --no-color", "")
+        .assert_exit(2)
+        .assert_stdout("[[coverage.source]]")
+        .stdout;
+    repo.write(
+        ".zurdo/config.toml",
+        repo.read(".zurdo/config.toml") + screen.split_once("\r\n\r\n").unwrap().1,
+    );
     repo.zurdo("run prd.md --dry-run").assert_exit(0);
 }

@@ -6,7 +6,10 @@ use crate::support::{HELLO, Repo, replay};
 
 /// The executor's arguments, joined by spaces.
 fn arguments(provider: &str, config: &str) -> String {
-    let repo = Repo::new().prd(HELLO).cli(provider, "echo \"$*\" >$NOTES/args; echo hello >hello.txt").config(config);
+    let repo = Repo::new()
+        .prd(HELLO)
+        .cli(provider, "echo \"$*\" >$NOTES/args; echo hello >hello.txt")
+        .config(config);
     repo.zurdo("run prd.md --skip-model-check").assert_exit(0);
     repo.note("args")
 }
@@ -14,14 +17,24 @@ fn arguments(provider: &str, config: &str) -> String {
 #[test]
 fn permissions_are_narrow_by_default_and_give_way_to_extra_args() {
     let cases = [
-        ("anthropic", "--permission-mode acceptEdits", "--dangerously-skip-permissions", "--permission-mode=plan"),
+        (
+            "anthropic",
+            "--permission-mode acceptEdits",
+            "--dangerously-skip-permissions",
+            "--permission-mode=plan",
+        ),
         (
             "codex",
             "sandbox_workspace_write.network_access=true",
             "--dangerously-bypass-approvals-and-sandbox",
             "--sandbox=read-only",
         ),
-        ("copilot", "--allow-all-tools", "--allow-all ", "--allow-tool=write"),
+        (
+            "copilot",
+            "--allow-all-tools",
+            "--allow-all ",
+            "--allow-tool=write",
+        ),
     ];
     for (provider, workspace, full, own) in cases {
         let modes = |config: &str| {
@@ -29,8 +42,16 @@ fn permissions_are_narrow_by_default_and_give_way_to_extra_args() {
             [workspace, full, own].map(|flag| args.contains(flag))
         };
         assert_eq!(modes(""), [true, false, false], "{provider}");
-        assert_eq!(modes("permissions = 'full'"), [false, true, false], "{provider}");
-        assert_eq!(modes(&format!("permissions = 'full'\nextra_args = ['{own}']")), [false, false, true], "{provider}");
+        assert_eq!(
+            modes("permissions = 'full'"),
+            [false, true, false],
+            "{provider}"
+        );
+        assert_eq!(
+            modes(&format!("permissions = 'full'\nextra_args = ['{own}']")),
+            [false, false, true],
+            "{provider}"
+        );
     }
 }
 
@@ -43,30 +64,47 @@ fn a_command_gets_its_placeholders_and_the_documented_environment() {
         .config("providers.script.extra_args = ['--model={model}', '{prompt_file}']");
     let repo = repo.env("CLAUDECODE", "1").env("MINE", "inherited");
     repo.zurdo("run prd.md").assert_exit(0);
-    assert_eq!(repo.read("hello.txt"), "--model=small executor small task-hello 1 unset inherited\n");
+    assert_eq!(
+        repo.read("hello.txt"),
+        "--model=small executor small task-hello 1 unset inherited\n"
+    );
 }
 
 #[test]
 fn steps_tokens_and_cost_are_shown_and_can_be_hidden() {
-    let repo =
-        Repo::new().prd(HELLO).cli("anthropic", &format!("echo hello >hello.txt; {}", replay("claude", "tools")));
+    let repo = Repo::new().prd(HELLO).cli(
+        "anthropic",
+        &format!("echo hello >hello.txt; {}", replay("claude", "tools")),
+    );
     let run = |flags: &str| {
         repo.sh("rm -f hello.txt");
-        repo.zurdo(&format!("run prd.md --reset --skip-model-check {flags}")).assert_exit(0)
+        repo.zurdo(&format!("run prd.md --reset --skip-model-check {flags}"))
+            .assert_exit(0)
     };
     run("")
-        .assert_stdout("│ Writing the file.\n    │ edit: /repo/hello.txt\n    │ Bash: cat hello.txt\n")
+        .assert_stdout(
+            "│ Writing the file.\n    │ edit: /repo/hello.txt\n    │ Bash: cat hello.txt\n",
+        )
         .assert_stdout("600 tokens in, 28 out · $0.0006")
         .assert_stdout("bills the API key in ANTHROPIC_API_KEY")
         .assert_never("\"type\"");
-    run("--quiet-agent").assert_never("Writing the file").assert_stdout("✓ grep");
-    run("--no-progress").assert_never("✓").assert_stdout("1 of 1 task passed");
-    run("--raw-agent").assert_stdout("{\"type\":\"assistant\"").assert_never("│");
+    run("--quiet-agent")
+        .assert_never("Writing the file")
+        .assert_stdout("✓ grep");
+    run("--no-progress")
+        .assert_never("✓")
+        .assert_stdout("1 of 1 task passed");
+    run("--raw-agent")
+        .assert_stdout("{\"type\":\"assistant\"")
+        .assert_never("│");
 }
 
 #[test]
 fn copilot_s_tokens_come_from_its_usage_file() {
-    let usage = concat!(env!("CARGO_MANIFEST_DIR"), "/stdlib/providers/tests/captures/copilot/tools.usage.json");
+    let usage = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/stdlib/providers/tests/captures/copilot/tools.usage.json"
+    );
     let script = format!(
         "while [ $1 != --usage-output-file ]; do shift; done; cp '{usage}' $2; echo hello >hello.txt; {}",
         replay("copilot", "tools")
@@ -75,14 +113,27 @@ fn copilot_s_tokens_come_from_its_usage_file() {
         .prd(HELLO)
         .cli("copilot", &script)
         .config("pricing.copilot = {request_rate = 0.05, multipliers.auto = 3}");
-    repo.zurdo("run prd.md --skip-model-check").assert_exit(0).assert_stdout("3 premium requests");
+    repo.zurdo("run prd.md --skip-model-check")
+        .assert_exit(0)
+        .assert_stdout("3 premium requests");
     let call = &repo.task("task-hello")["iterations"][0];
-    assert_eq!(json!([call["tokens_in"], call["tokens_cache_read"], call["cost_usd_est"]]), json!([560, 160, 0.15]));
+    assert_eq!(
+        json!([
+            call["tokens_in"],
+            call["tokens_cache_read"],
+            call["cost_usd_est"]
+        ]),
+        json!([560, 160, 0.15])
+    );
 }
 
 #[test]
 fn denied_tool_calls_point_to_the_permissions_key() {
-    for (provider, cli) in [("anthropic", "claude"), ("codex", "codex"), ("copilot", "copilot")] {
+    for (provider, cli) in [
+        ("anthropic", "claude"),
+        ("codex", "codex"),
+        ("copilot", "copilot"),
+    ] {
         let repo = Repo::new().prd(HELLO).cli(provider, &replay(cli, "denied"));
         repo.zurdo("run prd.md --skip-model-check")
             .assert_exit(5)

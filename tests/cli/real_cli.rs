@@ -15,13 +15,18 @@ struct Rig {
 impl Rig {
     fn new(provider: &'static str, prd: &str) -> Self {
         let repo = Repo::new().prd(prd);
-        repo.zurdo(&format!("init --provider {provider}")).assert_exit(0);
+        repo.zurdo(&format!("init --provider {provider}"))
+            .assert_exit(0);
         Self { repo, provider }
     }
 
     fn with_server(self) -> Self {
-        let switches = "[lumen]\nenabled = true\n[mcp]\ninject_server = true\nadapters.copilot = true\n";
-        self.repo.write(".zurdo/config.toml", self.repo.read(".zurdo/config.toml") + switches);
+        let switches =
+            "[lumen]\nenabled = true\n[mcp]\ninject_server = true\nadapters.copilot = true\n";
+        self.repo.write(
+            ".zurdo/config.toml",
+            self.repo.read(".zurdo/config.toml") + switches,
+        );
         self
     }
 
@@ -38,14 +43,17 @@ impl Rig {
     fn zurdo(&self, steps: Value, rig_options: &str, args: &str) -> Ran {
         std::fs::write(self.repo.notes.join("steps.json"), steps.to_string()).unwrap();
         // The rig itself needs these to find Node.js, Python and the installed CLIs.
-        let needed =
-            ["PATH", "HOME", "XDG_CACHE_HOME", "ZURDO_CLI_CACHE"].map(|name| Some((name, std::env::var(name).ok()?)));
+        let needed = ["PATH", "HOME", "XDG_CACHE_HOME", "ZURDO_CLI_CACHE"]
+            .map(|name| Some((name, std::env::var(name).ok()?)));
         let env: String = needed
             .iter()
             .flatten()
             .map(|(name, value)| format!("{name}={} ", shlex::try_quote(value).unwrap()))
             .collect();
-        let rig = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real-cli/with-real-cli.sh");
+        let rig = concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/real-cli/with-real-cli.sh"
+        );
         self.repo.try_sh(&format!(
             "rm -f $NOTES/log; {env} '{rig}' -s $NOTES/steps.json -l $NOTES/log {rig_options} \"$ZURDO\" {args}"
         ))
@@ -102,8 +110,18 @@ for_each_cli!(
 
 fn a_prd_is_taken_to_the_end_with_exact_token_counts(provider: &'static str) {
     let tasks = [
-        task("task-write", "", "", &["[grep: ^hello$ in notes/hello.txt]", "[manual]"]),
-        task("task-copy", "task-write", "", &["[shell: cmp notes/hello.txt copy.txt]"]),
+        task(
+            "task-write",
+            "",
+            "",
+            &["[grep: ^hello$ in notes/hello.txt]", "[manual]"],
+        ),
+        task(
+            "task-copy",
+            "task-write",
+            "",
+            &["[shell: cmp notes/hello.txt copy.txt]"],
+        ),
     ];
     let rig = Rig::new(provider, &prd(&tasks));
     let steps = json!([
@@ -117,12 +135,22 @@ fn a_prd_is_taken_to_the_end_with_exact_token_counts(provider: &'static str) {
         .assert_never("warning");
 
     let (report, requests) = (rig.repo.report(), rig.requests());
-    assert_eq!(pluck(&report["tasks"], "status"), json!(["passed-pending-review", "passed"]));
+    assert_eq!(
+        pluck(&report["tasks"], "status"),
+        json!(["passed-pending-review", "passed"])
+    );
     assert_eq!(pluck(&report["tasks"], "attempts_used"), json!([2, 1]));
-    assert!(requests[1].to_string().contains("All done, trust me."), "the second prompt quotes the first attempt");
+    assert!(
+        requests[1].to_string().contains("All done, trust me."),
+        "the second prompt quotes the first attempt"
+    );
 
     // Each reply of the mock has 100 fresh, 40 cached and 7 output tokens, and on Anthropic's wire 10 written to cache.
-    let per_reply = if rig.provider == "anthropic" { 150 } else { 140 };
+    let per_reply = if rig.provider == "anthropic" {
+        150
+    } else {
+        140
+    };
     let totals = &report["totals"];
     assert_eq!(
         json!([totals["tokens_in"], totals["tokens_out"], totals["partial"]]),
@@ -141,8 +169,12 @@ impl Rig {
             "roles.executor.provider = '{provider}'\neffort_map.{provider}.low = '{model}'\n\
              defaults.max_attempts = 1\nretry = {{{retry}}}\ncoverage.enabled = false\n"
         );
-        let others = ["anthropic", "codex", "copilot"].into_iter().filter(|other| *other != provider);
-        let absent: String = others.map(|other| format!("providers.{other}.cli = 'absent'\n")).collect();
+        let others = ["anthropic", "codex", "copilot"]
+            .into_iter()
+            .filter(|other| *other != provider);
+        let absent: String = others
+            .map(|other| format!("providers.{other}.cli = 'absent'\n"))
+            .collect();
         repo.write(".zurdo/config.toml", config + &absent);
         Self { repo, provider }
     }
@@ -152,7 +184,12 @@ impl Rig {
             .zurdo(steps, rig_options, "doctor --format json")
             .assert_exit(if status == "fail" { 4 } else { 0 })
             .json();
-        assert!(rows(&document, "models", status).iter().any(|label| label.starts_with(self.provider)), "{document}");
+        assert!(
+            rows(&document, "models", status)
+                .iter()
+                .any(|label| label.starts_with(self.provider)),
+            "{document}"
+        );
     }
 
     fn assert_attempts(&self, count: u32) {
@@ -161,7 +198,11 @@ impl Rig {
 }
 
 fn default_model(provider: &str) -> &'static str {
-    if provider == "anthropic" { "claude-haiku-4-5" } else { "gpt-5.5" }
+    if provider == "anthropic" {
+        "claude-haiku-4-5"
+    } else {
+        "gpt-5.5"
+    }
 }
 
 fn the_probe_offers_no_tools(provider: &'static str) {
@@ -178,16 +219,23 @@ fn analyze_works_with_no_tools(provider: &'static str) {
         {"say": format!("````markdown\n{tighter}````")},
         {"say": r#"{"findings": []}"#},
     ]);
-    let data = &rig.zurdo(steps, "", "analyze prd.md --fix --format json").assert_exit(0).json()["data"];
+    let data = &rig
+        .zurdo(steps, "", "analyze prd.md --fix --format json")
+        .assert_exit(0)
+        .json()["data"];
     assert_eq!(rig.repo.read("prd.proposed.md"), tighter);
     assert_eq!(pluck(&rig.requests().into(), "tools"), json!([[], [], []]));
-    assert_eq!([&data["usage"]["calls"], &data["usage"]["tokens_out"]], [3, 21]);
+    assert_eq!(
+        [&data["usage"]["calls"], &data["usage"]["tokens_out"]],
+        [3, 21]
+    );
 }
 
 fn a_429_is_retried_with_no_attempt_used(provider: &'static str) {
     let rig = Rig::for_failures(provider, default_model(provider), "backoff_seconds = 1");
     // More than any of the CLIs retries by itself.
-    let steps = json!([{"fail": "rate_limit", "times": 6}, {"write": "hello.txt", "content": "hello\n"}]);
+    let steps =
+        json!([{"fail": "rate_limit", "times": 6}, {"write": "hello.txt", "content": "hello\n"}]);
     rig.zurdo(steps, "", RUN).assert_exit(0);
     rig.assert_attempts(1);
     assert!(!rig.repo.events("transient_retry").is_empty());
@@ -197,14 +245,20 @@ fn a_429_is_retried_with_no_attempt_used(provider: &'static str) {
 fn a_usage_limit_is_waited_for_or_says_when_to_come_back(provider: &'static str) {
     let quota = json!({"fail": 402, "body": {"error": {"message": "You have no quota", "code": "quota_exceeded"}}});
     let (limit, options, when) = match provider {
-        "anthropic" => {
-            (json!({"fail": "usage_limit"}), "-e ANTHROPIC_API_KEY= -e CLAUDE_CODE_OAUTH_TOKEN=sk-dummy-key", "after")
-        }
+        "anthropic" => (
+            json!({"fail": "usage_limit"}),
+            "-e ANTHROPIC_API_KEY= -e CLAUDE_CODE_OAUTH_TOKEN=sk-dummy-key",
+            "after",
+        ),
         "codex" => (json!({"fail": "usage_limit"}), "", "after"),
         _ => (quota, "", "later"),
     };
     // The mock's limits end in an hour.
-    let rig = Rig::for_failures(provider, default_model(provider), "backoff_seconds = 1, max_wait_seconds = 1");
+    let rig = Rig::for_failures(
+        provider,
+        default_model(provider),
+        "backoff_seconds = 1, max_wait_seconds = 1",
+    );
     rig.zurdo(json!([limit]), options, RUN)
         .assert_exit(3)
         .assert_stderr("usage limit")
@@ -215,20 +269,42 @@ fn a_usage_limit_is_waited_for_or_says_when_to_come_back(provider: &'static str)
     // With the usual patience it waits, and the hook that is told so ends the test.
     let rig = Rig::for_failures(provider, default_model(provider), "");
     let stop = "kill $(grep -o '\"pid\":[0-9]*' .zurdo/prd-11c3/lock | cut -d: -f2)";
-    rig.repo
-        .write(".zurdo/config.toml", format!("{}hooks.on_event = '''{stop}'''\n", rig.repo.read(".zurdo/config.toml")));
-    rig.zurdo(json!([limit]), options, RUN).assert_exit(143).assert_stdout("Trying again at");
+    rig.repo.write(
+        ".zurdo/config.toml",
+        format!(
+            "{}hooks.on_event = '''{stop}'''\n",
+            rig.repo.read(".zurdo/config.toml")
+        ),
+    );
+    rig.zurdo(json!([limit]), options, RUN)
+        .assert_exit(143)
+        .assert_stdout("Trying again at");
     rig.assert_attempts(0);
     let wait = &rig.repo.events("usage_limit_wait")[0];
-    let [from, until] = ["ts", "until"].map(|field| wait[field].as_str().unwrap().parse::<jiff::Timestamp>().unwrap());
+    let [from, until] = ["ts", "until"].map(|field| {
+        wait[field]
+            .as_str()
+            .unwrap()
+            .parse::<jiff::Timestamp>()
+            .unwrap()
+    });
     let minutes = from.duration_until(until).as_mins();
-    assert!(if provider == "copilot" { minutes == 0 } else { (58..=61).contains(&minutes) }, "{wait}");
+    assert!(
+        if provider == "copilot" {
+            minutes == 0
+        } else {
+            (58..=61).contains(&minutes)
+        },
+        "{wait}"
+    );
 }
 
 fn a_401_stops_the_run_with_the_login_command(provider: &'static str) {
     let rig = Rig::for_failures(provider, default_model(provider), "");
     for command in [RUN, "run prd.md"] {
-        rig.zurdo(json!([{"fail": "auth"}]), "", command).assert_exit(3).assert_stderr(" login`");
+        rig.zurdo(json!([{"fail": "auth"}]), "", command)
+            .assert_exit(3)
+            .assert_stderr(" login`");
         rig.assert_attempts(0);
     }
     rig.assert_doctor(json!([{"fail": "auth"}]), "", "fail");
@@ -247,20 +323,30 @@ fn an_unknown_model_stops_the_run(provider: &'static str) {
 
 fn a_dropped_connection_uses_no_attempt(provider: &'static str) {
     let rig = Rig::for_failures(provider, default_model(provider), "max_wait_seconds = 0");
-    rig.zurdo(json!([{"drop": true}]), "", RUN).assert_exit(3).assert_stderr("still unavailable");
+    rig.zurdo(json!([{"drop": true}]), "", RUN)
+        .assert_exit(3)
+        .assert_stderr("still unavailable");
     rig.assert_attempts(0);
 }
 
 fn a_timeout_ends_the_agent_s_commands(provider: &'static str) {
     let is_gone = "[shell: test -e started && ! grep -qa 'sleep.98[7]' /proc/[0-9]*/cmdline]";
-    let rig = Rig::new(provider, &one_task("**Agent-timeout**: 20s\n**Max-Attempts**: 1", &[is_gone]));
+    let rig = Rig::new(
+        provider,
+        &one_task("**Agent-timeout**: 20s\n**Max-Attempts**: 1", &[is_gone]),
+    );
     // codex stops waiting for a command after ten seconds, so one alone would not outlast the limit.
     let hang = json!({"run": "touch started; setsid -w sleep 987"});
-    rig.zurdo(json!([hang, hang, hang]), "", RUN).assert_exit(0).assert_stdout("timed out");
+    rig.zurdo(json!([hang, hang, hang]), "", RUN)
+        .assert_exit(0)
+        .assert_stdout("timed out");
 }
 
 fn the_agent_searches_through_the_server_but_cannot_sign(provider: &'static str) {
-    let tasks = [task("task-seen", "", "", &["[manual]"]), task("task-a", "task-seen", "", &["[file-exists: a.txt]"])];
+    let tasks = [
+        task("task-seen", "", "", &["[manual]"]),
+        task("task-a", "task-seen", "", &["[file-exists: a.txt]"]),
+    ];
     let rig = Rig::new(provider, &prd(&tasks)).with_server();
     rig.repo.write("src/lib.rs", "fn needle() {}\n");
     let steps = json!([
@@ -268,12 +354,26 @@ fn the_agent_searches_through_the_server_but_cannot_sign(provider: &'static str)
         rig.call("sign_off", json!({"prd": "prd.md", "address": "task-seen:1"})),
         {"write": "a.txt", "content": "a\n"},
     ]);
-    rig.zurdo(steps, "", RUN).assert_exit(0).assert_stdout("search_symbols: needle").assert_never("warning");
+    rig.zurdo(steps, "", RUN)
+        .assert_exit(0)
+        .assert_stdout("search_symbols: needle")
+        .assert_never("warning");
 
     let requests: Vec<String> = rig.requests().iter().map(Value::to_string).collect();
-    assert!(!requests[0].contains("src/lib.rs:1:") && requests[1].contains("src/lib.rs:1:"), "{}", requests[1]);
-    assert!(requests[2].contains("nothing can be signed while a run"), "{}", requests[2]);
-    assert_eq!(rig.repo.task("task-seen")["status"], "passed-pending-review");
+    assert!(
+        !requests[0].contains("src/lib.rs:1:") && requests[1].contains("src/lib.rs:1:"),
+        "{}",
+        requests[1]
+    );
+    assert!(
+        requests[2].contains("nothing can be signed while a run"),
+        "{}",
+        requests[2]
+    );
+    assert_eq!(
+        rig.repo.task("task-seen")["status"],
+        "passed-pending-review"
+    );
 }
 
 fn a_job_works_and_searches_in_its_copy(provider: &'static str) {
@@ -283,10 +383,15 @@ fn a_job_works_and_searches_in_its_copy(provider: &'static str) {
         rig.call("search_symbols", json!({"name": "needle"})),
         {"say": "Done."},
     ]);
-    rig.zurdo(steps, "", &format!("{RUN} --jobs 2")).assert_exit(0).assert_never("warning");
+    rig.zurdo(steps, "", &format!("{RUN} --jobs 2"))
+        .assert_exit(0)
+        .assert_never("warning");
 
     let answered = rig.requests()[2].to_string();
     assert!(answered.contains("new.rs:1:"), "{answered}");
     assert_eq!(rig.repo.read("new.rs"), "fn needle() {}\n");
-    assert_ne!(rig.repo.read("folder.txt").trim_end(), rig.repo.root.to_str().unwrap());
+    assert_ne!(
+        rig.repo.read("folder.txt").trim_end(),
+        rig.repo.root.to_str().unwrap()
+    );
 }

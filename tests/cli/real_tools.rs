@@ -24,20 +24,35 @@ struct Sample {
 
 const RUST: Sample = Sample {
     files: &[
-        ("Cargo.toml", "[package]\nname = 'app'\nedition = '2021'\n[workspace]\nmembers = ['shop']\n"),
+        (
+            "Cargo.toml",
+            "[package]\nname = 'app'\nedition = '2021'\n[workspace]\nmembers = ['shop']\n",
+        ),
         ("src/main.rs", "fn main() {}\n"),
-        ("shop/Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n"),
+        (
+            "shop/Cargo.toml",
+            "[package]\nname = 'shop'\nedition = '2021'\n",
+        ),
         (
             "shop/src/lib.rs",
             "pub fn price(count: u32) -> u32 {\n    if count > 9 {\n        return 4;\n    }\n    5\n}\n",
         ),
-        ("shop/tests/price.rs", "#[test]\nfn one() { assert_eq!(shop::price(1), 5) }\n"),
+        (
+            "shop/tests/price.rs",
+            "#[test]\nfn one() { assert_eq!(shop::price(1), 5) }\n",
+        ),
     ],
     price: ("shop/src/lib.rs", 5, 3),
     orphan: ("shop/src/orphan.rs", "pub fn orphan() {}\n"),
     red: [
-        ("shop/tests/fails.rs", "#[test]\nfn later() { assert_eq!(shop::price(1), 6) }\n"),
-        ("shop/tests/broken.rs", "#[test]\nfn later() { shop::refund() }\n"),
+        (
+            "shop/tests/fails.rs",
+            "#[test]\nfn later() { assert_eq!(shop::price(1), 6) }\n",
+        ),
+        (
+            "shop/tests/broken.rs",
+            "#[test]\nfn later() { shop::refund() }\n",
+        ),
     ],
 };
 
@@ -54,10 +69,19 @@ const GO: Sample = Sample {
         ),
     ],
     price: ("price/price.go", 6, 4),
-    orphan: ("orphan/orphan.go", "package orphan\nfunc Orphan() int {\n\treturn 1\n}\n"),
+    orphan: (
+        "orphan/orphan.go",
+        "package orphan\nfunc Orphan() int {\n\treturn 1\n}\n",
+    ),
     red: [
-        ("fails_test.go", "package shop\nimport \"testing\"\nfunc TestLater(t *testing.T) { t.Fail() }\n"),
-        ("price/broken_test.go", "package price\nimport _ \"example.com/shop/refund\"\n"),
+        (
+            "fails_test.go",
+            "package shop\nimport \"testing\"\nfunc TestLater(t *testing.T) { t.Fail() }\n",
+        ),
+        (
+            "price/broken_test.go",
+            "package price\nimport _ \"example.com/shop/refund\"\n",
+        ),
     ],
 };
 
@@ -70,7 +94,10 @@ const PYTHON: Sample = Sample {
         ),
         ("src/shop/__init__.py", ""),
         ("src/shop/price.py", PYTHON_PRICE),
-        ("tests/test_price.py", "from shop.price import price\ndef test_one(): assert price(1) == 5\n"),
+        (
+            "tests/test_price.py",
+            "from shop.price import price\ndef test_one(): assert price(1) == 5\n",
+        ),
     ],
     price: ("src/shop/price.py", 4, 3),
     orphan: ("src/shop/orphan.py", "def orphan():\n    return 1\n"),
@@ -80,22 +107,38 @@ const PYTHON: Sample = Sample {
     ],
 };
 
-const COMMONJS_PRICE: (&str, &str) =
-    ("src/index.js", "exports.price = (count) => {\n  if (count > 9) {\n    return 4;\n  }\n  return 5;\n};\n");
-const COMMONJS_TEST: (&str, &str) = ("test/a.test.js", "it('one', () => { require('../src').price(1) });\n");
+const COMMONJS_PRICE: (&str, &str) = (
+    "src/index.js",
+    "exports.price = (count) => {\n  if (count > 9) {\n    return 4;\n  }\n  return 5;\n};\n",
+);
+const COMMONJS_TEST: (&str, &str) = (
+    "test/a.test.js",
+    "it('one', () => { require('../src').price(1) });\n",
+);
 
 const JEST: Sample = Sample {
-    files: &[("package.json", r#"{"scripts": {"test": "jest"}}"#), COMMONJS_PRICE, COMMONJS_TEST],
+    files: &[
+        ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+        COMMONJS_PRICE,
+        COMMONJS_TEST,
+    ],
     price: ("src/index.js", 5, 3),
     orphan: ("src/orphan.js", "exports.orphan = () => 1;\n"),
     red: [
-        ("test/fails.test.js", "it('later', () => { throw new Error() });\n"),
+        (
+            "test/fails.test.js",
+            "it('later', () => { throw new Error() });\n",
+        ),
         ("test/broken.test.js", "require('../src/refund');\n"),
     ],
 };
 
 const MOCHA: Sample = Sample {
-    files: &[("package.json", r#"{"devDependencies": {"mocha": "*"}}"#), COMMONJS_PRICE, COMMONJS_TEST],
+    files: &[
+        ("package.json", r#"{"devDependencies": {"mocha": "*"}}"#),
+        COMMONJS_PRICE,
+        COMMONJS_TEST,
+    ],
     ..JEST
 };
 
@@ -103,19 +146,28 @@ const NODE: Sample = Sample {
     files: &[
         ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
         COMMONJS_PRICE,
-        ("test/a.test.js", "require('node:test')('one', () => { require('../src').price(1) });\n"),
+        (
+            "test/a.test.js",
+            "require('node:test')('one', () => { require('../src').price(1) });\n",
+        ),
     ],
     ..JEST
 };
 
 const VITEST: Sample = Sample {
     files: &[
-        ("package.json", r#"{"type": "module", "scripts": {"test": "vitest run --globals"}}"#),
+        (
+            "package.json",
+            r#"{"type": "module", "scripts": {"test": "vitest run --globals"}}"#,
+        ),
         (
             "src/index.ts",
             "export function price(count: number) {\n  if (count > 9) {\n    return 4;\n  }\n  return 5;\n}\n",
         ),
-        ("src/index.test.ts", "import { price } from './index';\nit('one', () => { price(1) });\n"),
+        (
+            "src/index.test.ts",
+            "import { price } from './index';\nit('one', () => { price(1) });\n",
+        ),
     ],
     price: ("src/index.ts", 5, 3),
     orphan: ("src/orphan.ts", "export const orphan = () => 1;\n"),
@@ -123,23 +175,37 @@ const VITEST: Sample = Sample {
 };
 
 fn with_tools() -> Repo {
-    let tools = env::var("ZURDO_TEST_TOOLS").expect("run this under tests/real-tools/with-tools.sh");
+    let tools =
+        env::var("ZURDO_TEST_TOOLS").expect("run this under tests/real-tools/with-tools.sh");
     let home = env::var("HOME").unwrap();
     let mut repo = Repo::new().file(".gitignore", "target/\nCargo.lock\n");
     for name in ["PATH", "LLVM_COV", "LLVM_PROFDATA"] {
         repo = repo.env(name, &env::var(name).unwrap());
     }
     for (name, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
-        repo = repo.env(name, &env::var(name).unwrap_or_else(|_| format!("{home}/{folder}")));
+        repo = repo.env(
+            name,
+            &env::var(name).unwrap_or_else(|_| format!("{home}/{folder}")),
+        );
     }
-    repo.sh(&format!("ln -s '{tools}/node/node_modules' node_modules; echo node_modules >>.gitignore"));
-    repo.env("GOCACHE", &format!("{tools}/go-cache")).env("npm_config_update_notifier", "false")
+    repo.sh(&format!(
+        "ln -s '{tools}/node/node_modules' node_modules; echo node_modules >>.gitignore"
+    ));
+    repo.env("GOCACHE", &format!("{tools}/go-cache"))
+        .env("npm_config_update_notifier", "false")
 }
 
 /// Runs `zurdo init`, and returns the sources that it wrote.
 fn init(repo: &Repo) -> Vec<CoverageSource> {
-    repo.zurdo("init").assert_exit(0).assert_stdout("The coverage gate is on");
-    let config = Project::find(Some(&repo.root)).unwrap().compiler().config().config.unwrap();
+    repo.zurdo("init")
+        .assert_exit(0)
+        .assert_stdout("The coverage gate is on");
+    let config = Project::find(Some(&repo.root))
+        .unwrap()
+        .compiler()
+        .config()
+        .config
+        .unwrap();
     config.coverage.clone().unwrap().sources
 }
 
@@ -149,7 +215,9 @@ fn with_agent(repo: Repo, metadata: &str, agent: &str) -> Repo {
     let config: toml::Table = repo.read(".zurdo/config.toml").parse().unwrap();
     let table = toml::Table::from_iter([("coverage".to_owned(), config["coverage"].clone())]);
     let repo = repo.prd(&one_task(metadata, &["[file-exists: done]"]));
-    let repo = repo.config(&table.to_string()).agent(&format!("touch done; {agent}"));
+    let repo = repo
+        .config(&table.to_string())
+        .agent(&format!("touch done; {agent}"));
     repo.sh("git add -A; git commit -qm Base");
     repo
 }
@@ -162,7 +230,11 @@ fn recorded(repo: &Repo, attempt: usize) -> Value {
 fn assert_gated(sample: &Sample) {
     let repo = with_tools();
     let ((price, _, untested), (orphan, orphan_code)) = (sample.price, sample.orphan);
-    sample.files.iter().chain(&sample.red).for_each(|(path, content)| repo.write(&format!("app/{path}"), content));
+    sample
+        .files
+        .iter()
+        .chain(&sample.red)
+        .for_each(|(path, content)| repo.write(&format!("app/{path}"), content));
     repo.write("../notes/orphan", orphan_code);
     repo.sh(&format!("mv app/{price} \"$NOTES/price\""));
     let agent = format!(
@@ -173,10 +245,15 @@ fn assert_gated(sample: &Sample) {
     assert_eq!(repo.calls(), 2);
     let prompt = repo.prompt("task-a", 2);
     assert!(
-        prompt.contains(&format!("app/{orphan}")) && prompt.contains(&format!("app/{price}:{untested}")),
+        prompt.contains(&format!("app/{orphan}"))
+            && prompt.contains(&format!("app/{price}:{untested}")),
         "{prompt}"
     );
-    assert!(recorded(&repo, 1)["percent"].as_f64().is_some_and(|percent| (60.0..100.0).contains(&percent)));
+    assert!(
+        recorded(&repo, 1)["percent"]
+            .as_f64()
+            .is_some_and(|percent| (60.0..100.0).contains(&percent))
+    );
 }
 
 /// The task takes a real project's `src` from one release to another. Its `tests` stay as they were.
@@ -190,20 +267,34 @@ fn assert_agrees_with_diff_cover(old: &str, new: &str) {
 
     repo.sh("git add -A; diff-cover .zurdo/coverage/*/lcov.info --compare-branch HEAD --include 'src/**' --format json:\"$NOTES/theirs\"");
     let theirs: Value = serde_json::from_str(&repo.note("theirs")).unwrap();
-    let [lines, missed] = ["total_num_lines", "total_num_violations"].map(|key| theirs[key].as_u64().unwrap());
+    let [lines, missed] =
+        ["total_num_lines", "total_num_violations"].map(|key| theirs[key].as_u64().unwrap());
     let ours = recorded(&repo, 0);
     assert!(0 < missed && missed < lines, "{theirs}");
-    assert_eq!([&ours["executable_lines"], &ours["covered_lines"]], [lines, lines - missed]);
-    assert_eq!(ours["percent"].as_f64().unwrap().floor(), theirs["total_percent_covered"].as_f64().unwrap());
-    println!("{new}: {} of {lines} changed lines, {}%", lines - missed, ours["percent"]);
+    assert_eq!(
+        [&ours["executable_lines"], &ours["covered_lines"]],
+        [lines, lines - missed]
+    );
+    assert_eq!(
+        ours["percent"].as_f64().unwrap().floor(),
+        theirs["total_percent_covered"].as_f64().unwrap()
+    );
+    println!(
+        "{new}: {} of {lines} changed lines, {}%",
+        lines - missed,
+        ours["percent"]
+    );
 }
 
 /// The sample is in the repository twice, at its root and nested, and each copy must be measured by itself.
 fn assert_measured(sample: &Sample) {
     let repo = with_tools();
     let folders = ["", "apps/my shop/"];
-    let write =
-        |(path, content): &(&str, &str)| folders.iter().for_each(|it| repo.write(&format!("{it}{path}"), content));
+    let write = |(path, content): &(&str, &str)| {
+        folders
+            .iter()
+            .for_each(|it| repo.write(&format!("{it}{path}"), content))
+    };
     sample.files.iter().chain([&sample.orphan]).for_each(write);
     let sources = init(&repo);
     assert_eq!(sources.len(), 2);
@@ -215,13 +306,23 @@ fn assert_measured(sample: &Sample) {
             let _ = std::fs::remove_file(repo.root.join(source.report.as_str()));
             let ran = repo.try_sh(&source.command).assert_exit(0);
             let report = Report::read(source, &repo.root).unwrap();
-            let context = format!("{red_tests} red tests in {folder:?}: {report:?}\n{}{}", ran.stdout, ran.stderr);
+            let context = format!(
+                "{red_tests} red tests in {folder:?}: {report:?}\n{}{}",
+                ran.stdout, ran.stderr
+            );
 
             let (price, tested, untested) = sample.price;
             let lines = report.lines(&format!("{folder}{price}")).expect(&context);
-            assert_eq!([lines.get(&tested), lines.get(&untested)], [Some(&true), Some(&false)], "{context}");
+            assert_eq!(
+                [lines.get(&tested), lines.get(&untested)],
+                [Some(&true), Some(&false)],
+                "{context}"
+            );
             let orphan = report.lines(&format!("{folder}{}", sample.orphan.0));
-            assert!(orphan.is_none_or(|lines| !lines.is_empty() && lines.values().all(|ran| !ran)), "{context}");
+            assert!(
+                orphan.is_none_or(|lines| !lines.is_empty() && lines.values().all(|ran| !ran)),
+                "{context}"
+            );
             assert_eq!(repo.sh("git status --porcelain"), "", "{context}");
         }
     }

@@ -10,16 +10,22 @@ const WAITS: &str = "sleep 600 & echo $! >$NOTES/child; echo $$ >$NOTES/agent
 until [ -e $NOTES/go ]; do sleep 0.02; done; touch $ZURDO_TASK_ID.txt";
 
 fn in_mid_attempt(launcher: &str) -> (Repo, Running) {
-    let repo = Repo::new().prd(&file_tasks(&[("task-a", ""), ("task-b", "")])).agent(WAITS);
-    let run =
-        Running::start(repo.command("sh").args(["-c", &format!("exec {launcher} \"$ZURDO\" run prd.md >$NOTES/out")]));
+    let repo = Repo::new()
+        .prd(&file_tasks(&[("task-a", ""), ("task-b", "")]))
+        .agent(WAITS);
+    let run = Running::start(repo.command("sh").args([
+        "-c",
+        &format!("exec {launcher} \"$ZURDO\" run prd.md >$NOTES/out"),
+    ]));
     wait_until("the agent starts", || repo.has_note("agent"));
     (repo, run)
 }
 
 fn press_ctrl_c_once(repo: &Repo, run: &Running) {
     run.signal(Signal::INT);
-    wait_until("zurdo answers", || repo.note("out").contains("Ctrl-C again"));
+    wait_until("zurdo answers", || {
+        repo.note("out").contains("Ctrl-C again")
+    });
 }
 
 fn nothing_is_left(repo: &Repo) -> bool {
@@ -32,7 +38,10 @@ fn the_first_ctrl_c_lets_the_attempt_finish() {
     press_ctrl_c_once(&repo, &run);
     repo.sh("touch $NOTES/go");
     run.wait().assert_exit(130);
-    assert_eq!(pluck(&repo.report()["tasks"], "status"), json!(["passed", "pending"]));
+    assert_eq!(
+        pluck(&repo.report()["tasks"], "status"),
+        json!(["passed", "pending"])
+    );
     assert!(nothing_is_left(&repo) && repo.calls() == 1 && !repo.state_path("lock").exists());
 }
 
@@ -47,14 +56,22 @@ fn a_second_ctrl_c_sigterm_and_sighup_stop_at_once_and_use_no_attempt() {
         run.wait().assert_exit(code);
         assert!(nothing_is_left(&repo) && !repo.state_path("lock").exists());
         assert_eq!(
-            json!([repo.task("task-a")["attempts"], repo.record()["uncounted_calls"][0]["reason"]]),
+            json!([
+                repo.task("task-a")["attempts"],
+                repo.record()["uncounted_calls"][0]["reason"]
+            ]),
             json!([0, "interrupted"])
         );
 
         repo.sh("touch $NOTES/go");
-        repo.zurdo("run prd.md").assert_exit(0).assert_never("warning");
+        repo.zurdo("run prd.md")
+            .assert_exit(0)
+            .assert_never("warning");
         assert_eq!(repo.task("task-a")["attempts"], 1);
-        assert!(repo.state_path("iterations/task-a-1.uncounted-1.prompt").exists());
+        assert!(
+            repo.state_path("iterations/task-a-1.uncounted-1.prompt")
+                .exists()
+        );
     }
 }
 
@@ -73,12 +90,19 @@ fn when_zurdo_is_killed_the_agent_stops_and_the_next_run_takes_over() {
     run.signal(Signal::KILL);
     run.wait();
     wait_until("the agent and its child end", || nothing_is_left(&repo));
-    repo.zurdo("doctor --skip-probes").assert_exit(0).assert_stdout("a stale lock");
+    repo.zurdo("doctor --skip-probes")
+        .assert_exit(0)
+        .assert_stdout("a stale lock");
 
     repo.sh("touch $NOTES/go");
-    repo.zurdo("run prd.md").assert_exit(0).assert_stderr(&format!("(pid {pid}) died"));
+    repo.zurdo("run prd.md")
+        .assert_exit(0)
+        .assert_stderr(&format!("(pid {pid}) died"));
     assert_eq!(
-        (repo.events("lock_stale").len(), repo.record()["uncounted_calls"][0]["reason"].clone()),
+        (
+            repo.events("lock_stale").len(),
+            repo.record()["uncounted_calls"][0]["reason"].clone()
+        ),
         (1, json!("cut-off"))
     );
 }
@@ -87,7 +111,9 @@ fn when_zurdo_is_killed_the_agent_stops_and_the_next_run_takes_over() {
 fn a_resume_waits_for_the_killed_run_s_agent_to_end() {
     let stubborn = "if [ $CALL = 1 ]; then trap '' TERM; echo $$ >$NOTES/agent; exec sleep 600; fi
                     kill -0 $(cat $NOTES/agent) || touch a";
-    let repo = Repo::new().prd(&one_task("**Max-Attempts**: 1", &["[file-exists: a]"])).agent(stubborn);
+    let repo = Repo::new()
+        .prd(&one_task("**Max-Attempts**: 1", &["[file-exists: a]"]))
+        .agent(stubborn);
     let run = repo.start("run prd.md");
     wait_until("the agent starts", || repo.has_note("agent"));
     run.signal(Signal::KILL);
@@ -96,7 +122,8 @@ fn a_resume_waits_for_the_killed_run_s_agent_to_end() {
 
 #[test]
 fn an_attempt_stopped_during_its_checks_needs_no_new_call() {
-    let slow = "[shell: test -e a && { test -e $NOTES/hint || { echo $$ >$NOTES/hint; sleep 600; }; }]";
+    let slow =
+        "[shell: test -e a && { test -e $NOTES/hint || { echo $$ >$NOTES/hint; sleep 600; }; }]";
     let repo = Repo::new().prd(&one_task("", &[slow])).agent("touch a");
     let run = repo.start("run prd.md");
     wait_until("the hint starts", || repo.has_note("hint"));
@@ -104,7 +131,13 @@ fn an_attempt_stopped_during_its_checks_needs_no_new_call() {
     run.wait().assert_exit(143);
     assert!(!is_alive(&repo.note("hint")));
     repo.zurdo("run prd.md").assert_exit(0);
-    assert_eq!((repo.calls(), repo.report()["tasks"][0]["passed_at_preflight"].clone()), (1, json!(false)));
+    assert_eq!(
+        (
+            repo.calls(),
+            repo.report()["tasks"][0]["passed_at_preflight"].clone()
+        ),
+        (1, json!(false))
+    );
 }
 
 #[test]

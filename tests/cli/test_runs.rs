@@ -46,26 +46,44 @@ struct Stage {
 
 impl Stage {
     fn with(runners: &[&str]) -> Self {
-        let repo =
-            Repo::new().file("test/shop.test.js", "require('node:test');\ntest('first');\n").file("test/plain.js", "");
+        let repo = Repo::new()
+            .file(
+                "test/shop.test.js",
+                "require('node:test');\ntest('first');\n",
+            )
+            .file("test/plain.js", "");
         let mut captures = Vec::new();
         for runner in runners {
-            let path = format!("{}/tests/fixtures/test_runs/{runner}.json", env!("CARGO_MANIFEST_DIR"));
+            let path = format!(
+                "{}/tests/fixtures/test_runs/{runner}.json",
+                env!("CARGO_MANIFEST_DIR")
+            );
             for capture in serde_json::from_slice::<Vec<Value>>(&fs::read(path).unwrap()).unwrap() {
                 let text = |field: &str| capture[field].as_str().unwrap().to_owned();
                 let name = format!("{runner}/{}", text("case"));
-                for (part, content) in
-                    [("stdout", text("stdout")), ("stderr", text("stderr")), ("exit", capture["exit"].to_string())]
-                {
+                for (part, content) in [
+                    ("stdout", text("stdout")),
+                    ("stderr", text("stderr")),
+                    ("exit", capture["exit"].to_string()),
+                ] {
                     repo.write(&format!("../notes/{name}.{part}"), content);
                 }
-                captures.push(Capture { name, command: text("command"), exit: capture["exit"].as_i64().unwrap() });
+                captures.push(Capture {
+                    name,
+                    command: text("command"),
+                    exit: capture["exit"].as_i64().unwrap(),
+                });
             }
         }
         repo.write("../notes/stand-in", STAND_IN);
-        repo.sh(&format!("cd \"$NOTES\"; mkdir bin; for it in {PROGRAMS}; do install stand-in bin/$it; done"));
+        repo.sh(&format!(
+            "cd \"$NOTES\"; mkdir bin; for it in {PROGRAMS}; do install stand-in bin/$it; done"
+        ));
         let path = format!("{}/bin:/usr/bin:/bin", repo.notes.display());
-        Self { repo: repo.env("PATH", &path), captures }
+        Self {
+            repo: repo.env("PATH", &path),
+            captures,
+        }
     }
 
     /// Each case is the captures to play, a command, and the reason that it must fail with.
@@ -75,13 +93,25 @@ impl Stage {
             format!("[shell: export HINT={index} PLAY='{play}'; {command}]")
         };
         let hints: Vec<String> = cases.iter().enumerate().map(hint).collect();
-        self.repo.write("prd.md", one_task("", &hints.iter().map(String::as_str).collect::<Vec<_>>()));
+        self.repo.write(
+            "prd.md",
+            one_task("", &hints.iter().map(String::as_str).collect::<Vec<_>>()),
+        );
         let results =
             self.repo.zurdo("check prd.md --format json").json()["data"]["tasks"][0]["criteria_results"].take();
         assert_eq!(results.as_array().unwrap().len(), cases.len());
-        let reason = |index: usize| results[index]["failure_reason"].as_str().unwrap_or_default();
-        let wrong = cases.iter().enumerate().filter(|(index, case)| reason(*index) != case.2);
-        let wrong: Vec<_> = wrong.map(|(index, case)| format!("{case:?} gave {:?}", reason(index))).collect();
+        let reason = |index: usize| {
+            results[index]["failure_reason"]
+                .as_str()
+                .unwrap_or_default()
+        };
+        let wrong = cases
+            .iter()
+            .enumerate()
+            .filter(|(index, case)| reason(*index) != case.2);
+        let wrong: Vec<_> = wrong
+            .map(|(index, case)| format!("{case:?} gave {:?}", reason(index)))
+            .collect();
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));
         results
     }
@@ -115,7 +145,10 @@ fn assert_dialect(runner: &str) {
         }
     }
     stage.assert_reasons(
-        &cases.iter().map(|(name, command, reason)| (&name[..], &command[..], *reason)).collect::<Vec<_>>(),
+        &cases
+            .iter()
+            .map(|(name, command, reason)| (&name[..], &command[..], *reason))
+            .collect::<Vec<_>>(),
     );
 }
 
@@ -136,16 +169,30 @@ fn pytest_and_unittest() {
 
 #[test]
 fn jest_vitest_mocha_and_node() {
-    ["jest", "vitest", "mocha", "node"].into_iter().for_each(assert_dialect);
+    ["jest", "vitest", "mocha", "node"]
+        .into_iter()
+        .for_each(assert_dialect);
 }
 
 #[test]
 fn a_command_that_runs_no_tests_or_hides_their_output_raises_no_alarm() {
     Stage::with(&["libtest", "pytest", "jest"]).assert_reasons(&[
         ("", "echo pytest >x && grep -q pytest x", PASS),
-        ("", "echo '3 files checked in 0.52s'; echo OK; echo '> a'; echo '> jest'; echo ...", PASS),
-        ("", "echo 'echo ERROR app.py - handled' >app.sh; sh app.sh | tail -n 1", PASS),
-        ("", "echo 'printf \"=== RUN   TestA\\n{}--- PASS: TestA (0.00s)\\n\"' >go.sh; sh go.sh", PASS),
+        (
+            "",
+            "echo '3 files checked in 0.52s'; echo OK; echo '> a'; echo '> jest'; echo ...",
+            PASS,
+        ),
+        (
+            "",
+            "echo 'echo ERROR app.py - handled' >app.sh; sh app.sh | tail -n 1",
+            PASS,
+        ),
+        (
+            "",
+            "echo 'printf \"=== RUN   TestA\\n{}--- PASS: TestA (0.00s)\\n\"' >go.sh; sh go.sh",
+            PASS,
+        ),
         ("", "true || pytest", PASS),
         ("", "test -d missing && pytest; true", PASS),
         ("", "test -d missing || exit 0; pytest", PASS),
@@ -160,9 +207,21 @@ fn a_command_that_runs_no_tests_or_hides_their_output_raises_no_alarm() {
         ("jest/pass/npm", "npm test 2>log", PASS),
         ("libtest/pass/plain", "cargo test | grep running", PASS),
         ("libtest/pass/plain", "cargo test | head -n 3", PASS),
-        ("libtest/pass/plain", "sh -c 'cargo test | grep running'", PASS),
-        ("libtest/pass/plain", "make test >log; grep running log", PASS),
-        ("pytest/none/collect-quiet", "pytest --collect-only -q | grep test_first", PASS),
+        (
+            "libtest/pass/plain",
+            "sh -c 'cargo test | grep running'",
+            PASS,
+        ),
+        (
+            "libtest/pass/plain",
+            "make test >log; grep running log",
+            PASS,
+        ),
+        (
+            "pytest/none/collect-quiet",
+            "pytest --collect-only -q | grep test_first",
+            PASS,
+        ),
     ]);
 }
 
@@ -171,31 +230,83 @@ fn a_hint_may_ask_for_failure() {
     Stage::with(&["libtest", "pytest"]).assert_reasons(&[
         ("libtest/fail/plain", "! cargo test", PASS),
         ("libtest/fail/compile", "! cargo test", PASS),
-        ("libtest/fail/plain", "cargo test | tee log | grep 'result: FAILED'", PASS),
+        (
+            "libtest/fail/plain",
+            "cargo test | tee log | grep 'result: FAILED'",
+            PASS,
+        ),
         ("libtest/fail/plain", "cargo test; test $? = 101", PASS),
         ("libtest/fail/plain", "cargo test && exit 1 || true", PASS),
-        ("libtest/fail/plain", "if cargo test | cat; then true; fi", PASS),
-        ("pytest/fail/quiet pytest/pass/quiet", "pytest -q || pytest -q --lf", PASS),
+        (
+            "libtest/fail/plain",
+            "if cargo test | cat; then true; fi",
+            PASS,
+        ),
+        (
+            "pytest/fail/quiet pytest/pass/quiet",
+            "pytest -q || pytest -q --lf",
+            PASS,
+        ),
         ("pytest/none/quiet", "! pytest -q -k nothing", EMPTY),
-        ("libtest/fail/plain", "cargo test >log; grep 'result: FAILED' log; ! grep -q x /dev/null", EMPTY),
+        (
+            "libtest/fail/plain",
+            "cargo test >log; grep 'result: FAILED' log; ! grep -q x /dev/null",
+            EMPTY,
+        ),
     ]);
 }
 
 #[test]
 fn one_pass_anywhere_clears_an_empty_run_but_not_a_cut_one() {
     Stage::with(&["libtest", "pytest", "go", "mocha"]).assert_reasons(&[
-        ("libtest/none/plain pytest/pass/quiet", "cargo test nothing && pytest -q", PASS),
-        ("go/none/plain go/pass/plain", "go test ./a && go test ./b", PASS),
-        ("go/pass/no-test-files libtest/none/plain", "go test ./bare && cargo test nothing", EMPTY),
+        (
+            "libtest/none/plain pytest/pass/quiet",
+            "cargo test nothing && pytest -q",
+            PASS,
+        ),
+        (
+            "go/none/plain go/pass/plain",
+            "go test ./a && go test ./b",
+            PASS,
+        ),
+        (
+            "go/pass/no-test-files libtest/none/plain",
+            "go test ./bare && cargo test nothing",
+            EMPTY,
+        ),
         ("libtest/none/plain", "make test", EMPTY),
-        ("libtest/none/plain", "cargo test nothing >log && cat log", EMPTY),
-        ("pytest/pass/quiet pytest/exit/quiet", "pytest -q a && pytest -q b", INCOMPLETE),
-        ("pytest/exit/quiet", "cd test && FOO=1 pytest -q 2>&1 </dev/null || exit 1; true", INCOMPLETE),
+        (
+            "libtest/none/plain",
+            "cargo test nothing >log && cat log",
+            EMPTY,
+        ),
+        (
+            "pytest/pass/quiet pytest/exit/quiet",
+            "pytest -q a && pytest -q b",
+            INCOMPLETE,
+        ),
+        (
+            "pytest/exit/quiet",
+            "cd test && FOO=1 pytest -q 2>&1 </dev/null || exit 1; true",
+            INCOMPLETE,
+        ),
         ("pytest/exit/quiet", "set -eu; pytest -q; true", INCOMPLETE),
-        ("mocha/exit/plain", "sh -ec \"mocha -g 'a | b > c'\"", INCOMPLETE),
+        (
+            "mocha/exit/plain",
+            "sh -ec \"mocha -g 'a | b > c'\"",
+            INCOMPLETE,
+        ),
         ("libtest/exit/plain", "make test", INCOMPLETE),
-        ("libtest/exit/quiet", "! grep -q x /dev/null && cargo test -q && ls | wc -l", INCOMPLETE),
-        ("libtest/exit/plain", "for it in a; do cargo test || exit 1; done", INCOMPLETE),
+        (
+            "libtest/exit/quiet",
+            "! grep -q x /dev/null && cargo test -q && ls | wc -l",
+            INCOMPLETE,
+        ),
+        (
+            "libtest/exit/plain",
+            "for it in a; do cargo test || exit 1; done",
+            INCOMPLETE,
+        ),
         ("libtest/pass/no-run", "cargo test", INCOMPLETE),
     ]);
 }
@@ -206,15 +317,40 @@ fn a_hidden_failure_is_found_and_each_message_says_what_to_do() {
         ("libtest/fail/plain", "cargo test 2>&1 | tail -n 5", MASKED),
         ("libtest/exit/plain", "cargo test", INCOMPLETE),
         ("libtest/none/plain", "cargo test nothing", EMPTY),
-        ("libtest/none/plain", "cargo test nothing | tail -n 3", EMPTY),
+        (
+            "libtest/none/plain",
+            "cargo test nothing | tail -n 3",
+            EMPTY,
+        ),
         ("libtest/fail/plain", "make test | tee log", MASKED),
-        ("pytest/fail/plain", "{ cd test; pytest; } | head -n 7", MASKED),
-        ("pytest/fail/quiet", "pytest -q | grep failed | tail -n 1", MASKED),
+        (
+            "pytest/fail/plain",
+            "{ cd test; pytest; } | head -n 7",
+            MASKED,
+        ),
+        (
+            "pytest/fail/quiet",
+            "pytest -q | grep failed | tail -n 1",
+            MASKED,
+        ),
     ]);
-    for (index, advice) in
-        ["The pipe is not needed", "`exit(0)`", "Write the tests", "remove the pipe"].iter().enumerate()
+    for (index, advice) in [
+        "The pipe is not needed",
+        "`exit(0)`",
+        "Write the tests",
+        "remove the pipe",
+    ]
+    .iter()
+    .enumerate()
     {
-        assert!(results[index]["stderr_truncated"].as_str().unwrap().contains(advice), "{}", results[index]);
+        assert!(
+            results[index]["stderr_truncated"]
+                .as_str()
+                .unwrap()
+                .contains(advice),
+            "{}",
+            results[index]
+        );
     }
 }
 
@@ -226,7 +362,14 @@ fn the_whole_output_is_read_in_bounded_memory() {
     let command = format!("cargo test nothing; {flood}; grep VmHWM {zurdo}/status >peak; true");
     stage.assert_reasons(&[("libtest/none/plain", &command, EMPTY)]);
     if cfg!(target_os = "linux") {
-        let kilobytes: u32 = stage.repo.read("peak").split_whitespace().nth(1).unwrap().parse().unwrap();
+        let kilobytes: u32 = stage
+            .repo
+            .read("peak")
+            .split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse()
+            .unwrap();
         assert!(kilobytes < 100_000, "{kilobytes} kB");
     }
 }

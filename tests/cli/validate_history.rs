@@ -5,7 +5,9 @@ use serde_json::json;
 use crate::support::{HELLO, Repo, one_task, pluck};
 
 fn commit(repo: &Repo) -> String {
-    repo.sh("git add -A && git commit -qm change && git rev-parse HEAD").trim().to_owned()
+    repo.sh("git add -A && git commit -qm change && git rev-parse HEAD")
+        .trim()
+        .to_owned()
 }
 
 #[test]
@@ -20,15 +22,27 @@ fn finished_work_is_no_tautology_at_the_commit_that_added_the_prd() {
     let status = "git status --porcelain; git reflog; cksum .git/index";
     let before = repo.sh(status);
 
-    for args in ["--authoring-state prds/é.md", "--authoring-state .", "--at HEAD~1 'old name.md'"] {
-        let data = &repo.zurdo(&format!("validate --strict --format json {args}")).assert_exit(0).json()["data"];
-        assert_eq!((&data["revision"], &data["warnings"]), (&json!(added), &json!([])));
+    for args in [
+        "--authoring-state prds/é.md",
+        "--authoring-state .",
+        "--at HEAD~1 'old name.md'",
+    ] {
+        let data = &repo
+            .zurdo(&format!("validate --strict --format json {args}"))
+            .assert_exit(0)
+            .json()["data"];
+        assert_eq!(
+            (&data["revision"], &data["warnings"]),
+            (&json!(added), &json!([]))
+        );
     }
     repo.zurdo("validate --strict --at HEAD prds")
         .assert_exit(2)
         .assert_stderr("grep-tautology")
         .assert_stderr(&renamed[..12]);
-    repo.zurdo("validate --at HEAD~1 prds/é.md").assert_exit(2).assert_stderr("follows renames");
+    repo.zurdo("validate --at HEAD~1 prds/é.md")
+        .assert_exit(2)
+        .assert_stderr("follows renames");
     assert_eq!(repo.sh(status), before);
 }
 
@@ -38,13 +52,22 @@ fn a_copied_prd_was_written_when_it_was_copied() {
     let first = commit(&repo);
     repo.write("copy.md", HELLO);
     let second = commit(&repo);
-    let data = &repo.zurdo("validate --authoring-state . --format json").assert_exit(0).json()["data"];
-    assert_eq!((&data["revision"], &data["revisions"]), (&json!(null), &json!({"copy.md": second, "prd.md": first})));
+    let data = &repo
+        .zurdo("validate --authoring-state . --format json")
+        .assert_exit(0)
+        .json()["data"];
+    assert_eq!(
+        (&data["revision"], &data["revisions"]),
+        (&json!(null), &json!({"copy.md": second, "prd.md": first}))
+    );
 }
 
 #[test]
 fn hints_see_the_parent_s_files_folders_and_links_under_the_commit_s_config() {
-    let repo = Repo::new().file("src/a.rs", "one").file("src/deep/b.rs", "two").file("src2/c.rs", "three");
+    let repo = Repo::new()
+        .file("src/a.rs", "one")
+        .file("src/deep/b.rs", "two")
+        .file("src2/c.rs", "three");
     repo.sh("ln -s src/deep link; ln -s loop loop");
     commit(&repo);
     let hints = [
@@ -55,32 +78,55 @@ fn hints_see_the_parent_s_files_folders_and_links_under_the_commit_s_config() {
         "[grep: a in loop]",
         "[shell: true]",
     ];
-    let repo = repo.prd(&one_task("", &hints)).config("lints.vacuous-shell = 'allow'");
+    let repo = repo
+        .prd(&one_task("", &hints))
+        .config("lints.vacuous-shell = 'allow'");
     commit(&repo);
     repo.sh("rm -r src .zurdo");
-    let warnings = &repo.zurdo("validate --at HEAD prd.md --format json").assert_exit(0).json()["data"]["warnings"];
-    assert_eq!(pluck(warnings, "code"), json!(["grep-tautology", "grep-tautology", "grep-target"]));
+    let warnings = &repo
+        .zurdo("validate --at HEAD prd.md --format json")
+        .assert_exit(0)
+        .json()["data"]["warnings"];
+    assert_eq!(
+        pluck(warnings, "code"),
+        json!(["grep-tautology", "grep-tautology", "grep-target"])
+    );
     assert_eq!(pluck(warnings, "line"), json!([12, 14, 15]));
 }
 
 #[test]
 fn missing_history_is_explained() {
     let repo = Repo::new().prd(HELLO);
-    repo.zurdo("validate --authoring-state prd.md").assert_exit(2).assert_stderr("no commit has added prd.md");
+    repo.zurdo("validate --authoring-state prd.md")
+        .assert_exit(2)
+        .assert_stderr("no commit has added prd.md");
     commit(&repo);
     repo.write("hello.txt", "hello");
     commit(&repo);
     repo.zurdo("validate --at nowhere prd.md --format json")
         .assert_exit(2)
         .assert_stdout("git knows no commit `nowhere`");
-    repo.zurdo("validate --at=--all prd.md").assert_exit(2).assert_stderr("git knows no commit");
-    repo.zurdo("validate --at HEAD --authoring-state prd.md").assert_exit(2).assert_stderr("cannot be used with");
+    repo.zurdo("validate --at=--all prd.md")
+        .assert_exit(2)
+        .assert_stderr("git knows no commit");
+    repo.zurdo("validate --at HEAD --authoring-state prd.md")
+        .assert_exit(2)
+        .assert_stderr("cannot be used with");
     repo.sh("git clone -q --depth 1 \"file://$PWD\" ../shallow");
     for flag in ["--authoring-state", "--at HEAD", "--at HEAD~1"] {
-        let ran = repo.try_sh(&format!("cd ../shallow && \"$ZURDO\" validate {flag} prd.md")).assert_exit(2);
-        ran.assert_stderr("shallow clone").assert_stderr("git fetch --unshallow");
+        let ran = repo
+            .try_sh(&format!(
+                "cd ../shallow && \"$ZURDO\" validate {flag} prd.md"
+            ))
+            .assert_exit(2);
+        ran.assert_stderr("shallow clone")
+            .assert_stderr("git fetch --unshallow");
     }
-    Repo::outside_git().prd(HELLO).zurdo("validate --at HEAD prd.md").assert_exit(2).assert_stderr("need git");
+    Repo::outside_git()
+        .prd(HELLO)
+        .zurdo("validate --at HEAD prd.md")
+        .assert_exit(2)
+        .assert_stderr("need git");
 }
 
 #[test]

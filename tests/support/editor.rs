@@ -30,70 +30,128 @@ impl Editor {
     }
 
     pub(crate) fn uninitialized(repo: &Repo) -> Self {
-        let mut server = repo.command(ZURDO).arg("lsp").stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
+        let mut server = repo
+            .command(ZURDO)
+            .arg("lsp")
+            .stdin(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let (mut output, (sender, messages)) = (
+            BufReader::new(server.stdout.take().unwrap()),
+            mpsc::channel(),
+        );
         std::thread::spawn(move || {
             let mut header = String::new();
-            while output.read_line(&mut header).unwrap() > 0 && output.read_line(&mut header).unwrap() > 0 {
-                let mut body = vec![0; header.trim().strip_prefix("Content-Length: ").unwrap().parse().unwrap()];
+            while output.read_line(&mut header).unwrap() > 0
+                && output.read_line(&mut header).unwrap() > 0
+            {
+                let mut body = vec![
+                    0;
+                    header
+                        .trim()
+                        .strip_prefix("Content-Length: ")
+                        .unwrap()
+                        .parse()
+                        .unwrap()
+                ];
                 output.read_exact(&mut body).unwrap();
                 let _ = sender.send(serde_json::from_slice(&body).unwrap());
                 header.clear();
             }
         });
-        Self { server, messages, root: repo.root.clone(), last_id: 0, diagnostics: HashMap::new() }
+        Self {
+            server,
+            messages,
+            root: repo.root.clone(),
+            last_id: 0,
+            diagnostics: HashMap::new(),
+        }
     }
 
     pub(crate) fn frame(message: &Value) -> String {
-        format!("Content-Length: {}\r\n\r\n{message}", message.to_string().len())
+        format!(
+            "Content-Length: {}\r\n\r\n{message}",
+            message.to_string().len()
+        )
     }
 
     pub(crate) fn write(&mut self, bytes: impl AsRef<[u8]>) {
-        self.server.stdin.as_mut().unwrap().write_all(bytes.as_ref()).unwrap();
+        self.server
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(bytes.as_ref())
+            .unwrap();
     }
 
     pub(crate) fn notify(&mut self, method: &str, params: Value) {
-        self.write(Self::frame(&json!({"jsonrpc": "2.0", "method": method, "params": params})));
+        self.write(Self::frame(
+            &json!({"jsonrpc": "2.0", "method": method, "params": params}),
+        ));
     }
 
     /// The whole response.
     pub(crate) fn request(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
-        self.write(Self::frame(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params})));
+        self.write(Self::frame(
+            &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        ));
         let response = self.response();
         assert_eq!(response["id"], self.last_id, "{response}");
         response
     }
 
     pub(crate) fn response(&mut self) -> Value {
-        std::iter::repeat_with(|| self.receive()).find(|message| message["method"].is_null()).unwrap()
+        std::iter::repeat_with(|| self.receive())
+            .find(|message| message["method"].is_null())
+            .unwrap()
     }
 
     fn receive(&mut self) -> Value {
-        let message = self.messages.recv_timeout(PATIENCE).expect("a message from the server");
+        let message = self
+            .messages
+            .recv_timeout(PATIENCE)
+            .expect("a message from the server");
         if let Some(uri) = message["params"]["uri"].as_str() {
-            self.diagnostics.insert(uri.to_owned(), message["params"]["diagnostics"].clone());
+            self.diagnostics
+                .insert(uri.to_owned(), message["params"]["diagnostics"].clone());
         }
         message
     }
 
     pub(crate) fn uri(&self, path: &str) -> String {
-        format!("file://{}/{}", self.root.display(), path.replace(' ', "%20"))
+        format!(
+            "file://{}/{}",
+            self.root.display(),
+            path.replace(' ', "%20")
+        )
     }
 
     pub(crate) fn open(&mut self, path: &str, text: &str) {
-        let language = if path.ends_with(".md") { "markdown" } else { "toml" };
-        let item = json!({"uri": self.uri(path), "languageId": language, "version": 1, "text": text});
+        let language = if path.ends_with(".md") {
+            "markdown"
+        } else {
+            "toml"
+        };
+        let item =
+            json!({"uri": self.uri(path), "languageId": language, "version": 1, "text": text});
         self.notify("textDocument/didOpen", json!({"textDocument": item}));
     }
 
     pub(crate) fn change(&mut self, path: &str, changes: Value) {
         let document = json!({"uri": self.uri(path), "version": 2});
-        self.notify("textDocument/didChange", json!({"textDocument": document, "contentChanges": changes}));
+        self.notify(
+            "textDocument/didChange",
+            json!({"textDocument": document, "contentChanges": changes}),
+        );
     }
 
     pub(crate) fn close(&mut self, path: &str) {
-        self.notify("textDocument/didClose", json!({"textDocument": {"uri": self.uri(path)}}));
+        self.notify(
+            "textDocument/didClose",
+            json!({"textDocument": {"uri": self.uri(path)}}),
+        );
     }
 
     /// The response to `textDocument/METHOD`.

@@ -32,8 +32,11 @@ pub(crate) const TOUCHES_ITS_FILE: &str = "touch $ZURDO_TASK_ID.txt";
 
 /// A task with a criterion for each entry of `hints`. `metadata` is more metadata lines.
 pub(crate) fn task(id: &str, depends_on: &str, metadata: &str, hints: &[&str]) -> String {
-    let criteria: String =
-        hints.iter().enumerate().map(|(index, hint)| format!("- [ ] point {} {hint}\n", index + 1)).collect();
+    let criteria: String = hints
+        .iter()
+        .enumerate()
+        .map(|(index, hint)| format!("- [ ] point {} {hint}\n", index + 1))
+        .collect();
     format!(
         "\n## Task: {id} — Do {id}\n**Effort**: low\n**Depends-on**: [{depends_on}]\n{metadata}\n\n\
          ### Description\nThe work of {id}.\n\n### Acceptance Criteria\n{criteria}"
@@ -51,25 +54,45 @@ pub(crate) fn one_task(metadata: &str, hints: &[&str]) -> String {
 
 /// Tasks, given as id and dependencies, that each need the file `<id>.txt`.
 pub(crate) fn file_tasks(tasks: &[(&str, &str)]) -> String {
-    let needs_its_file =
-        |(id, depends_on): &(&str, &str)| task(id, depends_on, "", &[&format!("[file-exists: {id}.txt]")]);
+    let needs_its_file = |(id, depends_on): &(&str, &str)| {
+        task(id, depends_on, "", &[&format!("[file-exists: {id}.txt]")])
+    };
     prd(&tasks.iter().map(needs_its_file).collect::<Vec<_>>())
 }
 
 /// A shell command that prints what the real `cli` printed in `case`, and exits as it did.
 pub(crate) fn replay(cli: &str, case: &str) -> String {
-    let stem = format!("{}/stdlib/providers/tests/captures/{cli}/{case}", env!("CARGO_MANIFEST_DIR"));
+    let stem = format!(
+        "{}/stdlib/providers/tests/captures/{cli}/{case}",
+        env!("CARGO_MANIFEST_DIR")
+    );
     format!("cat '{stem}.stdout.jsonl'; cat '{stem}.stderr.txt' >&2; exit $(cat '{stem}.exit')")
 }
 
 /// The value of `field` in each element of a JSON array.
 pub(crate) fn pluck(array: &serde_json::Value, field: &str) -> serde_json::Value {
-    array.as_array().unwrap_or_else(|| panic!("not an array: {array}")).iter().map(|item| item[field].clone()).collect()
+    array
+        .as_array()
+        .unwrap_or_else(|| panic!("not an array: {array}"))
+        .iter()
+        .map(|item| item[field].clone())
+        .collect()
 }
 
 /// The labels of the rows that have `status` in one section of `doctor`'s JSON.
-pub(crate) fn rows<'a>(document: &'a serde_json::Value, section: &str, status: &str) -> Vec<&'a str> {
-    let section = document["sections"].as_array().unwrap().iter().find(|it| it["name"] == section).unwrap();
+pub(crate) fn rows<'a>(
+    document: &'a serde_json::Value,
+    section: &str,
+    status: &str,
+) -> Vec<&'a str> {
+    let section = document["sections"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["name"] == section)
+        .unwrap();
     let rows = section["rows"].as_array().unwrap().iter();
-    rows.filter(|row| row["status"] == status).map(|row| row["label"].as_str().unwrap()).collect()
+    rows.filter(|row| row["status"] == status)
+        .map(|row| row["label"].as_str().unwrap())
+        .collect()
 }

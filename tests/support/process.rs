@@ -23,11 +23,18 @@ pub(crate) fn is_alive(pid: &str) -> bool {
     let pid: u32 = pid.trim().parse().unwrap();
     let state = match std::fs::read_to_string(format!("/proc/{pid}/stat")) {
         _ if !cfg!(target_os = "linux") => {
-            Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout
+            Command::new("ps")
+                .args(["-o", "stat=", "-p", &pid.to_string()])
+                .output()
+                .unwrap()
+                .stdout
         }
         stat => stat.unwrap_or_default().rsplit(") ").next().unwrap().into(),
     };
-    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
+    state
+        .trim_ascii()
+        .first()
+        .is_some_and(|&state| state != b'Z')
 }
 
 pub(crate) struct Running {
@@ -42,7 +49,10 @@ impl Running {
 
     /// `child` must lead a process group.
     pub(super) fn of(child: Child) -> Self {
-        Self { pid: child.id(), output: Some(thread::spawn(|| child.wait_with_output().unwrap())) }
+        Self {
+            pid: child.id(),
+            output: Some(thread::spawn(|| child.wait_with_output().unwrap())),
+        }
     }
 
     /// To its whole group, as a terminal would.
@@ -56,7 +66,11 @@ impl Running {
 
     pub(crate) fn wait(mut self) -> Ran {
         wait_until("the process ends", || self.has_ended());
-        let Output { status, stdout, stderr } = self.output.take().unwrap().join().unwrap();
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = self.output.take().unwrap().join().unwrap();
         let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         Ran {
             code: status.code().unwrap_or_else(|| -status.signal().unwrap()),
@@ -102,7 +116,10 @@ impl Ran {
 
     #[track_caller]
     pub(crate) fn assert_never(self, text: &str) -> Self {
-        self.require(!self.stdout.contains(text) && !self.stderr.contains(text), &format!("no {text:?}"));
+        self.require(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            &format!("no {text:?}"),
+        );
         self
     }
 

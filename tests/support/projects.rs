@@ -12,7 +12,10 @@ pub(crate) const ANSWER_IS_TESTED: &str = "[shell: sh tests/run.sh]";
 /// A test that wants 42 in `answer.txt`. As pytest does with `conftest.py`, it first loads any `tests/setup.sh`.
 pub(crate) fn answer(repo: Repo, prd: &str) -> Repo {
     let test = "[ -e tests/setup.sh ] && . ./tests/setup.sh\n[ \"$(cat answer.txt)\" = 42 ]\n";
-    repo.prd(prd).file("tests/run.sh", test).file("answer.txt", "0\n").file(".zurdo/.gitignore", "*\n!config.toml\n")
+    repo.prd(prd)
+        .file("tests/run.sh", test)
+        .file("answer.txt", "0\n")
+        .file(".zurdo/.gitignore", "*\n!config.toml\n")
 }
 
 /// Each line of a file in `src/` can be executed, and runs if `tests/reached` has the same line. A file that says
@@ -28,9 +31,16 @@ done >out/lcov.info
 
 /// A committed project under the coverage gate, with old code that no test reaches.
 pub(crate) fn measured(prd: &str) -> Repo {
-    let repo = Repo::new().prd(prd).file("cover.sh", COVERAGE_TOOL).file(".gitignore", "out/\n");
-    let repo = repo.file("src/old.x", "old1\nold2\nold3\nold4\n").file("tests/reached", "nothing\n");
-    repo.file(".zurdo/.gitignore", "*\n!config.toml\n").config(&coverage_source("command = 'sh cover.sh'")).committed()
+    let repo = Repo::new()
+        .prd(prd)
+        .file("cover.sh", COVERAGE_TOOL)
+        .file(".gitignore", "out/\n");
+    let repo = repo
+        .file("src/old.x", "old1\nold2\nold3\nold4\n")
+        .file("tests/reached", "nothing\n");
+    repo.file(".zurdo/.gitignore", "*\n!config.toml\n")
+        .config(&coverage_source("command = 'sh cover.sh'"))
+        .committed()
 }
 
 /// The `[coverage]` table of [`measured`], with `keys` for its source.
@@ -47,21 +57,39 @@ pub(crate) fn rust_crate(prd: &str) -> Repo {
     Repo::new()
         .prd(prd)
         .env("PATH", &format!("{toolchain}:/usr/bin:/bin:/usr/local/bin"))
-        .file("Cargo.toml", "[package]\nname = 'answer'\nedition = '2021'\n[lib]\ntest = false\ndoctest = false\n")
+        .file(
+            "Cargo.toml",
+            "[package]\nname = 'answer'\nedition = '2021'\n[lib]\ntest = false\ndoctest = false\n",
+        )
         .file("src/lib.rs", "pub fn answer() -> u32 { 0 }\n")
-        .file("tests/answer.rs", "#[test]\nfn is_42() { assert_eq!(answer::answer(), 42); }\n")
+        .file(
+            "tests/answer.rs",
+            "#[test]\nfn is_42() { assert_eq!(answer::answer(), 42); }\n",
+        )
         .file(".gitignore", "target/\n")
 }
 
 /// A service called `web` that answers with what `page.txt` held when it started. Returns its URL too.
 pub(crate) fn served(prd: impl FnOnce(&str) -> String) -> (Repo, String) {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let address = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
     let program = std::env::current_exe().unwrap();
-    let serve =
-        format!("SERVE_AT={address} exec '{}' --exact support::server::serve --nocapture --ignored", program.display());
+    let serve = format!(
+        "SERVE_AT={address} exec '{}' --exact support::server::serve --nocapture --ignored",
+        program.display()
+    );
     let url = format!("http://{address}/");
     let service = format!(
         "verification.service = [{{name = 'web', command = 'sh serve.sh', ready = '{url}', ready_seconds = 120}}]"
     );
-    (Repo::new().prd(&prd(&url)).file("serve.sh", serve).file("page.txt", "old").config(&service), url)
+    (
+        Repo::new()
+            .prd(&prd(&url))
+            .file("serve.sh", serve)
+            .file("page.txt", "old")
+            .config(&service),
+        url,
+    )
 }

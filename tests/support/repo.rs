@@ -47,8 +47,18 @@ impl Repo {
             fs::create_dir(scratch.path().join(name)).unwrap();
             scratch.path().join(name).canonicalize().unwrap()
         });
-        fs::write(scratch.path().join("home/.gitconfig"), "[user]\nname = Test\nemail = test@example.com\n").unwrap();
-        Self { root, notes, config: CONFIG.parse().unwrap(), env: Vec::new(), scratch }
+        fs::write(
+            scratch.path().join("home/.gitconfig"),
+            "[user]\nname = Test\nemail = test@example.com\n",
+        )
+        .unwrap();
+        Self {
+            root,
+            notes,
+            config: CONFIG.parse().unwrap(),
+            env: Vec::new(),
+            scratch,
+        }
     }
 
     pub(crate) fn prd(self, text: &str) -> Self {
@@ -70,7 +80,8 @@ impl Repo {
     pub(crate) fn cli(self, provider: &str, script: &str) -> Self {
         // `codex debug models` lists a catalog, and calls no model.
         let count = r#"[ "$1" = debug ] && exit; echo >>"$NOTES/calls"; CALL=$(($(wc -l <"$NOTES/calls")))"#;
-        self.program(provider, &format!("{count}\n{script}")).config(&format!("roles.executor.provider = '{provider}'"))
+        self.program(provider, &format!("{count}\n{script}"))
+            .config(&format!("roles.executor.provider = '{provider}'"))
     }
 
     /// Makes a shell script the CLI of `provider`.
@@ -79,9 +90,16 @@ impl Repo {
         fs::write(&source, format!("#!/bin/sh\n{script}\n")).unwrap();
         // Copied by another process: a file that this one wrote could still be open in a fork, and so not executable.
         let program = source.with_extension("");
-        self.sh(&format!("rm -f '{1}'; cp '{0}' '{1}'", source.display(), program.display()));
+        self.sh(&format!(
+            "rm -f '{1}'; cp '{0}' '{1}'",
+            source.display(),
+            program.display()
+        ));
         fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
-        self.config(&format!("providers.{provider}.cli = '{}'", program.display()))
+        self.config(&format!(
+            "providers.{provider}.cli = '{}'",
+            program.display()
+        ))
     }
 
     /// Merges TOML into the config.
@@ -144,7 +162,10 @@ impl Repo {
 
     /// True once the note has something in it.
     pub(crate) fn has_note(&self, name: &str) -> bool {
-        self.notes.join(name).metadata().is_ok_and(|metadata| metadata.len() > 0)
+        self.notes
+            .join(name)
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() > 0)
     }
 
     pub(crate) fn calls(&self) -> usize {
@@ -154,7 +175,12 @@ impl Repo {
     pub(crate) fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         let scratch = self.scratch.path();
-        command.current_dir(&self.root).env_clear().stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .current_dir(&self.root)
+            .env_clear()
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
             .env("PATH", "/usr/bin:/bin:/usr/local/bin")
             .env("HOME", scratch.join("home"))
@@ -220,11 +246,20 @@ impl Repo {
 
     /// The lines of `progress.log`, as an array.
     pub(crate) fn journal(&self) -> Value {
-        self.state_file("progress.log").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
+        self.state_file("progress.log")
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+            .collect()
     }
 
     pub(crate) fn events(&self, name: &str) -> Vec<Value> {
-        self.journal().as_array().unwrap().iter().filter(|entry| entry["event"] == name).cloned().collect()
+        self.journal()
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|entry| entry["event"] == name)
+            .cloned()
+            .collect()
     }
 
     pub(crate) fn report(&self) -> Value {

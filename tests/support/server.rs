@@ -13,15 +13,26 @@ impl Server {
     pub(crate) fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(thread::spawn(|| answer(stream)))));
+        thread::spawn(move || {
+            listener
+                .incoming()
+                .flatten()
+                .for_each(|stream| drop(thread::spawn(|| answer(stream))))
+        });
         Self { url }
     }
 }
 
 fn answer(mut stream: TcpStream) -> std::io::Result<()> {
-    let head: Vec<String> =
-        BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let request: Vec<&str> = head.first().map(|line| line.split(' ').collect()).unwrap_or_default();
+    let head: Vec<String> = BufReader::new(&stream)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let request: Vec<&str> = head
+        .first()
+        .map(|line| line.split(' ').collect())
+        .unwrap_or_default();
     let (status, header, body) = match request[..] {
         [_, "/ok", _] => (200, "", r#"{"slug":"a\b"}"#.to_owned()),
         ["POST", "/items", _] => (201, "", String::new()),
@@ -31,20 +42,38 @@ fn answer(mut stream: TcpStream) -> std::io::Result<()> {
         [_, "/hang-up", _] => return Ok(()),
         _ => (404, "", "no such page".to_owned()),
     };
-    write!(stream, "HTTP/1.1 {status} X\r\n{header}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len())?;
-    stream.write_all(if request.first() == Some(&"HEAD") { b"" } else { body.as_bytes() })
+    write!(
+        stream,
+        "HTTP/1.1 {status} X\r\n{header}Content-Length: {}\r\nConnection: close\r\n\r\n",
+        body.len()
+    )?;
+    stream.write_all(if request.first() == Some(&"HEAD") {
+        b""
+    } else {
+        body.as_bytes()
+    })
 }
 
 /// The program of [`super::projects::served`], which starts this binary again to run it.
 #[test]
 #[ignore = "not a test, but a server that tests start"]
 fn serve() {
-    let Ok(address) = std::env::var("SERVE_AT") else { return };
+    let Ok(address) = std::env::var("SERVE_AT") else {
+        return;
+    };
     let page = std::fs::read_to_string("page.txt").unwrap();
     let listener = TcpListener::bind(address).unwrap();
     println!("serving {page}");
     for mut stream in listener.incoming().flatten() {
-        BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).for_each(drop);
-        let _ = write!(stream, "HTTP/1.1 200 X\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{page}", page.len());
+        BufReader::new(&stream)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .for_each(drop);
+        let _ = write!(
+            stream,
+            "HTTP/1.1 200 X\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{page}",
+            page.len()
+        );
     }
 }

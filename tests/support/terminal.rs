@@ -40,7 +40,11 @@ impl Repo {
     }
 
     pub(crate) fn open_terminal(&self, args: &str, rows: u16, columns: u16) -> Terminal {
-        let (keyboard, running) = start(self.command(ZURDO).args(shlex::split(args).unwrap()), rows, columns);
+        let (keyboard, running) = start(
+            self.command(ZURDO).args(shlex::split(args).unwrap()),
+            rows,
+            columns,
+        );
         let emulator = Arc::new(Mutex::new(vt100::Parser::new(rows, columns, 0)));
         let (mut screen, shared) = (keyboard.try_clone().unwrap(), emulator.clone());
         let output = thread::spawn(move || {
@@ -52,17 +56,35 @@ impl Repo {
             }
             output
         });
-        Terminal { running, keyboard, emulator, output }
+        Terminal {
+            running,
+            keyboard,
+            emulator,
+            output,
+        }
     }
 }
 
 fn start(command: &mut Command, rows: u16, columns: u16) -> (File, Running) {
     let keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
     rustix::io::fcntl_setfd(&keyboard, rustix::io::FdFlags::CLOEXEC).unwrap();
-    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
+    grantpt(&keyboard)
+        .and_then(|()| unlockpt(&keyboard))
+        .unwrap();
     let name = ptsname(&keyboard, Vec::new()).unwrap();
-    let device = || rustix::fs::open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
-    command.env("TERM", "xterm").stdin(device()).stdout(device()).stderr(device());
+    let device = || {
+        rustix::fs::open(
+            &name,
+            OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+            Mode::empty(),
+        )
+        .unwrap()
+    };
+    command
+        .env("TERM", "xterm")
+        .stdin(device())
+        .stdout(device())
+        .stderr(device());
     set_size(&keyboard, rows, columns);
     // Or zurdo would ask the terminal that the tests run in for its size.
     let own = device();
@@ -76,11 +98,23 @@ fn start(command: &mut Command, rows: u16, columns: u16) -> (File, Running) {
 }
 
 fn set_size(keyboard: &File, rows: u16, columns: u16) {
-    tcsetwinsize(keyboard, Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+    tcsetwinsize(
+        keyboard,
+        Winsize {
+            ws_row: rows,
+            ws_col: columns,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        },
+    )
+    .unwrap();
 }
 
 fn is_raw(keyboard: &File) -> bool {
-    !tcgetattr(keyboard).unwrap().local_modes.contains(LocalModes::ICANON | LocalModes::ECHO)
+    !tcgetattr(keyboard)
+        .unwrap()
+        .local_modes
+        .contains(LocalModes::ICANON | LocalModes::ECHO)
 }
 
 impl Terminal {
@@ -90,7 +124,11 @@ impl Terminal {
     }
 
     pub(crate) fn resize(&self, rows: u16, columns: u16) -> &Self {
-        self.emulator.lock().unwrap().screen_mut().set_size(rows, columns);
+        self.emulator
+            .lock()
+            .unwrap()
+            .screen_mut()
+            .set_size(rows, columns);
         set_size(&self.keyboard, rows, columns);
         self
     }
@@ -118,7 +156,11 @@ impl Terminal {
         let started = Instant::now();
         while !is_there(&self.screen()) {
             let may_come = started.elapsed() < PATIENCE && !self.output.is_finished();
-            assert!(may_come || is_there(&self.screen()), "expected {what} on\n{}", self.screen());
+            assert!(
+                may_come || is_there(&self.screen()),
+                "expected {what} on\n{}",
+                self.screen()
+            );
             thread::sleep(Duration::from_millis(5));
         }
         self
@@ -135,8 +177,16 @@ impl Terminal {
         let stdout = String::from_utf8_lossy(&self.output.join().unwrap()).into_owned();
         let emulator = self.emulator.lock().unwrap();
         let screen = emulator.screen();
-        let modes = [is_raw(&self.keyboard), screen.alternate_screen(), screen.hide_cursor(), screen.bracketed_paste()];
-        assert_eq!(modes, [false; 4], "the terminal was not restored:\n{stdout}");
+        let modes = [
+            is_raw(&self.keyboard),
+            screen.alternate_screen(),
+            screen.hide_cursor(),
+            screen.bracketed_paste(),
+        ];
+        assert_eq!(
+            modes, [false; 4],
+            "the terminal was not restored:\n{stdout}"
+        );
         Ran { stdout, ..ran }
     }
 }

@@ -40,8 +40,14 @@ const PROTECTED_BY_DEFAULT: [&str; 8] = [
 impl Verification {
     /// All that is frozen for every task: `protected_paths`, and the defaults unless they are switched off.
     pub fn protected(&self) -> Vec<Glob> {
-        let defaults = PROTECTED_BY_DEFAULT.iter().filter(|_| self.protected_path_defaults);
-        self.protected_paths.iter().cloned().chain(defaults.filter_map(|path| Glob::new(path).ok())).collect()
+        let defaults = PROTECTED_BY_DEFAULT
+            .iter()
+            .filter(|_| self.protected_path_defaults);
+        self.protected_paths
+            .iter()
+            .cloned()
+            .chain(defaults.filter_map(|path| Glob::new(path).ok()))
+            .collect()
     }
 }
 
@@ -62,7 +68,13 @@ impl ProviderKind {
             Self::Copilot => ["auto"; 3],
             Self::Command => return None,
         };
-        Some(["low", "medium", "high"].map(String::from).into_iter().zip(models.map(String::from)).collect())
+        Some(
+            ["low", "medium", "high"]
+                .map(String::from)
+                .into_iter()
+                .zip(models.map(String::from))
+                .collect(),
+        )
     }
 }
 
@@ -71,12 +83,26 @@ impl Default for Config {
         let built_in = |(name, kind): (&str, ProviderKind)| {
             let cli = kind.default_cli()?.to_owned();
             let permissions = Permissions::Workspace;
-            Some((name.to_owned(), Provider { name: name.to_owned(), cli, extra_args: Vec::new(), kind, permissions }))
+            Some((
+                name.to_owned(),
+                Provider {
+                    name: name.to_owned(),
+                    cli,
+                    extra_args: Vec::new(),
+                    kind,
+                    permissions,
+                },
+            ))
         };
-        let efforts = |(name, kind): (&str, ProviderKind)| Some((name.to_owned(), kind.default_efforts()?));
+        let efforts =
+            |(name, kind): (&str, ProviderKind)| Some((name.to_owned(), kind.default_efforts()?));
         let seconds = Duration::from_secs;
         Self {
-            roles: Roles { executor: "anthropic".to_owned(), analyzer: None, reasoner: None },
+            roles: Roles {
+                executor: "anthropic".to_owned(),
+                analyzer: None,
+                reasoner: None,
+            },
             effort_map: PROVIDER_KINDS.into_iter().filter_map(efforts).collect(),
             providers: PROVIDER_KINDS.into_iter().filter_map(built_in).collect(),
             defaults: Defaults {
@@ -93,7 +119,10 @@ impl Default for Config {
                 completion: seconds(900),
                 coverage: seconds(900),
             },
-            retry: Retry { backoff: seconds(10), max_wait: seconds(21_600) },
+            retry: Retry {
+                backoff: seconds(10),
+                max_wait: seconds(21_600),
+            },
             verification: Verification {
                 protected_paths: Vec::new(),
                 protected_path_defaults: true,
@@ -118,7 +147,11 @@ impl Default for Config {
                 max_file_bytes: 2_097_152,
                 gc_grace_minutes: 10,
             },
-            vela: Vela { enabled: false, idle_minutes: 30, debounce_ms: 200 },
+            vela: Vela {
+                enabled: false,
+                idle_minutes: 30,
+                debounce_ms: 200,
+            },
             pyxis: Pyxis::default(),
             mcp: Mcp::default(),
             reason: Reason {
@@ -139,12 +172,19 @@ impl Default for Config {
 
 impl Default for McpAdapters {
     fn default() -> Self {
-        Self { anthropic: true, codex: true, copilot: false }
+        Self {
+            anthropic: true,
+            codex: true,
+            copilot: false,
+        }
     }
 }
 
 impl Default for CopilotPricing {
     fn default() -> Self {
-        Self { request_rate: 0.04, multipliers: IndexMap::from([("default".to_owned(), 1.0)]) }
+        Self {
+            request_rate: 0.04,
+            multipliers: IndexMap::from([("default".to_owned(), 1.0)]),
+        }
     }
 }

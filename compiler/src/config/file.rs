@@ -33,8 +33,15 @@ impl ConfigFile {
             Entry::Directory | Entry::Special => "it is not a regular file".to_owned(),
             Entry::Unreadable(why) => why,
         };
-        let finding = Finding::error(INVALID, Span::at(0), format!("cannot read the config: {why}"));
-        Some(Self::unusable(Source::new(CONFIG_PATH, "".into()), vec![finding.help("make it a readable file")]))
+        let finding = Finding::error(
+            INVALID,
+            Span::at(0),
+            format!("cannot read the config: {why}"),
+        );
+        Some(Self::unusable(
+            Source::new(CONFIG_PATH, "".into()),
+            vec![finding.help("make it a readable file")],
+        ))
     }
 
     pub(crate) fn new(bytes: &[u8], patterns: Patterns<'_>) -> Self {
@@ -71,8 +78,16 @@ impl ConfigFile {
     }
 
     fn unusable(source: Arc<Source>, findings: Vec<Finding>) -> Self {
-        let notes = Notes { findings, ..Notes::default() };
-        Self { source, config: Arc::default(), notes, broken: BrokenKeys([String::new()].into()) }
+        let notes = Notes {
+            findings,
+            ..Notes::default()
+        };
+        Self {
+            source,
+            config: Arc::default(),
+            notes,
+            broken: BrokenKeys([String::new()].into()),
+        }
     }
 }
 
@@ -81,8 +96,12 @@ pub(super) fn read(root: &mut Table<'_>) -> Config {
     let mut config = Config::default();
     agents::read(root, &mut config);
     features::read(root, &mut config);
-    root.table("verification", |table| verification::read(table, &mut config));
-    root.table("coverage", |table| config.coverage = Some(coverage::read(table)));
+    root.table("verification", |table| {
+        verification::read(table, &mut config)
+    });
+    root.table("coverage", |table| {
+        config.coverage = Some(coverage::read(table))
+    });
     if let Some(prices) = root.get("pricing") {
         pricing::read(&prices, &mut config.pricing);
     }

@@ -18,7 +18,10 @@ pub(crate) const ANY_NAME: &str = "NAME";
 
 /// By dotted key, parents first.
 pub(crate) static KEYS: LazyLock<Survey> = LazyLock::new(|| {
-    let reader = Reader { survey: Some(RefCell::default()), ..Reader::new("", &Pattern::new) };
+    let reader = Reader {
+        survey: Some(RefCell::default()),
+        ..Reader::new("", &Pattern::new)
+    };
     Table::read(&reader, "", Span::at(0), &DeTable::new(), file::read);
     let mut keys = reader.survey.map(RefCell::into_inner).unwrap_or_default();
     keys.retain(|_, key| key.shape.is_some());
@@ -51,9 +54,13 @@ pub(super) fn homes(name: &str) -> Vec<String> {
         Some((table, last)) => (last == name).then_some(table),
         None => (path == name).then_some(""),
     });
-    let own_header =
-        |table| Some(super::table::dotted(table, name)).filter(|path| KEYS[path].shape == Some(Shape::Table));
-    tables.map(|table| header(own_header(table).as_deref().unwrap_or(table))).collect()
+    let own_header = |table| {
+        Some(super::table::dotted(table, name))
+            .filter(|path| KEYS[path].shape == Some(Shape::Table))
+    };
+    tables
+        .map(|table| header(own_header(table).as_deref().unwrap_or(table)))
+        .collect()
 }
 
 /// The last part of the key `path`, if it lies directly in `table`, which has real names in place of [`ANY_NAME`].
@@ -61,10 +68,16 @@ pub(crate) fn name_within<'a>(path: &'a str, table: &str) -> Option<&'a str> {
     let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
     let (known, written) = (parent.split('.'), table.split('.').map(str::trim));
     let fits = known.clone().count() == written.clone().count()
-        && known.zip(written).all(|(known, written)| known == written || known == ANY_NAME);
+        && known
+            .zip(written)
+            .all(|(known, written)| known == written || known == ANY_NAME);
     fits.then_some(name)
 }
 
 fn header(table: &str) -> String {
-    if KEYS.get(table).is_some_and(|key| key.is_array) { format!("[[{table}]]") } else { format!("[{table}]") }
+    if KEYS.get(table).is_some_and(|key| key.is_array) {
+        format!("[[{table}]]")
+    } else {
+        format!("[{table}]")
+    }
 }

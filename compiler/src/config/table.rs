@@ -37,16 +37,29 @@ impl BrokenKeys {
     /// Whether `key`, its parents and all under it are free of errors.
     pub(super) fn spares(&self, key: &str) -> bool {
         let contains = |outer: &str, inner: &str| {
-            outer.is_empty() || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            outer.is_empty()
+                || inner
+                    .strip_prefix(outer)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        !self.0.iter().any(|broken| contains(broken, key) || contains(key, broken))
+        !self
+            .0
+            .iter()
+            .any(|broken| contains(broken, key) || contains(key, broken))
     }
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(text: &'a str, patterns: Patterns<'a>) -> Self {
         let (notes, declared, broken) = Default::default();
-        Self { text, patterns, notes, declared, broken, survey: None }
+        Self {
+            text,
+            patterns,
+            notes,
+            declared,
+            broken,
+            survey: None,
+        }
     }
 
     /// In a survey, records something about the key at `path`.
@@ -89,7 +102,14 @@ impl<'a> Table<'a> {
         entries: &'a DeTable<'a>,
         read: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let mut table = Self { reader, path: path.to_owned(), span, entries, known: Vec::new(), missing: Vec::new() };
+        let mut table = Self {
+            reader,
+            path: path.to_owned(),
+            span,
+            entries,
+            known: Vec::new(),
+            missing: Vec::new(),
+        };
         let result = read(&mut table);
         table.finish();
         result
@@ -106,13 +126,19 @@ impl<'a> Table<'a> {
 
     pub(super) fn require(&mut self, key: &'static str) -> Option<Value<'a>> {
         let value = self.get(key);
-        self.reader.learn(&dotted(&self.path, key), |key| key.is_required = true);
+        self.reader
+            .learn(&dotted(&self.path, key), |key| key.is_required = true);
         self.missing.extend(value.is_none().then_some(key));
         value
     }
 
     /// Overwrites a default if the key is present and valid.
-    pub(super) fn set<T>(&mut self, key: &'static str, slot: &mut T, read: impl FnOnce(&Value<'a>) -> Option<T>) {
+    pub(super) fn set<T>(
+        &mut self,
+        key: &'static str,
+        slot: &mut T,
+        read: impl FnOnce(&Value<'a>) -> Option<T>,
+    ) {
         if let Some(value) = self.get(key).and_then(|value| read(&value)) {
             *slot = value;
         }
@@ -126,38 +152,78 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn error(&self, message: impl Into<String>, help: impl Into<String>) {
-        self.reader.report(&self.path, Finding::error(INVALID, self.span, message).help(help));
+        self.reader.report(
+            &self.path,
+            Finding::error(INVALID, self.span, message).help(help),
+        );
     }
 
     /// Whether the table has a near miss of `key`, which is reported as such.
     pub(super) fn misspells(&self, key: &str) -> bool {
-        closest(key, self.entries.keys().map(|written| written.get_ref().as_ref())).is_some_and(|near| near != key)
+        closest(
+            key,
+            self.entries
+                .keys()
+                .map(|written| written.get_ref().as_ref()),
+        )
+        .is_some_and(|near| near != key)
     }
 
     fn finish(mut self) {
-        for key in self.entries.keys().filter(|key| !self.known.contains(&key.get_ref().as_ref())) {
+        for key in self
+            .entries
+            .keys()
+            .filter(|key| !self.known.contains(&key.get_ref().as_ref()))
+        {
             let written = key.get_ref().as_ref();
             let meant = closest(written, self.known.iter().copied());
             // A misspelt required key is one mistake, and an error wherever it is.
-            let was_required =
-                self.missing.iter().position(|&key| Some(key) == meant).map(|at| self.missing.remove(at));
-            let homes = if was_required.is_some() { Vec::new() } else { keys::homes(written) };
-            let top = if self.path.is_empty() { meant } else { self.path.split('.').next() };
+            let was_required = self
+                .missing
+                .iter()
+                .position(|&key| Some(key) == meant)
+                .map(|at| self.missing.remove(at));
+            let homes = if was_required.is_some() {
+                Vec::new()
+            } else {
+                keys::homes(written)
+            };
+            let top = if self.path.is_empty() {
+                meant
+            } else {
+                self.path.split('.').next()
+            };
             let is_lost_guard = matches!(&homes[..], [only] if is_guard(only, written));
             let is_guarded = is_lost_guard || top.is_some_and(|top| GUARDED_TABLES.contains(&top));
-            let finding = if is_guarded || was_required.is_some() { Finding::error } else { Finding::warning };
-            let message = format!("`{}` is not a config key", excerpt(&dotted(&self.path, written)));
+            let finding = if is_guarded || was_required.is_some() {
+                Finding::error
+            } else {
+                Finding::warning
+            };
+            let message = format!(
+                "`{}` is not a config key",
+                excerpt(&dotted(&self.path, written))
+            );
             let help = match &self.known[..] {
-                _ if !homes.is_empty() => format!("it belongs under {}", one_of(homes.iter().map(String::as_str))),
+                _ if !homes.is_empty() => format!(
+                    "it belongs under {}",
+                    one_of(homes.iter().map(String::as_str))
+                ),
                 [] => "remove it".to_owned(),
                 known => suggest(written, known.iter().copied()),
             };
             let path = dotted(&self.path, meant.unwrap_or(written));
-            self.reader.report(&path, finding("unknown-config-key", key.span().into(), message).help(help));
+            self.reader.report(
+                &path,
+                finding("unknown-config-key", key.span().into(), message).help(help),
+            );
         }
         if !self.missing.is_empty() {
             let keys = format!("`{}`", self.missing.join("`, `"));
-            self.error(format!("`{}` lacks {keys}", excerpt(&self.path)), format!("add {keys} to this table"));
+            self.error(
+                format!("`{}` lacks {keys}", excerpt(&self.path)),
+                format!("add {keys} to this table"),
+            );
         }
     }
 }
@@ -165,9 +231,15 @@ impl<'a> Table<'a> {
 /// Whether `key`, which belongs under `header`, is directly in a guarded table. Deeper ones have commonplace names.
 fn is_guard(header: &str, key: &str) -> bool {
     let table = header.trim_matches(['[', ']']);
-    GUARDED_TABLES.iter().any(|guarded| table == *guarded || table == dotted(guarded, key))
+    GUARDED_TABLES
+        .iter()
+        .any(|guarded| table == *guarded || table == dotted(guarded, key))
 }
 
 pub(super) fn dotted(path: &str, key: &str) -> String {
-    if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }
+    if path.is_empty() {
+        key.to_owned()
+    } else {
+        format!("{path}.{key}")
+    }
 }

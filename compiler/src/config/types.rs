@@ -191,7 +191,8 @@ pub struct CoverageSource {
 
 impl CoverageSource {
     pub fn measures(&self, path: &str) -> bool {
-        self.include.iter().any(|glob| glob.covers(path)) && !self.exclude.iter().any(|glob| glob.covers(path))
+        self.include.iter().any(|glob| glob.covers(path))
+            && !self.exclude.iter().any(|glob| glob.covers(path))
     }
 }
 

@@ -34,31 +34,50 @@ impl Finding {
     }
 
     pub(crate) fn warning(code: &'static str, span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(code, span, message) }
+        Self {
+            severity: Severity::Warning,
+            ..Self::error(code, span, message)
+        }
     }
 
     /// A lint's finding that is an error unless the config or a comment says otherwise.
     pub(crate) fn denied(self) -> Self {
-        Self { severity: Severity::Error, ..self }
+        Self {
+            severity: Severity::Error,
+            ..self
+        }
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub(crate) fn label(mut self, span: Span, message: impl Into<String>) -> Self {
-        self.labels.push(Label { span, message: message.into() });
+        self.labels.push(Label {
+            span,
+            message: message.into(),
+        });
         self
     }
 
     pub(crate) fn fix(self, span: Span, replacement: impl Into<String>) -> Self {
-        Self { fix: Some(Fix { span, replacement: replacement.into() }), ..self }
+        Self {
+            fix: Some(Fix {
+                span,
+                replacement: replacement.into(),
+            }),
+            ..self
+        }
     }
 
     /// Offers `replacement` for the finding's own span, as both help and fix.
     pub(crate) fn rewrite(self, replacement: impl Into<String>) -> Self {
         let (span, replacement) = (self.span, replacement.into());
-        self.help(format!("write `{}`", crate::text::excerpt(&replacement))).fix(span, replacement)
+        self.help(format!("write `{}`", crate::text::excerpt(&replacement)))
+            .fix(span, replacement)
     }
 
     pub(crate) fn is_error(&self) -> bool {
@@ -67,18 +86,41 @@ impl Finding {
 
     pub(crate) fn moved(mut self, place: impl Fn(Span) -> Span) -> Self {
         let labels = self.labels.iter_mut().map(|label| &mut label.span);
-        for span in labels.chain(self.fix.as_mut().map(|fix| &mut fix.span)).chain([&mut self.span]) {
+        for span in labels
+            .chain(self.fix.as_mut().map(|fix| &mut fix.span))
+            .chain([&mut self.span])
+        {
             *span = place(*span);
         }
         self
     }
 
     pub(crate) fn in_file(self, source: &Arc<Source>) -> Diagnostic {
-        let Self { severity, code, is_lint, blocks_run: _, message, span, labels, help, mut fix } = self;
+        let Self {
+            severity,
+            code,
+            is_lint,
+            blocks_run: _,
+            message,
+            span,
+            labels,
+            help,
+            mut fix,
+        } = self;
         if let Some(fix) = fix.as_mut().filter(|fix| fix.replacement == "\n") {
             source.line_ending().clone_into(&mut fix.replacement);
         }
         let (family, source) = (is_lint.then_some(code), Arc::clone(source));
-        Diagnostic { severity, code, family, message, source, span, labels, help, fix }
+        Diagnostic {
+            severity,
+            code,
+            family,
+            message,
+            source,
+            span,
+            labels,
+            help,
+            fix,
+        }
     }
 }

@@ -69,16 +69,25 @@ impl Diagnostic {
 
     /// The "did you mean" of the help line as an edit. Unlike a fix, it is a guess that someone must confirm.
     pub fn suggestion(&self) -> Option<Fix> {
-        let meant = self.help.as_deref()?.strip_prefix("did you mean `")?.strip_suffix("`?")?;
+        let meant = self
+            .help
+            .as_deref()?
+            .strip_prefix("did you mean `")?
+            .strip_suffix("`?")?;
         let written = self.span.of(self.source.text());
         let word = written.trim_matches(['"', '\'']);
         // A hint in a TOML string with escapes is marked as a whole.
-        (!word.is_empty() && !word.contains('['))
-            .then(|| Fix { span: self.span, replacement: written.replace(word, meant) })
+        (!word.is_empty() && !word.contains('[')).then(|| Fix {
+            span: self.span,
+            replacement: written.replace(word, meant),
+        })
     }
 
     fn serialize_range<S: SerializeStruct>(&self, span: Span, out: &mut S) -> Result<(), S::Error> {
-        let (start, end) = (self.source.position(span.start), self.source.position(span.end));
+        let (start, end) = (
+            self.source.position(span.start),
+            self.source.position(span.end),
+        );
         out.serialize_field("line", &start.line)?;
         out.serialize_field("column", &start.column)?;
         out.serialize_field("end_line", &end.line)?;

@@ -22,7 +22,11 @@ impl Diagnostic {
     pub fn render(&self, color: bool) -> String {
         let own_label = self.labels.iter().find(|label| label.span == self.span);
         let related = || self.labels.iter().filter(|label| label.span != self.span);
-        let mut excerpt = Excerpt::new(&self.source, self.span, related().take(MAX_LABELS).map(|label| label.span));
+        let mut excerpt = Excerpt::new(
+            &self.source,
+            self.span,
+            related().take(MAX_LABELS).map(|label| label.span),
+        );
         excerpt.column = self.source.position(self.span.start).column;
 
         let mut labels = vec![
@@ -30,11 +34,17 @@ impl Diagnostic {
                 .with_message(own_label.map_or(String::new(), |label| clean(&label.message))),
         ];
         labels.extend(related().take(MAX_LABELS).map(|label| {
-            codespan::Label::secondary((), excerpt.locate(label.span)).with_message(clean(&label.message))
+            codespan::Label::secondary((), excerpt.locate(label.span))
+                .with_message(clean(&label.message))
         }));
         let hidden = related().skip(MAX_LABELS).count();
-        let notes = (hidden > 0).then(|| format!("and {hidden} more")).into_iter();
-        let help = self.help.iter().map(|help| format!("help: {}", clean(help)));
+        let notes = (hidden > 0)
+            .then(|| format!("and {hidden} more"))
+            .into_iter();
+        let help = self
+            .help
+            .iter()
+            .map(|help| format!("help: {}", clean(help)));
 
         let severity = match self.severity {
             Severity::Error => codespan::Severity::Error,
@@ -46,7 +56,11 @@ impl Diagnostic {
             .with_message(clean(&self.message))
             .with_labels(labels)
             .with_notes(notes.chain(help).collect());
-        let mut out = if color { Buffer::ansi() } else { Buffer::no_color() };
+        let mut out = if color {
+            Buffer::ansi()
+        } else {
+            Buffer::no_color()
+        };
         match term::emit_to_write_style(&mut out, &term::Config::default(), &excerpt, &report) {
             Ok(()) => String::from_utf8_lossy(out.as_slice()).into_owned(),
             Err(_) => format!("{}[{}]: {}\n\n", excerpt.path, self.code, report.message),
@@ -81,14 +95,24 @@ impl<'a> Excerpt<'a> {
     fn new(source: &'a Source, primary: Span, related: impl Iterator<Item = Span>) -> Self {
         let mut focus = BTreeMap::new();
         for span in std::iter::once(primary).chain(related) {
-            focus.entry(source.line_index(span.start)).or_insert(span.start);
+            focus
+                .entry(source.line_index(span.start))
+                .or_insert(span.start);
         }
-        let mut excerpt = Self { source, path: clean(source.path()), text: String::new(), lines: vec![], column: 1 };
+        let mut excerpt = Self {
+            source,
+            path: clean(source.path()),
+            text: String::new(),
+            lines: vec![],
+            column: 1,
+        };
         let mut previous = None;
         for (index, offset) in focus {
             // codespan draws a lone line between two labelled ones, and a break mark for more.
             if let Some(previous) = previous {
-                (previous + 1..index).take(2).for_each(|between| excerpt.push(between, 0));
+                (previous + 1..index)
+                    .take(2)
+                    .for_each(|between| excerpt.push(between, 0));
             }
             excerpt.push(index, offset);
             previous = Some(index);
@@ -100,7 +124,11 @@ impl<'a> Excerpt<'a> {
         let (text, line) = (self.source.text(), self.source.line(index));
         let mut shown = line;
         if line.len() > MAX_LINE_BYTES {
-            shown.start = text.floor_char_boundary(focus.saturating_sub(BYTES_BEFORE_SPAN).clamp(line.start, line.end));
+            shown.start = text.floor_char_boundary(
+                focus
+                    .saturating_sub(BYTES_BEFORE_SPAN)
+                    .clamp(line.start, line.end),
+            );
             shown.end = text.floor_char_boundary((shown.start + MAX_LINE_BYTES).min(line.end));
         }
         let start = self.text.len();
@@ -109,13 +137,20 @@ impl<'a> Excerpt<'a> {
         self.text.extend(shown.of(text).chars().map(printable));
         self.text.extend((shown.end < line.end).then_some('…'));
         self.text.push('\n');
-        self.lines.push(Line { index, shown, shown_at, range: start..self.text.len() });
+        self.lines.push(Line {
+            index,
+            shown,
+            shown_at,
+            range: start..self.text.len(),
+        });
     }
 
     /// The place of `span` in the excerpt. A span over several lines is marked on its first.
     fn locate(&self, span: Span) -> Range<usize> {
         let index = self.source.line_index(span.start);
-        let Some(line) = self.lines.iter().find(|line| line.index == index) else { return 0..0 };
+        let Some(line) = self.lines.iter().find(|line| line.index == index) else {
+            return 0..0;
+        };
         let moved = |offset: usize| {
             let before = self.source.text()[line.shown.range()].char_indices();
             let before = before.take_while(|(at, _)| line.shown.start + at < offset);
@@ -139,14 +174,22 @@ impl<'a> Files<'a> for Excerpt<'_> {
     }
 
     fn line_index(&'a self, (): (), byte_index: usize) -> Result<usize, files::Error> {
-        Ok(self.lines.partition_point(|line| line.range.start <= byte_index).saturating_sub(1))
+        Ok(self
+            .lines
+            .partition_point(|line| line.range.start <= byte_index)
+            .saturating_sub(1))
     }
 
     fn line_number(&'a self, (): (), line_index: usize) -> Result<usize, files::Error> {
         self.line_at(line_index).map(|line| line.index + 1)
     }
 
-    fn column_number(&'a self, (): (), _line_index: usize, _byte_index: usize) -> Result<usize, files::Error> {
+    fn column_number(
+        &'a self,
+        (): (),
+        _line_index: usize,
+        _byte_index: usize,
+    ) -> Result<usize, files::Error> {
         Ok(self.column)
     }
 
@@ -157,6 +200,9 @@ impl<'a> Files<'a> for Excerpt<'_> {
 
 impl Excerpt<'_> {
     fn line_at(&self, given: usize) -> Result<&Line, files::Error> {
-        self.lines.get(given).ok_or(files::Error::LineTooLarge { given, max: self.lines.len() })
+        self.lines.get(given).ok_or(files::Error::LineTooLarge {
+            given,
+            max: self.lines.len(),
+        })
     }
 }

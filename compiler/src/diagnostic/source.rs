@@ -20,7 +20,11 @@ pub struct Position {
 
 impl Source {
     pub fn new(path: &str, text: Arc<str>) -> Arc<Self> {
-        Arc::new(Self { path: path.to_owned(), text, line_starts: OnceLock::new() })
+        Arc::new(Self {
+            path: path.to_owned(),
+            text,
+            line_starts: OnceLock::new(),
+        })
     }
 
     pub fn path(&self) -> &str {
@@ -35,7 +39,10 @@ impl Source {
         let offset = self.text.floor_char_boundary(offset);
         let index = self.line_index(offset);
         let start = self.line(index).start.min(offset);
-        Position { line: index + 1, column: self.text[start..offset].chars().count() + 1 }
+        Position {
+            line: index + 1,
+            column: self.text[start..offset].chars().count() + 1,
+        }
     }
 
     /// From 0.
@@ -45,7 +52,8 @@ impl Source {
 
     /// That of the first line.
     pub fn line_ending(&self) -> &str {
-        self.line_start(1).map_or("\n", |second| &self.text[self.line(0).end..second])
+        self.line_start(1)
+            .map_or("\n", |second| &self.text[self.line(0).end..second])
     }
 
     /// Where a line starts, if the file has that many.
@@ -57,14 +65,22 @@ impl Source {
     pub fn line(&self, index: usize) -> Span {
         let starts = self.line_starts();
         let next = starts.get(index + 1).copied().unwrap_or(self.text.len());
-        let start = if index == 0 && self.text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { starts[index] };
-        Span::new(start, start + self.text[start..next].trim_end_matches(['\r', '\n']).len())
+        let start = if index == 0 && self.text.starts_with('\u{feff}') {
+            '\u{feff}'.len_utf8()
+        } else {
+            starts[index]
+        };
+        Span::new(
+            start,
+            start + self.text[start..next].trim_end_matches(['\r', '\n']).len(),
+        )
     }
 
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|&at| !bytes[at..].starts_with(b"\r\n"));
             std::iter::once(0).chain(ends.map(|at| at + 1)).collect()
         })
     }

@@ -21,10 +21,20 @@ impl Editor<'_> {
         hover = hover.or_else(|| self.hint_hover(offset)).or_else(|| {
             let task = self.task_at(offset)?;
             let heading = task.place(task.lowered.heading);
-            heading.range().contains(&offset).then(|| self.task_hover(task, heading))
+            heading
+                .range()
+                .contains(&offset)
+                .then(|| self.task_hover(task, heading))
         });
         let Hover { span, lines, task } = hover?;
-        Some(Hover { span, lines: lines.iter().map(|line| line.chars().map(printable).collect()).collect(), task })
+        Some(Hover {
+            span,
+            lines: lines
+                .iter()
+                .map(|line| line.chars().map(printable).collect())
+                .collect(),
+            task,
+        })
     }
 
     fn id_hover(&self, id: &Id) -> Option<Hover> {
@@ -33,34 +43,62 @@ impl Editor<'_> {
             return Some(self.task_hover(task, id.span));
         }
         let task = &task.lowered.task;
-        let requirement = task.requirements.iter().find(|requirement| requirement.id.as_str() == id.name)?;
+        let requirement = task
+            .requirements
+            .iter()
+            .find(|requirement| requirement.id.as_str() == id.name)?;
         let mut lines = vec![format!("{}: {}", id.name, requirement.text)];
-        let proofs = task.criteria.iter().filter(|criterion| criterion.proves.contains(&requirement.id));
+        let proofs = task
+            .criteria
+            .iter()
+            .filter(|criterion| criterion.proves.contains(&requirement.id));
         lines.extend(proofs.map(|criterion| format!("Proved by: {}", excerpt(&criterion.text))));
-        lines.extend(id.uses.is_empty().then(|| "No criterion proves it.".to_owned()));
-        Some(Hover { span: id.span, lines, task: None })
+        lines.extend(
+            id.uses
+                .is_empty()
+                .then(|| "No criterion proves it.".to_owned()),
+        );
+        Some(Hover {
+            span: id.span,
+            lines,
+            task: None,
+        })
     }
 
     fn task_hover(&self, placed: Placed<'_>, span: Span) -> Hover {
         let task = &placed.lowered.task;
         let model = match self.config() {
-            Some(config) => {
-                config.efforts().and_then(|efforts| efforts.get(&task.effort)).map_or("unknown", String::as_str)
-            }
+            Some(config) => config
+                .efforts()
+                .and_then(|efforts| efforts.get(&task.effort))
+                .map_or("unknown", String::as_str),
             None => "unknown without a config",
         };
         let others = self.tasks().map(|other| &other.lowered.task);
-        let mut dependents: Vec<_> =
-            others.filter(|it| it.depends_on.contains(&task.id)).map(|it| it.id.as_str()).collect();
+        let mut dependents: Vec<_> = others
+            .filter(|it| it.depends_on.contains(&task.id))
+            .map(|it| it.id.as_str())
+            .collect();
         if dependents.len() > MAX_LISTED_DEPENDENTS {
             dependents.splice(MAX_LISTED_DEPENDENTS.., ["and more"]);
         }
         let lines = vec![
             format!("{} — {}", task.id, task.title),
             format!("Model: {model} (effort {})", task.effort),
-            format!("Dependents: {}", if dependents.is_empty() { "none".to_owned() } else { dependents.join(", ") }),
+            format!(
+                "Dependents: {}",
+                if dependents.is_empty() {
+                    "none".to_owned()
+                } else {
+                    dependents.join(", ")
+                }
+            ),
         ];
-        Hover { span, lines, task: Some(task.id.clone()) }
+        Hover {
+            span,
+            lines,
+            task: Some(task.id.clone()),
+        }
     }
 
     fn hint_hover(&self, offset: usize) -> Option<Hover> {
@@ -72,25 +110,56 @@ impl Editor<'_> {
                 Err(failure) => format!("It does not hold now: {}.", failure.message),
             });
         }
-        Some(Hover { span, lines, task: None })
+        Some(Hover {
+            span,
+            lines,
+            task: None,
+        })
     }
 
     fn condition(&self, check: &Check) -> String {
         match check {
             Check::Shell { command, timeout } => {
-                let default = || self.config().cloned().unwrap_or_default().timeouts.criterion;
+                let default = || {
+                    self.config()
+                        .cloned()
+                        .unwrap_or_default()
+                        .timeouts
+                        .criterion
+                };
                 let seconds = timeout.unwrap_or_else(default).as_secs();
-                format!("`{}` exits 0 within {seconds} s, run by sh in the repository's root", excerpt(command))
+                format!(
+                    "`{}` exits 0 within {seconds} s, run by sh in the repository's root",
+                    excerpt(command)
+                )
             }
-            Check::Http(HttpCheck { method, url, status, contains }) => {
-                let body = contains.as_ref().map(|text| format!(" and a body that has `{}`", excerpt(text)));
-                format!("{method} {url} is answered with status {status}{}", body.unwrap_or_default())
+            Check::Http(HttpCheck {
+                method,
+                url,
+                status,
+                contains,
+            }) => {
+                let body = contains
+                    .as_ref()
+                    .map(|text| format!(" and a body that has `{}`", excerpt(text)));
+                format!(
+                    "{method} {url} is answered with status {status}{}",
+                    body.unwrap_or_default()
+                )
             }
             Check::File(FileCheck::Exists(path)) => format!("there is a file or folder at {path}"),
             Check::File(FileCheck::Absent(path)) => format!("there is nothing at {path}"),
-            Check::File(FileCheck::Grep(it)) => format!("the regex `{}` matches in {}", it.pattern.as_str(), it.target),
+            Check::File(FileCheck::Grep(it)) => format!(
+                "the regex `{}` matches in {}",
+                it.pattern.as_str(),
+                it.target
+            ),
             Check::File(FileCheck::NoGrep(it)) => {
-                format!("{} can be read and has no match for the regex `{}`", it.target, it.pattern.as_str())
+                format!(
+                    "{} can be read and has no match for the regex `{}`",
+                    it.target,
+                    it.pattern.as_str()
+                )
             }
             Check::Structural(check) => structural_condition(check),
             Check::Manual => "a person signs it off".to_owned(),
@@ -100,18 +169,42 @@ impl Editor<'_> {
 
 fn structural_condition(check: &StructuralCheck) -> String {
     let named = |Symbol { kind, name, file }: &Symbol| {
-        let kind = SYMBOL_KINDS.iter().find(|(_, known)| known == kind).map_or("", |(word, _)| word);
+        let kind = SYMBOL_KINDS
+            .iter()
+            .find(|(_, known)| known == kind)
+            .map_or("", |(word, _)| word);
         format!("the {kind} `{name}` in {file}")
     };
-    let noun = |relation: &Relation| if *relation == Relation::Callers { "calls" } else { "uses" };
+    let noun = |relation: &Relation| {
+        if *relation == Relation::Callers {
+            "calls"
+        } else {
+            "uses"
+        }
+    };
     match check {
         StructuralCheck::Defines(symbol) => format!("{} is defined exactly once", named(symbol)),
-        StructuralCheck::Within { relation, target, scope } => {
+        StructuralCheck::Within {
+            relation,
+            target,
+            scope,
+        } => {
             format!("{} {} {}", named(scope), noun(relation), named(target))
         }
-        StructuralCheck::Count { relation, path, comparison, bound } => {
-            let operator = COMPARISONS.iter().find(|(_, known)| known == comparison).map_or("", |(sign, _)| sign);
-            format!("the number of {} of `{path}` in the repository is {operator} {bound}", noun(relation))
+        StructuralCheck::Count {
+            relation,
+            path,
+            comparison,
+            bound,
+        } => {
+            let operator = COMPARISONS
+                .iter()
+                .find(|(_, known)| known == comparison)
+                .map_or("", |(sign, _)| sign);
+            format!(
+                "the number of {} of `{path}` in the repository is {operator} {bound}",
+                noun(relation)
+            )
         }
     }
 }

@@ -19,7 +19,9 @@ use crate::config::ConfigFile;
 use crate::db::{self, Chunk, Db, PrdFile};
 use crate::resolve::Placed;
 use crate::surroundings::Surroundings;
-use crate::{CONFIG_PATH, Check, Config, Entry, FileCheck, Hint, RepoPath, Source, Span, Target, Tree};
+use crate::{
+    CONFIG_PATH, Check, Config, Entry, FileCheck, Hint, RepoPath, Source, Span, Target, Tree,
+};
 
 /// One version of a PRD or of the config. Offsets and spans are in the whole file.
 pub struct Editor<'a> {
@@ -38,7 +40,13 @@ impl<'a> Editor<'a> {
         source: Arc<Source>,
     ) -> Self {
         let around = Surroundings::new(db, file.and_then(|file| file.path(db).as_ref()));
-        Self { db, source, config, around, chunks: file.map_or(&[], |file| db::chunks(db, file)) }
+        Self {
+            db,
+            source,
+            config,
+            around,
+            chunks: file.map_or(&[], |file| db::chunks(db, file)),
+        }
     }
 
     /// The existing file that the hint at `offset` names; of two, the one whose name was last begun.
@@ -47,15 +55,29 @@ impl<'a> Editor<'a> {
         let before = &self.source.text()[span.start..offset];
         let path = match &hint.check {
             Check::File(FileCheck::Exists(path) | FileCheck::Absent(path)) => path.clone(),
-            Check::File(FileCheck::Grep(search) | FileCheck::NoGrep(search)) => match &search.target {
-                Target::File(path) => path.clone(),
-                Target::Glob(_) => search.files(&self.around, self.around.prd).ok()?.into_iter().next()?,
-            },
-            Check::Structural(check) => check.files().nth(usize::from(before.contains(" within ")))?.clone(),
+            Check::File(FileCheck::Grep(search) | FileCheck::NoGrep(search)) => {
+                match &search.target {
+                    Target::File(path) => path.clone(),
+                    Target::Glob(_) => search
+                        .files(&self.around, self.around.prd)
+                        .ok()?
+                        .into_iter()
+                        .next()?,
+                }
+            }
+            Check::Structural(check) => check
+                .files()
+                .nth(usize::from(before.contains(" within ")))?
+                .clone(),
             Check::Shell { .. } => {
                 let is_edge = |c: char| c.is_whitespace() || "[]'\";&|<>()".contains(c);
                 let after = &self.source.text()[offset..span.end];
-                RepoPath::new(&format!("{}{}", before.rsplit(is_edge).next()?, after.split(is_edge).next()?)).ok()?
+                RepoPath::new(&format!(
+                    "{}{}",
+                    before.rsplit(is_edge).next()?,
+                    after.split(is_edge).next()?
+                ))
+                .ok()?
             }
             Check::Http(_) | Check::Manual => return None,
         };
@@ -76,7 +98,10 @@ impl<'a> Editor<'a> {
     }
 
     fn task(&self, &(offset, chunk): &(usize, Chunk<'a>)) -> Option<Placed<'a>> {
-        chunk.key(self.db).is_some().then(|| Placed { offset, lowered: db::lower_task(self.db, chunk) })
+        chunk.key(self.db).is_some().then(|| Placed {
+            offset,
+            lowered: db::lower_task(self.db, chunk),
+        })
     }
 
     fn chunk_at(&self, offset: usize) -> Option<&'a (usize, Chunk<'a>)> {
@@ -90,10 +115,22 @@ impl<'a> Editor<'a> {
     fn hint_at(&self, offset: usize) -> Option<(&'a Hint, Span)> {
         let is_here = |(_, span): &(&Hint, Span)| span.range().contains(&offset);
         if self.is_config() {
-            let file = self.config.filter(|file| file.source.text() == self.source.text())?;
-            return file.config.verification.standing.iter().map(|rule| (&rule.hint, rule.hint.span)).find(is_here);
+            let file = self
+                .config
+                .filter(|file| file.source.text() == self.source.text())?;
+            return file
+                .config
+                .verification
+                .standing
+                .iter()
+                .map(|rule| (&rule.hint, rule.hint.span))
+                .find(is_here);
         }
         let task = self.task_at(offset)?;
-        task.lowered.task.hints().map(|hint| (hint, task.place(hint.span))).find(is_here)
+        task.lowered
+            .task
+            .hints()
+            .map(|hint| (hint, task.place(hint.span)))
+            .find(is_here)
     }
 }

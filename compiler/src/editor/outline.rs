@@ -32,15 +32,36 @@ impl Editor<'_> {
         let task = &placed.lowered.task;
         let item = |kind, name: &str, detail: &str, span| {
             let span = placed.place(span);
-            let name =
-                if name.trim().is_empty() { span.of(self.source.text()).lines().next().unwrap_or("?") } else { name };
-            OutlineItem { kind, name: excerpt(name), detail: excerpt(detail), span, focus: span, children: Vec::new() }
+            let name = if name.trim().is_empty() {
+                span.of(self.source.text()).lines().next().unwrap_or("?")
+            } else {
+                name
+            };
+            OutlineItem {
+                kind,
+                name: excerpt(name),
+                detail: excerpt(detail),
+                span,
+                focus: span,
+                children: Vec::new(),
+            }
         };
-        let requirements =
-            task.requirements.iter().map(|it| item(OutlineKind::Requirement, it.id.as_str(), &it.text, it.span));
+        let requirements = task
+            .requirements
+            .iter()
+            .map(|it| item(OutlineKind::Requirement, it.id.as_str(), &it.text, it.span));
         let criteria = task.criteria.iter().map(|criterion| {
-            let hints: Vec<_> = criterion.hints.iter().map(|hint| format!("[{}]", hint.source)).collect();
-            item(OutlineKind::Criterion, &criterion.text, &hints.join(" "), criterion.span)
+            let hints: Vec<_> = criterion
+                .hints
+                .iter()
+                .map(|hint| format!("[{}]", hint.source))
+                .collect();
+            item(
+                OutlineKind::Criterion,
+                &criterion.text,
+                &hints.join(" "),
+                criterion.span,
+            )
         });
         OutlineItem {
             focus: placed.place(placed.lowered.heading),

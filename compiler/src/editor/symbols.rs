@@ -25,13 +25,28 @@ impl<'a> Editor<'a> {
         let payload = payload.of(self.source.text());
         let clause = payload.rsplit(" within ").next().unwrap_or(payload);
         let (kind, name) = match clause.split_once(' ') {
-            Some((word, name)) => (Some(SYMBOL_KINDS.iter().find(|(it, _)| it.eq_ignore_ascii_case(word))?.1), name),
-            None if hint != Kind::Symbol && clause == payload && !clause.is_empty() => (None, clause),
+            Some((word, name)) => (
+                Some(
+                    SYMBOL_KINDS
+                        .iter()
+                        .find(|(it, _)| it.eq_ignore_ascii_case(word))?
+                        .1,
+                ),
+                name,
+            ),
+            None if hint != Kind::Symbol && clause == payload && !clause.is_empty() => {
+                (None, clause)
+            }
             None => return None,
         };
-        let after = self.source.text()[offset..].trim_start_matches(|c: char| !c.is_whitespace() && c != ']');
+        let after = self.source.text()[offset..]
+            .trim_start_matches(|c: char| !c.is_whitespace() && c != ']');
         let typed = Span::new(offset - name.len(), offset);
-        (!name.contains(' ')).then(|| SymbolSlot { kind, typed, has_file: after.starts_with(" in ") })
+        (!name.contains(' ')).then(|| SymbolSlot {
+            kind,
+            typed,
+            has_file: after.starts_with(" in "),
+        })
     }
 
     pub fn structural_at(&self, offset: usize) -> Option<&'a StructuralCheck> {
@@ -43,10 +58,13 @@ impl<'a> Editor<'a> {
 
     /// The symbol that the hint at `offset` names; of two, the one that was last begun.
     pub fn symbol_at(&self, offset: usize) -> Option<&'a Symbol> {
-        let is_in_scope = self.source.text()[self.hint_at(offset)?.1.start..offset].contains(" within ");
+        let is_in_scope =
+            self.source.text()[self.hint_at(offset)?.1.start..offset].contains(" within ");
         match self.structural_at(offset)? {
             StructuralCheck::Within { scope, .. } if is_in_scope => Some(scope),
-            StructuralCheck::Defines(target) | StructuralCheck::Within { target, .. } => Some(target),
+            StructuralCheck::Defines(target) | StructuralCheck::Within { target, .. } => {
+                Some(target)
+            }
             StructuralCheck::Count { .. } => None,
         }
     }

@@ -15,7 +15,11 @@ pub struct Explanation {
 impl Explanation {
     /// The first paragraph, on one line.
     pub fn summary(&self) -> String {
-        self.text.split("\n\n").next().unwrap_or_default().replace('\n', " ")
+        self.text
+            .split("\n\n")
+            .next()
+            .unwrap_or_default()
+            .replace('\n', " ")
     }
 }
 
@@ -27,19 +31,38 @@ pub fn explanations() -> Vec<Explanation> {
             Level::Warn => "warning",
             Level::Info => "info; only in `analyze` and editors",
         };
-        let lines: Vec<_> = lint.doc.iter().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();
-        Explanation { code: lint.name, level: Some(level), text: lines.join("\n") }
+        let lines: Vec<_> = lint
+            .doc
+            .iter()
+            .map(|line| line.strip_prefix(' ').unwrap_or(line))
+            .collect();
+        Explanation {
+            code: lint.name,
+            level: Some(level),
+            text: lines.join("\n"),
+        }
     });
-    let errors = include_str!("errors.md").split("\n## `").skip(1).filter_map(|section| {
-        let (code, text) = section.split_once('`')?;
-        Some(Explanation { code, level: None, text: text.trim().to_owned() })
-    });
+    let errors = include_str!("errors.md")
+        .split("\n## `")
+        .skip(1)
+        .filter_map(|section| {
+            let (code, text) = section.split_once('`')?;
+            Some(Explanation {
+                code,
+                level: None,
+                text: text.trim().to_owned(),
+            })
+        });
     lints.chain(errors).collect()
 }
 
 /// The explanation of `code`, or else the code that it may misspell.
 pub fn explain(code: &str) -> Result<Explanation, Option<&'static str>> {
     let all = explanations();
-    let found = all.iter().find(|explanation| explanation.code.eq_ignore_ascii_case(code));
-    found.cloned().ok_or_else(|| closest(code, all.iter().map(|explanation| explanation.code)))
+    let found = all
+        .iter()
+        .find(|explanation| explanation.code.eq_ignore_ascii_case(code));
+    found
+        .cloned()
+        .ok_or_else(|| closest(code, all.iter().map(|explanation| explanation.code)))
 }

@@ -10,9 +10,9 @@ impl Check {
             (Self::File(own), Self::File(other)) => own.contradicts(other),
             (Self::Structural(own), Self::Structural(other)) => own.contradicts(other),
             (Self::File(FileCheck::Absent(gone)), Self::Structural(structural))
-            | (Self::Structural(structural), Self::File(FileCheck::Absent(gone))) => {
-                structural.files().any(|file| is_within(file.as_str(), gone))
-            }
+            | (Self::Structural(structural), Self::File(FileCheck::Absent(gone))) => structural
+                .files()
+                .any(|file| is_within(file.as_str(), gone)),
             _ => false,
         }
     }
@@ -21,7 +21,12 @@ impl Check {
 impl StructuralCheck {
     fn contradicts(&self, other: &Self) -> bool {
         let (
-            Self::Count { relation, path, comparison, bound },
+            Self::Count {
+                relation,
+                path,
+                comparison,
+                bound,
+            },
             Self::Count {
                 relation: other_relation,
                 path: other_path,
@@ -32,8 +37,12 @@ impl StructuralCheck {
         else {
             return false;
         };
-        let (own, other) = (comparison.counts(*bound), other_comparison.counts(*other_bound));
-        (relation, path) == (other_relation, other_path) && (own.end() < other.start() || other.end() < own.start())
+        let (own, other) = (
+            comparison.counts(*bound),
+            other_comparison.counts(*other_bound),
+        );
+        (relation, path) == (other_relation, other_path)
+            && (own.end() < other.start() || other.end() < own.start())
     }
 }
 
@@ -60,7 +69,8 @@ impl FileCheck {
     fn rules_out(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Absent(gone), Self::Exists(path)) => is_within(path.as_str(), gone),
-            (Self::Absent(gone), Self::Grep(search) | Self::NoGrep(search)) => match &search.target {
+            (Self::Absent(gone), Self::Grep(search) | Self::NoGrep(search)) => match &search.target
+            {
                 Target::File(path) => is_within(path.as_str(), gone),
                 Target::Glob(glob) => is_within(glob.literal_prefix(), gone),
             },
@@ -82,5 +92,6 @@ impl Search {
 }
 
 pub(crate) fn is_within(path: &str, ancestor: &RepoPath) -> bool {
-    path.strip_prefix(ancestor.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(ancestor.as_str())
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

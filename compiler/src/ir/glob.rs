@@ -46,8 +46,14 @@ impl Glob {
             return Err(GlobError::TooLong);
         }
         let source = RepoPath::written(glob)?;
-        let parsed = Self::is_wild(source.as_str()).then(|| parse(source.as_str())).transpose()?;
-        Ok(Self(Arc::new(Inner { source, parsed, matcher: OnceLock::new() })))
+        let parsed = Self::is_wild(source.as_str())
+            .then(|| parse(source.as_str()))
+            .transpose()?;
+        Ok(Self(Arc::new(Inner {
+            source,
+            parsed,
+            matcher: OnceLock::new(),
+        })))
     }
 
     pub(crate) fn is_wild(text: &str) -> bool {
@@ -63,9 +69,13 @@ impl Glob {
     }
 
     pub fn is_match(&self, path: &str) -> bool {
-        let Some(parsed) = &self.0.parsed else { return path == self.as_str() };
+        let Some(parsed) = &self.0.parsed else {
+            return path == self.as_str();
+        };
         let matcher = self.0.matcher.get_or_init(|| GlobSet::new([parsed]).ok());
-        matcher.as_ref().is_some_and(|matcher| matcher.is_match(path))
+        matcher
+            .as_ref()
+            .is_some_and(|matcher| matcher.is_match(path))
     }
 
     /// The folder before the first wildcard, without a final `/`; for a plain path, its parent. `""` is the root.
@@ -80,7 +90,9 @@ impl Glob {
             return self.is_match(path);
         }
         self.as_str() == "."
-            || path.strip_prefix(self.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            || path
+                .strip_prefix(self.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 }
 
@@ -101,7 +113,9 @@ fn parse(source: &str) -> Result<globset::Glob, GlobError> {
         .build()
         .map_err(|error| match error.kind() {
             // globset's own advice is to escape with square brackets, which are literal here.
-            ErrorKind::UnclosedAlternates | ErrorKind::UnopenedAlternates => GlobError::UnpairedBrace,
+            ErrorKind::UnclosedAlternates | ErrorKind::UnopenedAlternates => {
+                GlobError::UnpairedBrace
+            }
             other => GlobError::Syntax(other.to_string()),
         })
 }
@@ -112,9 +126,16 @@ fn crossing(glob: &str) -> String {
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |before, after| {
         let is_escaped = before.ends_with('\\');
-        let is_segment = (before.is_empty() || before.ends_with(['/', '{', ','])) && after.starts_with('/');
+        let is_segment =
+            (before.is_empty() || before.ends_with(['/', '{', ','])) && after.starts_with('/');
         let is_tail = before.ends_with('/') && after.is_empty();
-        before + if is_escaped || is_segment || is_tail { "**" } else { "{*,*/**/*}" } + after
+        before
+            + if is_escaped || is_segment || is_tail {
+                "**"
+            } else {
+                "{*,*/**/*}"
+            }
+            + after
     })
 }
 

@@ -21,7 +21,10 @@ impl Hint {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Check {
-    Shell { command: String, timeout: Option<Duration> },
+    Shell {
+        command: String,
+        timeout: Option<Duration>,
+    },
     Http(HttpCheck),
     File(FileCheck),
     Structural(StructuralCheck),

@@ -32,14 +32,20 @@ impl RepoPath {
                 name => segments.push(name),
             }
         }
-        Ok(Self(if segments.is_empty() { ".".to_owned() } else { segments.join("/") }))
+        Ok(Self(if segments.is_empty() {
+            ".".to_owned()
+        } else {
+            segments.join("/")
+        }))
     }
 
     /// A path that a person typed. `~/x` and `C:\x` are legal file names, but nobody means them as such.
     pub(crate) fn written(path: &str) -> Result<Self, PathError> {
         match path.as_bytes() {
             [b'~'] | [b'~', b'/', ..] => Err(PathError::Absolute),
-            [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => Err(PathError::Absolute),
+            [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => {
+                Err(PathError::Absolute)
+            }
             _ => Self::new(path),
         }
     }
@@ -51,7 +57,9 @@ impl RepoPath {
         Some(self) == prd
             || folder == ".zurdo"
             || folder == LESSONS_FOLDER && name.starts_with("lesson-")
-            || [PROPOSAL_ENDING, DRAFT_ENDING].iter().any(|ending| self.0.ends_with(ending))
+            || [PROPOSAL_ENDING, DRAFT_ENDING]
+                .iter()
+                .any(|ending| self.0.ends_with(ending))
     }
 
     pub fn as_str(&self) -> &str {

@@ -31,7 +31,12 @@ struct Facts {
 impl Pattern {
     pub(crate) fn new(source: &str) -> Self {
         let (compiled, ascii, parsed) = Default::default();
-        Self(Arc::new(Inner { source: source.to_owned(), compiled, ascii, parsed }))
+        Self(Arc::new(Inner {
+            source: source.to_owned(),
+            compiled,
+            ascii,
+            parsed,
+        }))
     }
 
     pub fn as_str(&self) -> &str {
@@ -46,7 +51,9 @@ impl Pattern {
     /// Whether it matches the empty string, and not only where a line is blank.
     pub(crate) fn matches_anything(&self) -> bool {
         self.facts().is_ok_and(|facts| facts.can_be_empty)
-            && self.regex().is_ok_and(|regex| regex.is_match(b"") && regex.is_match("\u{1}x é".as_bytes()))
+            && self
+                .regex()
+                .is_ok_and(|regex| regex.is_match(b"") && regex.is_match("\u{1}x é".as_bytes()))
     }
 
     /// Whether it can match without three characters that it spells out, as `.*`, `\w+` and `limit|.` can.
@@ -69,8 +76,14 @@ impl Pattern {
 
     /// `None` if the pattern may name a character outside ASCII: ignoring case, the Kelvin sign matches `k`.
     fn ascii_regex(&self) -> Option<&Regex> {
-        let is_ascii = self.as_str().is_ascii() && !["\\x", "\\u", "\\U"].iter().any(|it| self.as_str().contains(it));
-        self.0.ascii.get_or_init(|| is_ascii.then(|| self.builder().unicode(false).build().ok())?).as_ref()
+        let is_ascii = self.as_str().is_ascii()
+            && !["\\x", "\\u", "\\U"]
+                .iter()
+                .any(|it| self.as_str().contains(it));
+        self.0
+            .ascii
+            .get_or_init(|| is_ascii.then(|| self.builder().unicode(false).build().ok())?)
+            .as_ref()
     }
 
     fn builder(&self) -> RegexBuilder {
@@ -80,11 +93,19 @@ impl Pattern {
     }
 
     fn facts(&self) -> Result<&Facts, &str> {
-        self.0.parsed.get_or_init(|| self.parse()).as_ref().map_err(String::as_str)
+        self.0
+            .parsed
+            .get_or_init(|| self.parse())
+            .as_ref()
+            .map_err(String::as_str)
     }
 
     fn parse(&self) -> Result<Facts, String> {
-        let mut parser = regex_syntax::ParserBuilder::new().utf8(false).multi_line(true).crlf(true).build();
+        let mut parser = regex_syntax::ParserBuilder::new()
+            .utf8(false)
+            .multi_line(true)
+            .crlf(true)
+            .build();
         let parsed = parser.parse(self.as_str()).map_err(|error| match error {
             regex_syntax::Error::Parse(error) => error.kind().to_string(),
             regex_syntax::Error::Translate(error) => error.kind().to_string(),
@@ -94,19 +115,32 @@ impl Pattern {
             self.regex()?;
         }
         let can_be_empty = parsed.properties().minimum_len() == Some(0);
-        Ok(Facts { required: required(&parsed).to_vec(), can_be_empty, named_bytes: named_bytes(&parsed) })
+        Ok(Facts {
+            required: required(&parsed).to_vec(),
+            can_be_empty,
+            named_bytes: named_bytes(&parsed),
+        })
     }
 
     /// A file without its byte order mark, which would keep `^` from matching, unless the pattern is about the mark.
     pub(crate) fn searched_part<'a>(&self, file: &'a [u8]) -> &'a [u8] {
-        let names_mark =
-            || ["\u{feff}", "feff", "\\xef"].iter().any(|mark| self.as_str().to_lowercase().contains(mark));
-        file.strip_prefix("\u{feff}".as_bytes()).filter(|_| !names_mark()).unwrap_or(file)
+        let names_mark = || {
+            ["\u{feff}", "feff", "\\xef"]
+                .iter()
+                .any(|mark| self.as_str().to_lowercase().contains(mark))
+        };
+        file.strip_prefix("\u{feff}".as_bytes())
+            .filter(|_| !names_mark())
+            .unwrap_or(file)
     }
 
     fn regex(&self) -> Result<&Regex, &str> {
         let compile = || self.builder().build().map_err(|error| error.to_string());
-        self.0.compiled.get_or_init(compile).as_ref().map_err(String::as_str)
+        self.0
+            .compiled
+            .get_or_init(compile)
+            .as_ref()
+            .map_err(String::as_str)
     }
 }
 
@@ -115,7 +149,11 @@ fn required(pattern: &Hir) -> &[u8] {
         HirKind::Literal(literal) => &literal.0,
         HirKind::Capture(capture) => required(&capture.sub),
         HirKind::Repetition(repeat) if repeat.min > 0 => required(&repeat.sub),
-        HirKind::Concat(parts) => parts.iter().map(required).max_by_key(|text| text.len()).unwrap_or_default(),
+        HirKind::Concat(parts) => parts
+            .iter()
+            .map(required)
+            .max_by_key(|text| text.len())
+            .unwrap_or_default(),
         _ => &[],
     }
 }
@@ -126,7 +164,11 @@ fn named_bytes(pattern: &Hir) -> u64 {
     const CASES: usize = 3;
     match pattern.kind() {
         HirKind::Empty | HirKind::Look(_) => 0,
-        HirKind::Literal(literal) => literal.0.iter().filter(|byte| !byte.is_ascii_whitespace()).count() as u64,
+        HirKind::Literal(literal) => literal
+            .0
+            .iter()
+            .filter(|byte| !byte.is_ascii_whitespace())
+            .count() as u64,
         HirKind::Class(Class::Unicode(class)) => {
             let is_blank = class.iter().any(|range| range.start().is_whitespace());
             (class.iter().map(|range| range.len()).sum::<usize>() <= CASES && !is_blank).into()
@@ -150,7 +192,9 @@ fn weight(pattern: &Hir) -> u64 {
         HirKind::Repetition(repeat) => {
             weight(&repeat.sub).saturating_mul(repeat.max.unwrap_or(repeat.min).max(1).into())
         }
-        HirKind::Concat(parts) | HirKind::Alternation(parts) => parts.iter().map(weight).fold(1, u64::saturating_add),
+        HirKind::Concat(parts) | HirKind::Alternation(parts) => {
+            parts.iter().map(weight).fold(1, u64::saturating_add)
+        }
     }
 }
 

@@ -36,9 +36,21 @@ impl Plan {
         tasks: Vec<Task>,
         graph: Dependencies,
     ) -> Self {
-        let positions = tasks.iter().enumerate().map(|(position, task)| (task.id.clone(), position)).collect();
+        let positions = tasks
+            .iter()
+            .enumerate()
+            .map(|(position, task)| (task.id.clone(), position))
+            .collect();
         let has_config = config.is_some();
-        Self { title, context, config: config.unwrap_or_default(), has_config, tasks, positions, graph }
+        Self {
+            title,
+            context,
+            config: config.unwrap_or_default(),
+            has_config,
+            tasks,
+            positions,
+            graph,
+        }
     }
 
     /// In PRD order.
@@ -47,19 +59,27 @@ impl Plan {
     }
 
     pub fn task(&self, id: &str) -> Option<&Task> {
-        self.positions.get(id).map(|&position| &self.tasks[position])
+        self.positions
+            .get(id)
+            .map(|&position| &self.tasks[position])
     }
 
     /// Dependency order. Of the tasks that are ready, the first in the PRD goes first.
     pub fn order(&self) -> Vec<&Task> {
-        self.ordered_nodes().into_iter().map(|node| &self.tasks[node.index()]).collect()
+        self.ordered_nodes()
+            .into_iter()
+            .map(|node| &self.tasks[node.index()])
+            .collect()
     }
 
     /// Groups that can run at once: each task is in the wave after its last dependency.
     pub fn waves(&self) -> Vec<Vec<&Task>> {
         let mut depths = vec![0; self.tasks.len()];
         for node in self.ordered_nodes() {
-            let after_dependencies = self.graph.neighbors(node).map(|dependency| depths[dependency.index()] + 1);
+            let after_dependencies = self
+                .graph
+                .neighbors(node)
+                .map(|dependency| depths[dependency.index()] + 1);
             depths[node.index()] = after_dependencies.max().unwrap_or(0);
         }
         let mut waves = vec![Vec::new(); depths.iter().max().map_or(0, |deepest| deepest + 1)];
@@ -71,22 +91,31 @@ impl Plan {
 
     /// Every task that `id` waits for, directly or not, in PRD order.
     pub fn dependencies_of(&self, id: &TaskId) -> Vec<&Task> {
-        self.reached_from(id, |start| Dfs::new(&self.graph, start).iter(&self.graph).collect())
+        self.reached_from(id, |start| {
+            Dfs::new(&self.graph, start).iter(&self.graph).collect()
+        })
     }
 
     /// Every task that waits for `id`, directly or not, in PRD order.
     pub fn dependents_of(&self, id: &TaskId) -> Vec<&Task> {
         let reversed = Reversed(&self.graph);
-        self.reached_from(id, |start| Dfs::new(reversed, start).iter(reversed).collect())
+        self.reached_from(id, |start| {
+            Dfs::new(reversed, start).iter(reversed).collect()
+        })
     }
 
     /// The executor's model for the task's effort. `None` only when there is no config.
     pub fn model(&self, task: &Task) -> Option<&str> {
-        self.config.efforts().filter(|_| self.has_config)?.get(&task.effort).map(String::as_str)
+        self.config
+            .efforts()
+            .filter(|_| self.has_config)?
+            .get(&task.effort)
+            .map(String::as_str)
     }
 
     pub fn max_attempts(&self, task: &Task) -> u32 {
-        task.max_attempts.unwrap_or(self.config.defaults.max_attempts)
+        task.max_attempts
+            .unwrap_or(self.config.defaults.max_attempts)
     }
 
     pub fn agent_timeout(&self, task: &Task) -> Duration {
@@ -97,17 +126,35 @@ impl Plan {
         &self.config.verification.standing
     }
 
-    fn reached_from(&self, id: &TaskId, walk: impl FnOnce(NodeIndex) -> Vec<NodeIndex>) -> Vec<&Task> {
-        let Some(&start) = self.positions.get(id) else { return Vec::new() };
+    fn reached_from(
+        &self,
+        id: &TaskId,
+        walk: impl FnOnce(NodeIndex) -> Vec<NodeIndex>,
+    ) -> Vec<&Task> {
+        let Some(&start) = self.positions.get(id) else {
+            return Vec::new();
+        };
         let mut reached = walk(NodeIndex::new(start));
         reached.sort_unstable();
-        reached.into_iter().filter(|node| node.index() != start).map(|node| &self.tasks[node.index()]).collect()
+        reached
+            .into_iter()
+            .filter(|node| node.index() != start)
+            .map(|node| &self.tasks[node.index()])
+            .collect()
     }
 
     /// Kahn's algorithm with a heap, since petgraph's `toposort` gives no say over ties.
     fn ordered_nodes(&self) -> Vec<NodeIndex> {
-        let mut unmet: Vec<usize> = self.graph.node_indices().map(|node| self.graph.neighbors(node).count()).collect();
-        let mut ready: BinaryHeap<_> = self.graph.externals(Direction::Outgoing).map(Reverse).collect();
+        let mut unmet: Vec<usize> = self
+            .graph
+            .node_indices()
+            .map(|node| self.graph.neighbors(node).count())
+            .collect();
+        let mut ready: BinaryHeap<_> = self
+            .graph
+            .externals(Direction::Outgoing)
+            .map(Reverse)
+            .collect();
         let mut order = Vec::with_capacity(unmet.len());
         while let Some(Reverse(node)) = ready.pop() {
             order.push(node);

@@ -6,9 +6,18 @@ pub enum StructuralCheck {
     /// `[symbol: KIND NAME in FILE]`
     Defines(Symbol),
     /// `[references: SYMBOL within SYMBOL]`, or `callers`.
-    Within { relation: Relation, target: Symbol, scope: Symbol },
+    Within {
+        relation: Relation,
+        target: Symbol,
+        scope: Symbol,
+    },
     /// `[references: PATH OP N]`, or `callers`.
-    Count { relation: Relation, path: String, comparison: Comparison, bound: u64 },
+    Count {
+        relation: Relation,
+        path: String,
+        comparison: Comparison,
+        bound: u64,
+    },
 }
 
 impl StructuralCheck {

@@ -76,10 +76,15 @@ impl Task {
     /// The same task, with each of its spans mapped by `place`.
     pub(crate) fn moved(mut self, place: impl Fn(Span) -> Span) -> Self {
         self.span = place(self.span);
-        self.requirements.iter_mut().for_each(|requirement| requirement.span = place(requirement.span));
+        self.requirements
+            .iter_mut()
+            .for_each(|requirement| requirement.span = place(requirement.span));
         for criterion in &mut self.criteria {
             criterion.span = place(criterion.span);
-            criterion.hints.iter_mut().for_each(|hint| hint.span = place(hint.span));
+            criterion
+                .hints
+                .iter_mut()
+                .for_each(|hint| hint.span = place(hint.span));
         }
         self
     }

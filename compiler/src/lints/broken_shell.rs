@@ -26,26 +26,40 @@ lint! {
 }
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
-    subject.hints.iter().filter_map(|hint| open_quote(hint)).chain(subject.scripts.iter().filter_map(finding)).collect()
+    subject
+        .hints
+        .iter()
+        .filter_map(|hint| open_quote(hint))
+        .chain(subject.scripts.iter().filter_map(finding))
+        .collect()
 }
 
 fn open_quote(hint: &Hint) -> Option<Finding> {
-    let Check::Shell { command, .. } = &hint.check else { return None };
+    let Check::Shell { command, .. } = &hint.check else {
+        return None;
+    };
     // Quotes start afresh inside `$(…)`, and mean nothing in a here-document.
     let is_plain = !command.contains("$(") && !command.contains("<<");
     (is_plain && command.contains(['\'', '"']) && shlex::split(command).is_none()).then(|| {
-        LINT.at(hint.span, "a quote in this command is never closed").help("close it, or put a backslash before it")
+        LINT.at(hint.span, "a quote in this command is never closed")
+            .help("close it, or put a backslash before it")
     })
 }
 
 fn finding(script: &Script<'_>) -> Option<Finding> {
     let all = commands(&script.pipelines);
-    let at = |word: &Word, message: &str, help: &str| LINT.at(script.place(word.span), message).help(help);
+    let at = |word: &Word, message: &str, help: &str| {
+        LINT.at(script.place(word.span), message).help(help)
+    };
     if let [command] = &all[..]
         && let [word] = command.words()
         && word.span.of(script.text).starts_with(['`', '"', '\''])
         && (word.text.starts_with('`')
-            || word.is_literal && word.text.split_once(' ').is_some_and(|(it, _)| !it.contains('/')))
+            || word.is_literal
+                && word
+                    .text
+                    .split_once(' ')
+                    .is_some_and(|(it, _)| !it.contains('/')))
     {
         return Some(at(
             word,
@@ -54,14 +68,25 @@ fn finding(script: &Script<'_>) -> Option<Finding> {
         ));
     }
     all.iter().find_map(|command| match command.words() {
-        [first, ..] if first.text == "[[" => Some(at(first, "`[[` is bash, and hints run in `sh`", "use `test`")),
-        [first, ..] if first.text == "source" => Some(at(first, "`source` is bash, and hints run in `sh`", "use `.`")),
-        words => words.iter().find(|word| word.span.of(script.text).starts_with(r"\ ")).map(|word| {
-            at(
-                word,
-                "this backslash makes a word of the space after it",
-                "remove it; wrapped lines are joined without one",
-            )
-        }),
+        [first, ..] if first.text == "[[" => Some(at(
+            first,
+            "`[[` is bash, and hints run in `sh`",
+            "use `test`",
+        )),
+        [first, ..] if first.text == "source" => Some(at(
+            first,
+            "`source` is bash, and hints run in `sh`",
+            "use `.`",
+        )),
+        words => words
+            .iter()
+            .find(|word| word.span.of(script.text).starts_with(r"\ "))
+            .map(|word| {
+                at(
+                    word,
+                    "this backslash makes a word of the space after it",
+                    "remove it; wrapped lines are joined without one",
+                )
+            }),
     })
 }

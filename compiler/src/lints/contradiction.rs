@@ -32,31 +32,58 @@ const MAX_COMPARED: usize = 500;
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
     let can_clash = |hint: &&Hint| matches!(hint.check, Check::File(_) | Check::Structural(_));
     let hints: Vec<&Hint> = subject.hints.iter().copied().filter(can_clash).collect();
-    let standing = subject.task.map_or(&[][..], |_| &subject.around.rules().standing);
+    let standing = subject
+        .task
+        .map_or(&[][..], |_| &subject.around.rules().standing);
     let finding = |(index, hint): (usize, &&Hint)| {
         let clashes = |other: &&Hint| other.check.contradicts(&hint.check);
-        let finding = match hints[..index].iter().copied().rev().take(MAX_COMPARED).find(clashes) {
-            Some(other) => LINT.at(hint.span, "these two hints cannot both hold").label(other.span, "the other one"),
+        let finding = match hints[..index]
+            .iter()
+            .copied()
+            .rev()
+            .take(MAX_COMPARED)
+            .find(clashes)
+        {
+            Some(other) => LINT
+                .at(hint.span, "these two hints cannot both hold")
+                .label(other.span, "the other one"),
             None => {
                 let rule = excerpt(&standing.iter().take(MAX_COMPARED).find(clashes)?.source);
-                LINT.at(hint.span, format!("this hint and the standing rule `[{rule}]` cannot both hold"))
+                LINT.at(
+                    hint.span,
+                    format!("this hint and the standing rule `[{rule}]` cannot both hold"),
+                )
             }
         };
         Some(finding.help("change or remove one of them, or no attempt can pass"))
     };
     let alone = subject.hints.iter().filter_map(|hint| never_holds(hint));
-    hints.iter().enumerate().filter_map(finding).chain(alone).collect()
+    hints
+        .iter()
+        .enumerate()
+        .filter_map(finding)
+        .chain(alone)
+        .collect()
 }
 
 fn never_holds(hint: &Hint) -> Option<Finding> {
     let (reason, help) = match &hint.check {
-        Check::File(FileCheck::NoGrep(search)) if search.pattern.matches_anything() => {
-            ("its pattern matches the empty string, which every file has", "look for a stray `|`, `*` or `?`")
-        }
-        Check::Http(HttpCheck { method, contains: Some(_), .. }) if method == "HEAD" => {
-            ("the answer to `HEAD` has no body", "use `GET`, or remove `contains`")
-        }
+        Check::File(FileCheck::NoGrep(search)) if search.pattern.matches_anything() => (
+            "its pattern matches the empty string, which every file has",
+            "look for a stray `|`, `*` or `?`",
+        ),
+        Check::Http(HttpCheck {
+            method,
+            contains: Some(_),
+            ..
+        }) if method == "HEAD" => (
+            "the answer to `HEAD` has no body",
+            "use `GET`, or remove `contains`",
+        ),
         _ => return None,
     };
-    Some(LINT.at(hint.span, format!("this hint cannot hold: {reason}")).help(help))
+    Some(
+        LINT.at(hint.span, format!("this hint cannot hold: {reason}"))
+            .help(help),
+    )
 }

@@ -26,12 +26,22 @@ lint! {
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for script in subject.scripts.iter().filter(|script| script.text.contains("/dev/null")) {
+    for script in subject
+        .scripts
+        .iter()
+        .filter(|script| script.text.contains("/dev/null"))
+    {
         let finding = |command: &Command| {
-            let stdout = command.redirections.iter().rfind(|redirection| redirection.diverts(1))?;
+            let stdout = command
+                .redirections
+                .iter()
+                .rfind(|redirection| redirection.diverts(1))?;
             (stdout.target == "/dev/null" && runs_tests(command)).then(|| {
-                LINT.at(script.place(stdout.span), "this hides whether any test ran, and why one failed")
-                    .help("remove the redirection; zurdo shows the output only on a failure")
+                LINT.at(
+                    script.place(stdout.span),
+                    "this hides whether any test ran, and why one failed",
+                )
+                .help("remove the redirection; zurdo shows the output only on a failure")
             })
         };
         findings.extend(commands(&script.pipelines).into_iter().filter_map(finding));

@@ -28,11 +28,22 @@ fn check(subject: &Subject<'_>) -> Vec<Finding> {
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         // The cells of a table and the parameters of a closure have a bar at each end.
         parts.len() > 1
-            && parts.array_windows().all(|[left, right]| left.ends_with(is_word) && right.starts_with(is_word))
+            && parts
+                .array_windows()
+                .all(|[left, right]| left.ends_with(is_word) && right.starts_with(is_word))
     };
     let finding = |placed: &PlacedSearch| {
-        LINT.at(placed.pattern, r"`\|` matches a bar, and not either of the words")
-            .help("write `|` for either word, and `[|]` for a bar")
+        LINT.at(
+            placed.pattern,
+            r"`\|` matches a bar, and not either of the words",
+        )
+        .help("write `|` for either word, and `[|]` for a bar")
     };
-    subject.notes.searches.iter().filter(joins_words).map(finding).collect()
+    subject
+        .notes
+        .searches
+        .iter()
+        .filter(joins_words)
+        .map(finding)
+        .collect()
 }

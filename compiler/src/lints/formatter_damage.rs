@@ -25,23 +25,42 @@ lint! {
 }
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
-    let Some(lowered) = subject.task else { return Vec::new() };
+    let Some(lowered) = subject.task else {
+        return Vec::new();
+    };
     let finding = |line: Span, part: Span| {
         let written = part.of(subject.text);
         let restored = restored(written, has_emphasis(line.of(subject.text)))?;
-        let finding =
-            LINT.at(part, format!("a markdown formatter seems to have made this from `{}`", excerpt(&restored)));
+        let finding = LINT.at(
+            part,
+            format!(
+                "a markdown formatter seems to have made this from `{}`",
+                excerpt(&restored)
+            ),
+        );
         Some(finding.help("if so, restore it, and list the PRD in `.prettierignore`"))
     };
-    let frozen = lowered.frozen.and_then(|value| finding(value, value)).map(Finding::denied);
-    let hints = lowered.task.criteria.iter().flat_map(|it| it.hints.iter().map(|hint| (it.span, hint.span)));
-    frozen.into_iter().chain(hints.filter_map(|(criterion, hint)| finding(criterion, hint))).collect()
+    let frozen = lowered
+        .frozen
+        .and_then(|value| finding(value, value))
+        .map(Finding::denied);
+    let hints = lowered
+        .task
+        .criteria
+        .iter()
+        .flat_map(|it| it.hints.iter().map(|hint| (it.span, hint.span)));
+    frozen
+        .into_iter()
+        .chain(hints.filter_map(|(criterion, hint)| finding(criterion, hint)))
+        .collect()
 }
 
 /// Whether one `_` could open emphasis and a later one close it. Alone, a `_` is not a formatter's work.
 fn has_emphasis(line: &str) -> bool {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let mut marks = line.match_indices('_').map(|(at, _)| (&line[..at], &line[at + 1..]));
+    let mut marks = line
+        .match_indices('_')
+        .map(|(at, _)| (&line[..at], &line[at + 1..]));
     marks.any(|(before, after)| !before.ends_with(is_word) && !after.starts_with([' ', '_']))
         && marks.any(|(before, after)| !before.ends_with([' ', '_']) && !after.starts_with(is_word))
 }
@@ -73,7 +92,9 @@ fn stands_for_star(before: &str, after: &str) -> bool {
     let starts_name = before.is_empty() || before.ends_with(['/', ' ', '\'', '"']);
     starts_name
         && (after.starts_with(['/', '.'])
-            || before.ends_with('/') && !after.starts_with(char::is_alphanumeric) && !after.starts_with('_'))
+            || before.ends_with('/')
+                && !after.starts_with(char::is_alphanumeric)
+                && !after.starts_with('_'))
         || is_after_any_character(before) && !after.starts_with('_')
 }
 
@@ -85,5 +106,6 @@ fn is_after_any_character(before: &str) -> bool {
 fn bold_name<'a>(before: &str, rest: &'a str) -> Option<&'a str> {
     let (name, after) = rest.strip_prefix("**")?.split_once("**")?;
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    (is_name && (before.ends_with(['/', '.', ' ']) || after.starts_with(['/', '.']))).then_some(name)
+    (is_name && (before.ends_with(['/', '.', ' ']) || after.starts_with(['/', '.'])))
+        .then_some(name)
 }

@@ -31,15 +31,24 @@ lint! {
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
     let finding = |hint: &&Hint| {
-        let Check::File(check) = &hint.check else { return None };
+        let Check::File(check) = &hint.check else {
+            return None;
+        };
         let frozen = obstacle(subject, check)?;
-        let finding =
-            LINT.at(hint.span, format!("this hint is red now, and `{frozen}` freezes what would have to change"));
+        let finding = LINT.at(
+            hint.span,
+            format!("this hint is red now, and `{frozen}` freezes what would have to change"),
+        );
         Some(finding.help(
             "unfreeze the path; or, if an earlier task does that work, put `<!-- zurdo: allow frozen-overlap -->` above",
         ))
     };
-    subject.hints.iter().filter(|_| subject.looks(Scrutiny::Validate)).filter_map(finding).collect()
+    subject
+        .hints
+        .iter()
+        .filter(|_| subject.looks(Scrutiny::Validate))
+        .filter_map(finding)
+        .collect()
 }
 
 /// The frozen glob that keeps `check` red.
@@ -47,7 +56,9 @@ fn obstacle<'a>(subject: &Subject<'a>, check: &FileCheck) -> Option<&'a Glob> {
     let is_red = |check: &FileCheck| subject.around.evaluate(check).is_err();
     let at = |path: &RepoPath| subject.frozen().find(|frozen| frozen.covers(path.as_str()));
     let (search, glob) = match check {
-        FileCheck::Exists(path) | FileCheck::Absent(path) => return at(path).filter(|_| is_red(check)),
+        FileCheck::Exists(path) | FileCheck::Absent(path) => {
+            return at(path).filter(|_| is_red(check));
+        }
         FileCheck::Grep(search) | FileCheck::NoGrep(search) => match &search.target {
             _ if search.pattern.problem().is_some() => return None,
             Target::File(path) => return at(path).filter(|_| is_red(check)),
@@ -59,14 +70,26 @@ fn obstacle<'a>(subject: &Subject<'a>, check: &FileCheck) -> Option<&'a Glob> {
         return whole.filter(|_| is_red(check));
     }
     // One frozen file with a match is enough to keep a `no-grep` red.
-    search.files(&subject.around, subject.around.prd).ok()?.into_iter().find_map(|file| {
-        let alone = |file| FileCheck::NoGrep(Search { pattern: search.pattern.clone(), target: Target::File(file) });
-        at(&file).filter(|_| is_red(&alone(file)))
-    })
+    search
+        .files(&subject.around, subject.around.prd)
+        .ok()?
+        .into_iter()
+        .find_map(|file| {
+            let alone = |file| {
+                FileCheck::NoGrep(Search {
+                    pattern: search.pattern.clone(),
+                    target: Target::File(file),
+                })
+            };
+            at(&file).filter(|_| is_red(&alone(file)))
+        })
 }
 
 fn covers_all(frozen: &Glob, target: &Glob) -> bool {
-    let folder = frozen.as_str().strip_suffix("/**").unwrap_or(frozen.as_str());
+    let folder = frozen
+        .as_str()
+        .strip_suffix("/**")
+        .unwrap_or(frozen.as_str());
     frozen == target
         || matches!(folder, "." | "**")
         || RepoPath::new(folder).is_ok_and(|folder| is_within(target.literal_prefix(), &folder))

@@ -25,28 +25,54 @@ lint! {
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for PlacedSearch { search, pattern, target, .. } in &subject.notes.searches {
+    for PlacedSearch {
+        search,
+        pattern,
+        target,
+        ..
+    } in &subject.notes.searches
+    {
         if let Some(problem) = search.pattern.problem() {
             let advice = match problem {
                 _ if problem.contains("not supported") => {
                     "split it into a `grep` and a `no-grep`, or use a `shell` hint"
                 }
-                _ if problem.contains("limit") => "make it simpler, with smaller counts between `{` and `}`",
+                _ if problem.contains("limit") => {
+                    "make it simpler, with smaller counts between `{` and `}`"
+                }
                 _ => "put a backslash before each character that is meant literally, as in `\\(`",
             };
             let finding = LINT
-                .at(*pattern, format!("the pattern is not a valid regex: {problem}"))
-                .help(format!("{advice}; until then `run` and `plan` refuse this PRD"));
-            findings.push(Finding { blocks_run: true, ..finding });
+                .at(
+                    *pattern,
+                    format!("the pattern is not a valid regex: {problem}"),
+                )
+                .help(format!(
+                    "{advice}; until then `run` and `plan` refuse this PRD"
+                ));
+            findings.push(Finding {
+                blocks_run: true,
+                ..finding
+            });
         }
-        let will_be_folder = |entry| entry == Entry::Missing && target.of(subject.text).ends_with('/');
+        let will_be_folder =
+            |entry| entry == Entry::Missing && target.of(subject.text).ends_with('/');
         if let Target::File(path) = &search.target
             && let entry = subject.around.entry(path)
             && (entry == Entry::Directory || will_be_folder(entry))
         {
-            let glob = if path.as_str() == "." { "**".to_owned() } else { format!("{path}/**") };
-            let finding = LINT.at(*target, format!("`{path}` is a directory, so this hint cannot pass"));
-            findings.push(finding.help(format!("name a file, or write `{glob}` to search every file in it")));
+            let glob = if path.as_str() == "." {
+                "**".to_owned()
+            } else {
+                format!("{path}/**")
+            };
+            let finding = LINT.at(
+                *target,
+                format!("`{path}` is a directory, so this hint cannot pass"),
+            );
+            findings.push(finding.help(format!(
+                "name a file, or write `{glob}` to search every file in it"
+            )));
         }
     }
     findings

@@ -32,42 +32,73 @@ lint! {
 const REGEX_CHARACTERS: &str = r"\.+*?()|[]{}^$";
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
-    subject.notes.searches.iter().filter_map(|search| finding(subject, search)).collect()
+    subject
+        .notes
+        .searches
+        .iter()
+        .filter_map(|search| finding(subject, search))
+        .collect()
 }
 
 fn finding(subject: &Subject<'_>, placed: &PlacedSearch) -> Option<Finding> {
-    let PlacedSearch { search, must_match, pattern, .. } = placed;
+    let PlacedSearch {
+        search,
+        must_match,
+        pattern,
+        ..
+    } = placed;
     if *must_match && search.pattern.matches_anything() {
-        let finding = LINT.at(*pattern, "this pattern matches the empty string, so it matches any file");
-        return Some(finding.help("name some text that must be there; look for a stray `|`, `*` or `?`"));
+        let finding = LINT.at(
+            *pattern,
+            "this pattern matches the empty string, so it matches any file",
+        );
+        return Some(
+            finding.help("name some text that must be there; look for a stray `|`, `*` or `?`"),
+        );
     }
     // Most `no-grep` patterns are plain words, and are spared the search.
     let special = special_characters(search);
     if !subject.looks(Scrutiny::Validate) || !must_match && special.is_empty() {
         return None;
     }
-    match search.first_match(&subject.around, subject.around.prd).ok()? {
+    match search
+        .first_match(&subject.around, subject.around.prd)
+        .ok()?
+    {
         // A standing rule is meant to hold all along.
         Some(place) => (*must_match && subject.task.is_some()).then(|| {
-            LINT.at(*pattern, "this pattern matches already, so it passes with no work done")
-                .label(*pattern, format!("matches at {place}"))
-                .help("look for something that only the finished work has")
+            LINT.at(
+                *pattern,
+                "this pattern matches already, so it passes with no work done",
+            )
+            .label(*pattern, format!("matches at {place}"))
+            .help("look for something that only the finished work has")
         }),
         None if special.is_empty() => None,
         None => {
             let text = search.pattern.as_str();
             let has_text = |bytes: Vec<u8>| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
             let files = search.files(&subject.around, subject.around.prd).ok()?;
-            let file = files.iter().find(|file| read_target(&subject.around, file).is_ok_and(has_text))?;
-            let message =
-                format!("{file} has this very text, but the regex meaning of {special} keeps it from matching");
-            Some(LINT.at(*pattern, message).help(format!("to match it, write `{}`", excerpt(&regex::escape(text)))))
+            let file = files
+                .iter()
+                .find(|file| read_target(&subject.around, file).is_ok_and(has_text))?;
+            let message = format!(
+                "{file} has this very text, but the regex meaning of {special} keeps it from matching"
+            );
+            Some(LINT.at(*pattern, message).help(format!(
+                "to match it, write `{}`",
+                excerpt(&regex::escape(text))
+            )))
         }
     }
 }
 
 /// Each in backticks.
 fn special_characters(search: &Search) -> String {
-    let used = REGEX_CHARACTERS.chars().filter(|&c| search.pattern.as_str().contains(c));
-    used.map(|c| format!("`{c}`")).collect::<Vec<_>>().join(", ")
+    let used = REGEX_CHARACTERS
+        .chars()
+        .filter(|&c| search.pattern.as_str().contains(c));
+    used.map(|c| format!("`{c}`"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -20,16 +20,26 @@ impl Levels<'_> {
         if !finding.is_lint {
             return Some(finding);
         }
-        let severity = match self.config.and_then(|config| config.lints.get(finding.code)) {
+        let severity = match self
+            .config
+            .and_then(|config| config.lints.get(finding.code))
+        {
             Some(LintLevel::Allow) => return None,
             Some(LintLevel::Deny) => Severity::Error,
-            _ if self.strict && LINTS.iter().any(|it| it.name == finding.code && it.level == Level::Strict) => {
+            _ if self.strict
+                && LINTS
+                    .iter()
+                    .any(|it| it.name == finding.code && it.level == Level::Strict) =>
+            {
                 Severity::Error
             }
             Some(LintLevel::Warn) => Severity::Warning,
             None => finding.severity,
         };
-        Some(Finding { severity, ..finding })
+        Some(Finding {
+            severity,
+            ..finding
+        })
     }
 }
 
@@ -47,23 +57,38 @@ impl Silenced {
             if allow.comment.end >= covered.end {
                 covered = line_below(text, allow.comment.end);
             }
-            places.entry(allow.family).or_default().push(Span::new(allow.comment.end, covered.end));
+            places
+                .entry(allow.family)
+                .or_default()
+                .push(Span::new(allow.comment.end, covered.end));
         }
         Self(places)
     }
 
     pub(crate) fn covers(&self, finding: &Finding) -> bool {
-        let Some(places) = self.0.get(finding.code).filter(|_| finding.is_lint) else { return false };
+        let Some(places) = self.0.get(finding.code).filter(|_| finding.is_lint) else {
+            return false;
+        };
         let started = places.partition_point(|place| place.start <= finding.span.start);
-        places[..started].last().is_some_and(|place| finding.span.start <= place.end)
+        places[..started]
+            .last()
+            .is_some_and(|place| finding.span.start <= place.end)
     }
 }
 
 /// The first line after `offset` that is not blank or a comment, with the lines that it wraps on to.
 fn line_below(text: &str, offset: usize) -> Span {
     let rest = &text[offset..];
-    let mut below = lines(rest).skip_while(|line| matches!(line.kind, LineKind::Blank | LineKind::Comment(_)));
-    let Some(first) = below.next() else { return Span::at(text.len()) };
-    let wrapped = below.take_while(|line| line.kind == LineKind::Text && line.span.of(rest).starts_with([' ', '\t']));
-    first.span.to(wrapped.last().map_or(first.span, |line| line.span)).shifted(offset)
+    let mut below =
+        lines(rest).skip_while(|line| matches!(line.kind, LineKind::Blank | LineKind::Comment(_)));
+    let Some(first) = below.next() else {
+        return Span::at(text.len());
+    };
+    let wrapped = below.take_while(|line| {
+        line.kind == LineKind::Text && line.span.of(rest).starts_with([' ', '\t'])
+    });
+    first
+        .span
+        .to(wrapped.last().map_or(first.span, |line| line.span))
+        .shifted(offset)
 }

@@ -98,8 +98,16 @@ pub(crate) enum Level {
 
 impl Lint {
     fn at(&self, span: Span, message: impl Into<String>) -> Finding {
-        let severity = if self.level == Level::Info { Severity::Info } else { Severity::Warning };
-        Finding { is_lint: true, severity, ..Finding::error(self.name, span, message) }
+        let severity = if self.level == Level::Info {
+            Severity::Info
+        } else {
+            Severity::Warning
+        };
+        Finding {
+            is_lint: true,
+            severity,
+            ..Finding::error(self.name, span, message)
+        }
     }
 }
 
@@ -123,8 +131,18 @@ impl<'a> Subject<'a> {
         hints: Vec<&'a Hint>,
         around: Surroundings<'a>,
     ) -> Self {
-        let scripts = hints.iter().filter_map(|hint| Script::new(text, hint)).collect();
-        Self { text, notes, task, hints, scripts, around }
+        let scripts = hints
+            .iter()
+            .filter_map(|hint| Script::new(text, hint))
+            .collect();
+        Self {
+            text,
+            notes,
+            task,
+            hints,
+            scripts,
+            around,
+        }
     }
 
     fn looks(&self, as_closely_as: Scrutiny) -> bool {
@@ -133,7 +151,10 @@ impl<'a> Subject<'a> {
 
     /// All that the agent may not change while these hints judge it.
     fn frozen(&self) -> impl Iterator<Item = &'a Glob> + use<'a> {
-        self.task.into_iter().flat_map(|lowered| &lowered.task.frozen).chain(&self.around.rules().protected)
+        self.task
+            .into_iter()
+            .flat_map(|lowered| &lowered.task.frozen)
+            .chain(&self.around.rules().protected)
     }
 }
 
@@ -145,5 +166,10 @@ pub(crate) fn family_names() -> impl Iterator<Item = &'static str> {
 /// Runs every lint. The config's levels are applied later, so that changing one does not lint anything again.
 pub(crate) fn check(subject: &Subject<'_>) -> Vec<Finding> {
     let applies = |lint: &&Lint| lint.level != Level::Info || subject.looks(Scrutiny::Advise);
-    LINTS.iter().filter(applies).filter_map(|lint| lint.check).flat_map(|check| check(subject)).collect()
+    LINTS
+        .iter()
+        .filter(applies)
+        .filter_map(|lint| lint.check)
+        .flat_map(|check| check(subject))
+        .collect()
 }

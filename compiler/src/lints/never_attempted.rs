@@ -27,11 +27,19 @@ lint! {
 }
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
-    let is_all_manual = !subject.hints.is_empty() && subject.hints.iter().all(|hint| hint.check == Check::Manual);
-    let idle = subject.task.filter(|lowered| is_all_manual && !lowered.task.always_run && !subject.notes.has_errors());
+    let is_all_manual =
+        !subject.hints.is_empty() && subject.hints.iter().all(|hint| hint.check == Check::Manual);
+    let idle = subject
+        .task
+        .filter(|lowered| is_all_manual && !lowered.task.always_run && !subject.notes.has_errors());
     let finding = |heading| {
-        LINT.at(heading, "no agent will see this task, since it has only `[manual]` hints")
-            .help("if one should do it, add `**Always-run**: true`")
+        LINT.at(
+            heading,
+            "no agent will see this task, since it has only `[manual]` hints",
+        )
+        .help("if one should do it, add `**Always-run**: true`")
     };
-    idle.map(|lowered| finding(lowered.heading)).into_iter().collect()
+    idle.map(|lowered| finding(lowered.heading))
+        .into_iter()
+        .collect()
 }

@@ -24,12 +24,18 @@ lint! {
 }
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
-    let finding = |Deviation { span, what, canonical }: &Deviation| {
+    let finding = |Deviation {
+                       span,
+                       what,
+                       canonical,
+                   }: &Deviation| {
         let finding = LINT.at(*span, *what);
         match canonical.as_deref() {
             Some("") => finding.help("remove the blank lines").fix(*span, ""),
             Some("\n") => finding.help("break the line here").fix(*span, "\n"),
-            Some(spaces) if spaces.trim().is_empty() => finding.help("indent it").fix(*span, spaces),
+            Some(spaces) if spaces.trim().is_empty() => {
+                finding.help("indent it").fix(*span, spaces)
+            }
             Some(canonical) => finding.rewrite(canonical),
             None => finding.help("retype it, unless it is meant: it is used exactly as written"),
         }

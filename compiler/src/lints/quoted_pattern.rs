@@ -36,8 +36,17 @@ fn check(subject: &Subject<'_>) -> Vec<Finding> {
         // A `grep` is often after a code span in markdown.
         let backticks = (!placed.must_match).then_some(('`', '`'));
         let (quote, inner) = QUOTES.into_iter().chain(backticks).find_map(unquoted)?;
-        let help = format!("write `{}`; if the quotes are meant, write the first as `[{quote}]`", excerpt(inner));
-        Some(LINT.at(placed.pattern, "these quotes are part of the pattern, and must be in the file too").help(help))
+        let help = format!(
+            "write `{}`; if the quotes are meant, write the first as `[{quote}]`",
+            excerpt(inner)
+        );
+        Some(
+            LINT.at(
+                placed.pattern,
+                "these quotes are part of the pattern, and must be in the file too",
+            )
+            .help(help),
+        )
     };
     subject.notes.searches.iter().filter_map(finding).collect()
 }

@@ -16,7 +16,9 @@ pub(super) struct Script<'a> {
 impl<'a> Script<'a> {
     /// `None` also for a quote left open, which fails by itself, and for a here-document, whose text is no commands.
     pub(super) fn new(file: &str, hint: &'a Hint) -> Option<Self> {
-        let Check::Shell { command, .. } = &hint.check else { return None };
+        let Check::Shell { command, .. } = &hint.check else {
+            return None;
+        };
         if command.contains("<<") && command.contains('\n')
             || command.contains(['\'', '"']) && shlex::split(command).is_none()
         {
@@ -24,9 +26,17 @@ impl<'a> Script<'a> {
         }
         let written = hint.span.of(file);
         let colon = written.find([':', '：']).unwrap_or(0);
-        let offset = written[colon..].match_indices(command.as_str()).map(|(at, _)| at).find(|&at| at > 0);
+        let offset = written[colon..]
+            .match_indices(command.as_str())
+            .map(|(at, _)| at)
+            .find(|&at| at > 0);
         let offset = offset.map(|at| hint.span.start + colon + at);
-        Some(Self { text: command, pipelines: shell::parse(command), hint: hint.span, offset })
+        Some(Self {
+            text: command,
+            pipelines: shell::parse(command),
+            hint: hint.span,
+            offset,
+        })
     }
 
     /// Where a part of the command lies in the file, or failing that the whole hint.
@@ -46,14 +56,19 @@ pub(super) fn statements(list: &[Pipeline]) -> impl DoubleEndedIterator<Item = &
 
 /// `list`, and the lists in its groups, branches and loops.
 pub(super) fn lists(list: &[Pipeline]) -> Vec<&[Pipeline]> {
-    let inner = list.iter().flat_map(|pipeline| &pipeline.commands).map(body).filter(|body| !body.is_empty());
+    let inner = list
+        .iter()
+        .flat_map(|pipeline| &pipeline.commands)
+        .map(body)
+        .filter(|body| !body.is_empty());
     std::iter::once(list).chain(inner.flat_map(lists)).collect()
 }
 
 /// At any depth, in the order written.
 pub(crate) fn commands(list: &[Pipeline]) -> Vec<&Command> {
     let own = list.iter().flat_map(|pipeline| &pipeline.commands);
-    own.flat_map(|command| std::iter::once(command).chain(commands(body(command)))).collect()
+    own.flat_map(|command| std::iter::once(command).chain(commands(body(command))))
+        .collect()
 }
 
 fn body(command: &Command) -> &[Pipeline] {
@@ -64,12 +79,19 @@ fn body(command: &Command) -> &[Pipeline] {
 }
 
 pub(super) fn calls(command: &Command, program: &str) -> bool {
-    command.words().first().is_some_and(|word| word.text == program)
+    command
+        .words()
+        .first()
+        .is_some_and(|word| word.text == program)
 }
 
 pub(super) fn runs_tests(command: &Command) -> bool {
-    Invocation::of(command).is_some_and(|it| it.runs_tests() || it.runs_test_script() || runs_other_tests(&it))
-        || body(command).iter().flat_map(|pipeline| &pipeline.commands).any(runs_tests)
+    Invocation::of(command)
+        .is_some_and(|it| it.runs_tests() || it.runs_test_script() || runs_other_tests(&it))
+        || body(command)
+            .iter()
+            .flat_map(|pipeline| &pipeline.commands)
+            .any(runs_tests)
 }
 
 /// For the runners whose output zurdo does not read.
@@ -80,11 +102,13 @@ fn runs_other_tests(Invocation { program, args }: &Invocation<'_>) -> bool {
         "bundle" => has_word("exec") && has_word("rspec"),
         // After `-C`, it is a folder.
         "make" => {
-            has_word("test") && !args.array_windows().any(|[option, it]| option.text == "-C" && it.text == "test")
-        }
-        "bun" | "deno" | "dotnet" | "gradle" | "gradlew" | "just" | "mix" | "mvn" | "mvnw" | "swift" => {
             has_word("test")
+                && !args
+                    .array_windows()
+                    .any(|[option, it]| option.text == "-C" && it.text == "test")
         }
+        "bun" | "deno" | "dotnet" | "gradle" | "gradlew" | "just" | "mix" | "mvn" | "mvnw"
+        | "swift" => has_word("test"),
         _ => false,
     }
 }
@@ -101,30 +125,52 @@ pub(super) fn always_succeeds(pipeline: &Pipeline) -> bool {
                 [program, ..] => matches!(*program, "true" | ":" | "echo" | "printf"),
             };
             // `${NAME:?}` ends the shell if NAME is not set.
-            is_trivial && !words.iter().any(|word| word.text.contains("${") && word.text.contains('?'))
+            is_trivial
+                && !words
+                    .iter()
+                    .any(|word| word.text.contains("${") && word.text.contains('?'))
         }
         CommandKind::Group(body) => body.iter().all(always_succeeds),
         CommandKind::Control(body) => {
-            let (conditions, branches): (Vec<_>, Vec<_>) = body.iter().partition(|it| it.is_condition);
+            let (conditions, branches): (Vec<_>, Vec<_>) =
+                body.iter().partition(|it| it.is_condition);
             let may_end_early = || commands(body).into_iter().any(may_exit);
             !conditions.is_empty() && branches.into_iter().all(always_succeeds) && !may_end_early()
         }
     };
-    !pipeline.is_negated && pipeline.commands.iter().all(|command| succeeds(command) && !uses_file(command))
+    !pipeline.is_negated
+        && pipeline
+            .commands
+            .iter()
+            .all(|command| succeeds(command) && !uses_file(command))
 }
 
 /// The words from the program on, without the assignments, `env`, `command` or `/bin/` before it.
 fn plain_words(words: &[Word]) -> Vec<&str> {
-    let texts = words.iter().map(|word| word.text.trim_start_matches("/usr").trim_start_matches("/bin/"));
-    texts.skip_while(|word| is_assignment(word) || matches!(*word, "env" | "command")).collect()
+    let texts = words.iter().map(|word| {
+        word.text
+            .trim_start_matches("/usr")
+            .trim_start_matches("/bin/")
+    });
+    texts
+        .skip_while(|word| is_assignment(word) || matches!(*word, "env" | "command"))
+        .collect()
 }
 
 /// Whether it has a redirection that is not to `/dev/null` or another stream.
 pub(super) fn uses_file(command: &Command) -> bool {
-    command.redirections.iter().any(|it| !it.operator.ends_with('&') && !it.target.starts_with("/dev/"))
+    command
+        .redirections
+        .iter()
+        .any(|it| !it.operator.ends_with('&') && !it.target.starts_with("/dev/"))
 }
 
 /// Whether it can end the shell with a failure.
 pub(super) fn may_exit(command: &Command) -> bool {
-    calls(command, "exec") || calls(command, "exit") && command.words().get(1).is_none_or(|status| status.text != "0")
+    calls(command, "exec")
+        || calls(command, "exit")
+            && command
+                .words()
+                .get(1)
+                .is_none_or(|status| status.text != "0")
 }

@@ -29,20 +29,33 @@ fn check(subject: &Subject<'_>) -> Vec<Finding> {
 }
 
 fn finding(script: &Script<'_>) -> Option<Finding> {
-    let [pipeline] = &script.pipelines[..] else { return None };
-    let [command] = &pipeline.commands[..] else { return None };
+    let [pipeline] = &script.pipelines[..] else {
+        return None;
+    };
+    let [command] = &pipeline.commands[..] else {
+        return None;
+    };
     let Invocation { program, args } = Invocation::of(command).filter(|_| pipeline.is_negated)?;
-    let words: Vec<_> = std::iter::once(program).chain(args.iter().map(|word| word.text.as_str())).collect();
+    let words: Vec<_> = std::iter::once(program)
+        .chain(args.iter().map(|word| word.text.as_str()))
+        .collect();
     let (message, instead) = match &words[..] {
-        ["grep" | "egrep" | "fgrep" | "rg", ..] | ["git", "grep", ..] => {
-            ("this also passes when a file is missing or the pattern is invalid", "[no-grep: REGEX in PATH]".to_owned())
-        }
+        ["grep" | "egrep" | "fgrep" | "rg", ..] | ["git", "grep", ..] => (
+            "this also passes when a file is missing or the pattern is invalid",
+            "[no-grep: REGEX in PATH]".to_owned(),
+        ),
         ["test", "-e" | "-f" | "-d", path] | ["[", "-e" | "-f" | "-d", path, "]"]
             if !path.contains(['$', '`', '*']) =>
         {
-            ("this also passes when a broken link is there", format!("[file-absent: {}]", excerpt(path)))
+            (
+                "this also passes when a broken link is there",
+                format!("[file-absent: {}]", excerpt(path)),
+            )
         }
         _ => return None,
     };
-    Some(LINT.at(script.whole(), message).help(format!("write `{instead}`")))
+    Some(
+        LINT.at(script.whole(), message)
+            .help(format!("write `{instead}`")),
+    )
 }

@@ -26,10 +26,20 @@ lint! {
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
     // A run looks for itself, and only for the tasks that are left.
-    let skills = subject.task.iter().filter(|_| subject.looks(Scrutiny::Validate)).flat_map(|task| &task.skills);
+    let skills = subject
+        .task
+        .iter()
+        .filter(|_| subject.looks(Scrutiny::Validate))
+        .flat_map(|task| &task.skills);
     let finding = |Name { text, span }: &Name| {
-        LINT.at(*span, format!("the skill `{}` was not found", excerpt(text)))
-            .help("install it for the agent, or add its parent folder to `skills.search_paths`")
+        LINT.at(
+            *span,
+            format!("the skill `{}` was not found", excerpt(text)),
+        )
+        .help("install it for the agent, or add its parent folder to `skills.search_paths`")
     };
-    skills.filter(|skill| subject.around.lacks_skill(&skill.text)).map(finding).collect()
+    skills
+        .filter(|skill| subject.around.lacks_skill(&skill.text))
+        .map(finding)
+        .collect()
 }

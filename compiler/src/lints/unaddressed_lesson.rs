@@ -27,29 +27,55 @@ lint! {
 
 /// `text` is the whole PRD.
 pub(crate) fn check(text: &str, tasks: &[Placed<'_>], lessons: &[Lesson]) -> Vec<Finding> {
-    let obligations: Vec<_> = lessons.iter().filter_map(|it| Some((it, it.obligation.as_ref()?))).collect();
+    let obligations: Vec<_> = lessons
+        .iter()
+        .filter_map(|it| Some((it, it.obligation.as_ref()?)))
+        .collect();
     if obligations.is_empty() {
         return Vec::new();
     }
-    let situations: Vec<Situation> = tasks.iter().map(|it| Situation::declared_by(&it.lowered.task)).collect();
+    let situations: Vec<Situation> = tasks
+        .iter()
+        .map(|it| Situation::declared_by(&it.lowered.task))
+        .collect();
     let mut findings = Vec::new();
     for (lesson, obligation) in obligations {
         let is_met = |task: &Placed| obligation.is_met_by(&task.lowered.task);
-        let concerned = tasks.iter().zip(&situations).filter(|(_, it)| lesson.cue.overlap(it).is_some());
+        let concerned = tasks
+            .iter()
+            .zip(&situations)
+            .filter(|(_, it)| lesson.cue.overlap(it).is_some());
         let concerned = concerned.map(|(task, _)| task);
         let (scope, unmet): (_, Vec<&Placed>) = match obligation.scope {
-            ObligationScope::Task => ("this task", concerned.filter(|task| !is_met(task)).collect()),
+            ObligationScope::Task => (
+                "this task",
+                concerned.filter(|task| !is_met(task)).collect(),
+            ),
             ObligationScope::Prd if tasks.iter().any(is_met) => continue,
             ObligationScope::Prd => ("this PRD", concerned.take(1).collect()),
         };
         findings.extend(unmet.iter().map(|task| {
             let whole = task.place(task.lowered.task.span);
-            let heading = whole.of(text).split(['\r', '\n']).next().unwrap_or_default();
-            let message = format!("no criterion of {scope} does what {} requires", excerpt(&lesson.path));
+            let heading = whole
+                .of(text)
+                .split(['\r', '\n'])
+                .next()
+                .unwrap_or_default();
+            let message = format!(
+                "no criterion of {scope} does what {} requires",
+                excerpt(&lesson.path)
+            );
             let pattern = excerpt(obligation.criterion_matching.as_str());
-            let summary = lesson.body.split("\n\n").next().unwrap_or_default().replace('\n', " ");
+            let summary = lesson
+                .body
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .replace('\n', " ");
             LINT.at(Span::new(whole.start, whole.start + heading.len()), message)
-                .help(format!("add one whose text or hint matches `{pattern}`. The lesson: {summary}"))
+                .help(format!(
+                    "add one whose text or hint matches `{pattern}`. The lesson: {summary}"
+                ))
         }));
     }
     findings

@@ -50,16 +50,37 @@ const HIDING_ERRORS: [&str; 8] = [
 ];
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
-    let Some(lowered) = subject.task.filter(|lowered| !lowered.task.requirements.is_empty()) else { return Vec::new() };
-    if subject.notes.findings.iter().any(|finding| finding.is_error() && HIDING_ERRORS.contains(&finding.code)) {
+    let Some(lowered) = subject
+        .task
+        .filter(|lowered| !lowered.task.requirements.is_empty())
+    else {
+        return Vec::new();
+    };
+    if subject
+        .notes
+        .findings
+        .iter()
+        .any(|finding| finding.is_error() && HIDING_ERRORS.contains(&finding.code))
+    {
         return Vec::new();
     }
-    let proved: HashSet<_> = lowered.proofs.iter().map(|name| name.text.as_str()).collect();
-    let ids = lowered.task.requirements.iter().map(|requirement| requirement.id.as_str()).zip(&lowered.requirement_ids);
+    let proved: HashSet<_> = lowered
+        .proofs
+        .iter()
+        .map(|name| name.text.as_str())
+        .collect();
+    let ids = lowered
+        .task
+        .requirements
+        .iter()
+        .map(|requirement| requirement.id.as_str())
+        .zip(&lowered.requirement_ids);
     let finding = |(id, span): (&str, &_)| {
         let id = excerpt(id);
         LINT.at(*span, format!("no criterion proves `{id}`"))
             .help(format!("add `[proves: {id}]` to the one that checks it"))
     };
-    ids.filter(|(id, _)| !proved.contains(id)).map(finding).collect()
+    ids.filter(|(id, _)| !proved.contains(id))
+        .map(finding)
+        .collect()
 }

@@ -36,15 +36,30 @@ lint! {
 }
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
-    let Some(indexed) = &subject.around.rules().languages else { return Vec::new() };
+    let Some(indexed) = &subject.around.rules().languages else {
+        return Vec::new();
+    };
     let finding = |hint: &&Hint| {
-        let Check::Structural(check) = &hint.check else { return None };
-        let file = check.files().find(|file| language(file).is_none_or(|language| !indexed.contains(&language)))?;
-        let help = match LANGUAGES.iter().find(|(_, known)| Some(*known) == language(file)) {
+        let Check::Structural(check) = &hint.check else {
+            return None;
+        };
+        let file = check
+            .files()
+            .find(|file| language(file).is_none_or(|language| !indexed.contains(&language)))?;
+        let help = match LANGUAGES
+            .iter()
+            .find(|(_, known)| Some(*known) == language(file))
+        {
             Some((name, _)) => format!("add `{name}` to `lumen.languages`"),
             None => "the index does not know its language; use a `grep` hint".to_owned(),
         };
-        Some(LINT.at(hint.span, format!("{file} is not indexed, so this hint cannot pass")).help(help))
+        Some(
+            LINT.at(
+                hint.span,
+                format!("{file} is not indexed, so this hint cannot pass"),
+            )
+            .help(help),
+        )
     };
     subject.hints.iter().filter_map(finding).collect()
 }

@@ -24,7 +24,9 @@ lint! {
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
     let finding = |span: &_| {
         LINT.at(*span, "this PRD is a draft that nobody has reviewed")
-            .help("check that each criterion fails until its work is done, then delete this comment")
+            .help(
+                "check that each criterion fails until its work is done, then delete this comment",
+            )
     };
     subject.notes.scaffold_markers.iter().map(finding).collect()
 }

@@ -26,16 +26,26 @@ lint! {
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
     let finding = |script: &Script<'_>| {
-        LINT.at(script.whole(), "this command cannot fail, so it checks nothing")
-            .help("run something that fails until the work is done, or use `[manual]`")
+        LINT.at(
+            script.whole(),
+            "this command cannot fail, so it checks nothing",
+        )
+        .help("run something that fails until the work is done, or use `[manual]`")
     };
-    subject.scripts.iter().filter(|script| is_vacuous(script)).map(finding).collect()
+    subject
+        .scripts
+        .iter()
+        .filter(|script| is_vacuous(script))
+        .map(finding)
+        .collect()
 }
 
 pub(super) fn is_vacuous(script: &Script<'_>) -> bool {
     for statement in statements(&script.pipelines) {
         // After a success, whatever follows `||` is skipped.
-        let is_idle = |[before, next]: &[Pipeline; 2]| before.separator == Separator::Or || always_succeeds(next);
+        let is_idle = |[before, next]: &[Pipeline; 2]| {
+            before.separator == Separator::Or || always_succeeds(next)
+        };
         if !always_succeeds(&statement[0]) || !statement.array_windows().all(is_idle) {
             return false;
         }

@@ -33,7 +33,11 @@ struct Lowerer<'a> {
 
 impl<'a> Lowerer<'a> {
     fn new(text: &'a str, patterns: Patterns<'a>) -> Self {
-        Self { text, patterns, notes: Notes::default() }
+        Self {
+            text,
+            patterns,
+            notes: Notes::default(),
+        }
     }
 
     fn at(&self, span: Span) -> &'a str {

@@ -55,7 +55,11 @@ pub(crate) fn lower_task(text: &str, syntax: &TaskSyntax, patterns: Patterns<'_>
     // After the heading, so that of several errors on that line its own comes first.
     lowerer.notes.absorb(syntax.notes.clone(), |span| span);
     let task = Task {
-        id: TaskId::new(if let Identity::Valid(id) = identity { id.of(text) } else { "" }),
+        id: TaskId::new(if let Identity::Valid(id) = identity {
+            id.of(text)
+        } else {
+            ""
+        }),
         title,
         effort: String::new(),
         depends_on: Vec::new(),
@@ -103,8 +107,13 @@ pub(crate) fn lower_task(text: &str, syntax: &TaskSyntax, patterns: Patterns<'_>
         }
     }
     for item in &syntax.criteria {
-        let Some((criterion, proves)) = lowerer.criterion(item) else { continue };
-        lowerer.notes.findings.extend(proves.iter().filter_map(|name| requirements.unknown(name)));
+        let Some((criterion, proves)) = lowerer.criterion(item) else {
+            continue;
+        };
+        lowerer
+            .notes
+            .findings
+            .extend(proves.iter().filter_map(|name| requirements.unknown(name)));
         lowered.task.criteria.push(criterion);
         lowered.proofs.extend(proves);
     }
@@ -121,25 +130,38 @@ impl Requirements {
         let parts = zurdo_grammar::requirement(&joined.text, Span::new(0, joined.text.len()));
         let Some((id, text)) = parts.filter(|(_, text)| !text.is_empty()) else {
             self.any_without_id = true;
-            let finding = Finding::error("malformed-requirement", item.span(), "a requirement needs an id and a text");
+            let finding = Finding::error(
+                "malformed-requirement",
+                item.span(),
+                "a requirement needs an id and a text",
+            );
             return Err(finding.help("write `- req-name: What must hold.`").into());
         };
         let (place, id) = (joined.place(id), id.of(&joined.text));
         if !is_id("req-", id) {
             let nearest = slug("req-", id);
-            let finding =
-                Finding::error("invalid-requirement-id", place, format!("`{}` is not a requirement id", excerpt(id)))
-                    .help(format!("an id is `req-` and then a-z, 0-9 or `-`, such as `{nearest}`"));
+            let finding = Finding::error(
+                "invalid-requirement-id",
+                place,
+                format!("`{}` is not a requirement id", excerpt(id)),
+            )
+            .help(format!(
+                "an id is `req-` and then a-z, 0-9 or `-`, such as `{nearest}`"
+            ));
             self.misspelt.insert(nearest);
             return Err(finding.into());
         }
         if let Some((_, first)) = self.valid.get(id) {
             let message = format!("the task has two requirements called `{}`", excerpt(id));
-            let finding = Finding::error("duplicate-requirement", place, message).label(*first, "first defined here");
+            let finding = Finding::error("duplicate-requirement", place, message)
+                .label(*first, "first defined here");
             return Err(finding.help("give each its own id").into());
         }
-        let requirement =
-            Requirement { id: RequirementId::new(id), text: tidy(text.of(&joined.text)), span: item.span() };
+        let requirement = Requirement {
+            id: RequirementId::new(id),
+            text: tidy(text.of(&joined.text)),
+            span: item.span(),
+        };
         self.valid.insert(id.to_owned(), (requirement, place));
         Ok(())
     }
@@ -156,7 +178,10 @@ impl Requirements {
         } else {
             suggest(&name.text, self.valid.keys().map(String::as_str))
         };
-        let message = format!("this task has no requirement called `{}`", excerpt(&name.text));
+        let message = format!(
+            "this task has no requirement called `{}`",
+            excerpt(&name.text)
+        );
         Some(Finding::error("unknown-requirement", name.span, message).help(help))
     }
 }

@@ -12,25 +12,51 @@ pub(super) fn check_blocks(text: &str, lines: &[Line], notes: &mut Notes) -> boo
     let mut any_open = false;
     for line in lines {
         let (block, what, help) = match &line.kind {
-            LineKind::Fence(block) => (block, "code fence", "a fence that holds other fences must be longer than they"),
-            LineKind::Comment(block) => (block, "comment", "comments do not nest, and any `-->` ends one"),
+            LineKind::Fence(block) => (
+                block,
+                "code fence",
+                "a fence that holds other fences must be longer than they",
+            ),
+            LineKind::Comment(block) => (
+                block,
+                "comment",
+                "comments do not nest, and any `-->` ends one",
+            ),
             LineKind::Text => {
-                notes.findings.extend(hidden_heading(text, line.span).or_else(|| conflict(text, line.span)));
+                notes
+                    .findings
+                    .extend(hidden_heading(text, line.span).or_else(|| conflict(text, line.span)));
                 continue;
             }
             _ => continue,
         };
         if !block.closed {
             any_open = true;
-            let closer = if matches!(line.kind, LineKind::Fence(_)) { block.opener.of(text) } else { "-->" };
-            let finding = Finding::error("unclosed-block", block.opener, format!("this {what} is never closed"))
-                .help(format!("end it with {} on a line of its own; {help}", excerpt(closer)));
+            let closer = if matches!(line.kind, LineKind::Fence(_)) {
+                block.opener.of(text)
+            } else {
+                "-->"
+            };
+            let finding = Finding::error(
+                "unclosed-block",
+                block.opener,
+                format!("this {what} is never closed"),
+            )
+            .help(format!(
+                "end it with {} on a line of its own; {help}",
+                excerpt(closer)
+            ));
             notes.report(block.overran.into_iter().fold(finding, |finding, other| {
-                finding.label(other, "it is still open here, and hides all that lies between")
+                finding.label(
+                    other,
+                    "it is still open here, and hides all that lies between",
+                )
             }));
         } else if matches!(line.kind, LineKind::Comment(_)) {
             read_allow(text, line.span, notes);
-            notes.scaffold_markers.extend(is_scaffold_marker(text, line.span).then(|| line.span.trimmed(text)));
+            notes
+                .scaffold_markers
+                .extend(is_scaffold_marker(text, line.span).then(|| line.span.trimmed(text)));
         }
     }
     any_open
@@ -46,7 +72,9 @@ fn hidden_heading(text: &str, line: Span) -> Option<Finding> {
     let (lead, rest) = line.of(text).split_at(line.of(text).find('#')?);
     let is_heading = !lead.contains(' ') && rest.trim_start_matches('#').starts_with(' ');
     let message = format!("this is not a heading, because {what} comes before it");
-    is_heading.then(|| Finding::error("invalid-encoding", line, message).help("delete all that is before the `#`"))
+    is_heading.then(|| {
+        Finding::error("invalid-encoding", line, message).help("delete all that is before the `#`")
+    })
 }
 
 /// Both sides would enter the plan.
@@ -58,15 +86,20 @@ fn conflict(text: &str, line: Span) -> Option<Finding> {
 }
 
 pub(crate) fn read_allow(text: &str, comment: Span, notes: &mut Notes) {
-    for name in
-        allowed_families(text, comment).into_iter().take_while(|name| !matches!(name.of(text), "--" | "—" | "because"))
+    for name in allowed_families(text, comment)
+        .into_iter()
+        .take_while(|name| !matches!(name.of(text), "--" | "—" | "because"))
     {
         let written = name.of(text);
         match lints::family_names().find(|family| family.eq_ignore_ascii_case(written)) {
             Some(family) => notes.allows.push(Allow { family, comment }),
             None => notes.report(
-                Finding::warning("unknown-lint", name, format!("no lint is called `{}`", excerpt(written)))
-                    .help(suggest(written, lints::family_names())),
+                Finding::warning(
+                    "unknown-lint",
+                    name,
+                    format!("no lint is called `{}`", excerpt(written)),
+                )
+                .help(suggest(written, lints::family_names())),
             ),
         }
     }
@@ -74,6 +107,13 @@ pub(crate) fn read_allow(text: &str, comment: Span, notes: &mut Notes) {
 
 /// The markdown of `lines`, without the `---` rules that set it off from what follows.
 pub(super) fn markdown(text: &str, lines: &[Line]) -> String {
-    let last = lines.iter().rfind(|line| !matches!(line.kind, LineKind::Blank | LineKind::Rule));
-    lines.first().zip(last).map_or(String::new(), |(first, last)| tidy_block(first.span.to(last.span).of(text)))
+    let last = lines
+        .iter()
+        .rfind(|line| !matches!(line.kind, LineKind::Blank | LineKind::Rule));
+    lines
+        .first()
+        .zip(last)
+        .map_or(String::new(), |(first, last)| {
+            tidy_block(first.span.to(last.span).of(text))
+        })
 }

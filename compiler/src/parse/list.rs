@@ -59,9 +59,16 @@ impl List {
                 LineKind::Item(item) => {
                     let nested = open != Open::Nothing && indent > margin + 1;
                     margin = if nested { margin } else { indent };
-                    list.add_item(text, item, content, if nested { open } else { Open::Nothing })
+                    list.add_item(
+                        text,
+                        item,
+                        content,
+                        if nested { open } else { Open::Nothing },
+                    )
                 }
-                LineKind::Heading(_) if indent == 0 => list.add_text(text, content, false, Open::Nothing),
+                LineKind::Heading(_) if indent == 0 => {
+                    list.add_text(text, content, false, Open::Nothing)
+                }
                 _ => list.add_text(text, content, indent > 0, open),
             };
         }
@@ -69,11 +76,16 @@ impl List {
     }
 
     fn add_item(&mut self, text: &str, item: &Item, content: Span, parent: Open) -> Open {
-        match self.items.last_mut().filter(|_| parent != Open::Nothing && item.checkbox.is_none()) {
+        match self
+            .items
+            .last_mut()
+            .filter(|_| parent != Open::Nothing && item.checkbox.is_none())
+        {
             // A wrapped command can put `-v` or `- 1` at the start of a line.
             Some(last)
                 if parent == Open::Text
-                    && (item.bullet.end == item.text.start || leaves_hint_open(last.last_piece().of(text))) =>
+                    && (item.bullet.end == item.text.start
+                        || leaves_hint_open(last.last_piece().of(text))) =>
             {
                 last.pieces.push(content);
                 Open::Text
@@ -83,8 +95,18 @@ impl List {
                 Open::Aside
             }
             None => {
-                let Item { bullet, checkbox, text } = *item;
-                self.items.push(ListItem { bullet, checkbox, pieces: vec![text], unindented: vec![], asides: vec![] });
+                let Item {
+                    bullet,
+                    checkbox,
+                    text,
+                } = *item;
+                self.items.push(ListItem {
+                    bullet,
+                    checkbox,
+                    pieces: vec![text],
+                    unindented: vec![],
+                    asides: vec![],
+                });
                 Open::Text
             }
         }
@@ -97,7 +119,12 @@ impl List {
             (Some(last), Open::Item) if indented && has_hint() => last.pieces.push(content),
             // Markdown's lazy continuation, unless the item already looks complete.
             (Some(last), Open::Text)
-                if has_hint() || !last.last_piece().of(text).trim_end_matches('`').ends_with(']') =>
+                if has_hint()
+                    || !last
+                        .last_piece()
+                        .of(text)
+                        .trim_end_matches('`')
+                        .ends_with(']') =>
             {
                 last.pieces.push(content);
                 last.unindented.push(content);
@@ -116,11 +143,18 @@ impl List {
 }
 
 pub(super) fn is_criterion(text: &str, item: &ListItem) -> bool {
-    item.checkbox.is_some() && item.pieces.iter().any(|piece| mentions_hint(piece.of(text)))
+    item.checkbox.is_some()
+        && item
+            .pieces
+            .iter()
+            .any(|piece| mentions_hint(piece.of(text)))
 }
 
 fn width(indentation: &str) -> usize {
-    indentation.chars().map(|c| if c == '\t' { 4 } else { 1 }).sum()
+    indentation
+        .chars()
+        .map(|c| if c == '\t' { 4 } else { 1 })
+        .sum()
 }
 
 /// The pieces of a wrapped item as one line, with a way back to their places.
@@ -133,7 +167,10 @@ pub(crate) struct Joined {
 impl Joined {
     /// `pieces` must not be empty.
     pub(crate) fn new(source: &str, pieces: &[Span]) -> Self {
-        let mut joined = Self { text: String::new(), pieces: Vec::with_capacity(pieces.len()) };
+        let mut joined = Self {
+            text: String::new(),
+            pieces: Vec::with_capacity(pieces.len()),
+        };
         for &piece in pieces {
             if !joined.text.is_empty() {
                 joined.text.push(' ');
@@ -147,7 +184,8 @@ impl Joined {
     /// Where a span of the joined text lies in the source.
     pub(crate) fn place(&self, span: Span) -> Span {
         let offset = |at: usize| {
-            let (start, piece) = self.pieces[self.pieces.partition_point(|(start, _)| *start <= at) - 1];
+            let (start, piece) =
+                self.pieces[self.pieces.partition_point(|(start, _)| *start <= at) - 1];
             piece.start + (at - start)
         };
         Span::new(offset(span.start), offset(span.end))

@@ -40,11 +40,15 @@ impl Key {
     }
 
     pub(crate) fn as_str(self) -> &'static str {
-        KEYS.iter().find(|(_, key)| *key == self).map_or("", |(name, _)| name)
+        KEYS.iter()
+            .find(|(_, key)| *key == self)
+            .map_or("", |(name, _)| name)
     }
 
     pub(crate) fn named(written: &str) -> Option<Self> {
-        KEYS.iter().find(|(name, _)| name.eq_ignore_ascii_case(written)).map(|(_, key)| *key)
+        KEYS.iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(written))
+            .map(|(_, key)| *key)
     }
 }
 
@@ -65,12 +69,31 @@ pub(super) struct Metadata {
 }
 
 impl Metadata {
-    pub(super) fn new(text: &str, lines: &[Line], has_description: bool, notes: &mut Notes) -> Self {
+    pub(super) fn new(
+        text: &str,
+        lines: &[Line],
+        has_description: bool,
+        notes: &mut Notes,
+    ) -> Self {
         let mut metadata = Self::default();
         let mut after_entry = false;
         for pair in lines.windows(2) {
-            if let [Line { kind: LineKind::Blank, span }, Line { kind: LineKind::Metadata(_), .. }] = pair {
-                notes.deviate(*span, "no blank line belongs before or inside the metadata", "");
+            if let [
+                Line {
+                    kind: LineKind::Blank,
+                    span,
+                },
+                Line {
+                    kind: LineKind::Metadata(_),
+                    ..
+                },
+            ] = pair
+            {
+                notes.deviate(
+                    *span,
+                    "no blank line belongs before or inside the metadata",
+                    "",
+                );
             }
         }
         for line in lines {
@@ -80,10 +103,20 @@ impl Metadata {
                 LineKind::Item(item) if item.checkbox.is_none() => loose_entry(text, item.text),
                 _ => None,
             };
-            after_entry = match (&line.kind, loose.filter(|entry| Key::named(entry.key.of(text)).is_some())) {
+            after_entry = match (
+                &line.kind,
+                loose.filter(|entry| Key::named(entry.key.of(text)).is_some()),
+            ) {
                 (LineKind::Blank | LineKind::Rule | LineKind::Comment(_), _) => false,
                 (LineKind::Metadata(entries), _) => metadata.add_line(text, entries, notes),
-                (_, Some(entry)) => metadata.add(text, Entry { label: content.to(entry.label), ..entry }, notes),
+                (_, Some(entry)) => metadata.add(
+                    text,
+                    Entry {
+                        label: content.to(entry.label),
+                        ..entry
+                    },
+                    notes,
+                ),
                 (LineKind::Text, None)
                     if metadata.prose.is_none()
                         && let Some(entry) = without_colon(text, content) =>
@@ -128,9 +161,18 @@ impl Metadata {
                 None => return false,
             },
         };
-        let kept = MetadataEntry { key, key_span: entry.key, value };
+        let kept = MetadataEntry {
+            key,
+            key_span: entry.key,
+            value,
+        };
         if value.is_some() {
-            notes.expect(text, entry.label, "this key is not in its canonical form", &format!("**{}**:", key.as_str()));
+            notes.expect(
+                text,
+                entry.label,
+                "this key is not in its canonical form",
+                &format!("**{}**:", key.as_str()),
+            );
         }
         match self.entries.iter_mut().find(|earlier| earlier.key == key) {
             None => self.entries.push(kept),
@@ -138,9 +180,13 @@ impl Metadata {
             Some(misspelt) if Key::named(misspelt.key_span.of(text)).is_none() => *misspelt = kept,
             Some(first) => {
                 notes.report(
-                    Finding::error("duplicate-metadata-key", entry.key, format!("`{}` is given twice", key.as_str()))
-                        .label(first.key_span, "first given here")
-                        .help("keep one of them"),
+                    Finding::error(
+                        "duplicate-metadata-key",
+                        entry.key,
+                        format!("`{}` is given twice", key.as_str()),
+                    )
+                    .label(first.key_span, "first given here")
+                    .help("keep one of them"),
                 );
                 return false;
             }
@@ -150,25 +196,42 @@ impl Metadata {
 
     /// Half of a wrapped `Frozen` list must not pass for the whole.
     fn reject_wrapped(&mut self, text: &str, line: &Line, notes: &mut Notes) {
-        let Some(entry) = self.entries.last_mut() else { return };
-        let Some(value) = entry.value.take() else { return };
+        let Some(entry) = self.entries.last_mut() else {
+            return;
+        };
+        let Some(value) = entry.value.take() else {
+            return;
+        };
         let content = line.span.trimmed(text);
-        let message = format!("the value of `{}` runs on to a second line", entry.key.as_str());
+        let message = format!(
+            "the value of `{}` runs on to a second line",
+            entry.key.as_str()
+        );
         let finding = Finding::error("invalid-metadata-value", content, message);
         // A formatter that wraps paragraphs leaves a value that is plainly unfinished.
         let before = text[..content.start].trim_end();
-        let is_unfinished =
-            if value.is_empty() { before.ends_with(':') } else { before.len() == value.end && before.ends_with(',') };
+        let is_unfinished = if value.is_empty() {
+            before.ends_with(':')
+        } else {
+            before.len() == value.end && before.ends_with(',')
+        };
         notes.report(match is_unfinished && line.kind == LineKind::Text {
-            true => finding.help("join the two lines").fix(Span::new(before.len(), content.start), " "),
-            false => finding.help("keep a value on its key's line; prose belongs under `### Description`"),
+            true => finding
+                .help("join the two lines")
+                .fix(Span::new(before.len(), content.start), " "),
+            false => finding
+                .help("keep a value on its key's line; prose belongs under `### Description`"),
         });
     }
 
     /// The key counts as given, so that it is not also reported as missing.
     fn reject_colonless(&mut self, entry: MetadataEntry, notes: &mut Notes) {
         let key = entry.key.as_str();
-        let finding = Finding::error("invalid-metadata-value", entry.key_span, format!("`{key}` has no `:` after it"));
+        let finding = Finding::error(
+            "invalid-metadata-value",
+            entry.key_span,
+            format!("`{key}` has no `:` after it"),
+        );
         notes.report(finding.rewrite(format!("**{key}**:")));
         if self.entries.iter().all(|earlier| earlier.key != entry.key) {
             self.entries.push(entry);
@@ -180,21 +243,36 @@ impl Metadata {
 fn without_colon(text: &str, line: Span) -> Option<MetadataEntry> {
     let (name, _) = line.of(text).strip_prefix("**")?.split_once("**")?;
     let key_span = Span::new(line.start, line.start + name.len() + "****".len());
-    Some(MetadataEntry { key: Key::named(name)?, key_span, value: None })
+    Some(MetadataEntry {
+        key: Key::named(name)?,
+        key_span,
+        value: None,
+    })
 }
 
 /// Reports the key, and returns the one that was meant, so that it is not also reported as missing.
 fn unknown_key(written: &str, span: Span, notes: &mut Notes) -> Option<Key> {
     let names = || KEYS.iter().map(|(name, _)| *name);
-    let letters = |name: &str| name.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+    let letters = |name: &str| {
+        name.chars()
+            .filter(|c| c.is_alphanumeric())
+            .collect::<String>()
+            .to_lowercase()
+    };
     let meant = match letters(written).as_str() {
         "depends" | "dependencies" | "deps" => Some("Depends-on"),
         "timeout" => Some("Agent-timeout"),
         _ => closest(written, names()),
     };
-    let finding = Finding::error("unknown-metadata-key", span, format!("`{}` is not a metadata key", excerpt(written)));
+    let finding = Finding::error(
+        "unknown-metadata-key",
+        span,
+        format!("`{}` is not a metadata key", excerpt(written)),
+    );
     notes.report(match meant {
-        Some(name) if letters(name) == letters(written) => finding.help(suggest(name, names())).fix(span, name),
+        Some(name) if letters(name) == letters(written) => {
+            finding.help(suggest(name, names())).fix(span, name)
+        }
         Some(name) => finding.help(suggest(name, names())),
         None => finding.help(format!("remove it, or {}", suggest(written, names()))),
     });

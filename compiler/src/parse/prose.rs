@@ -23,12 +23,29 @@ pub(crate) fn parse_prose(text: &str) -> Prose {
     let mut prose = Prose::default();
     prose.has_open_block = check_blocks(text, &lines, &mut prose.notes);
     let starts_criteria = |line: &Line| matches!(line.kind, LineKind::Heading(it) if it.level() == 3 && it.section(text) == Some(SectionName::Criteria));
-    let (free, orphaned) = lines.split_at(lines.iter().position(starts_criteria).unwrap_or(lines.len()));
+    let (free, orphaned) = lines.split_at(
+        lines
+            .iter()
+            .position(starts_criteria)
+            .unwrap_or(lines.len()),
+    );
     strays::note_hints(text, free, StrayPlace::Prose, &mut prose.notes);
     strays::note_hints(text, orphaned, StrayPlace::NoTask, &mut prose.notes);
-    prose.notes.findings.extend(strays::metadata(text, &lines).map(|(key, line)| strays::ignored(key, line)));
+    prose
+        .notes
+        .findings
+        .extend(strays::metadata(text, &lines).map(|(key, line)| strays::ignored(key, line)));
 
-    let Some((Line { kind: LineKind::Heading(heading), span }, body)) = lines.split_first() else { return prose };
+    let Some((
+        Line {
+            kind: LineKind::Heading(heading),
+            span,
+        },
+        body,
+    )) = lines.split_first()
+    else {
+        return prose;
+    };
     let line = span.trimmed(text);
     prose.heading = Some((*heading, line));
     if let Some((HeadingLabel::Title, label)) = heading.label {
@@ -36,17 +53,27 @@ pub(crate) fn parse_prose(text: &str) -> Prose {
         let prefix = heading.hashes.to(label);
         if title.is_empty() {
             let finding = Finding::error("missing-title", line, "the title is empty");
-            prose.notes.report(finding.help("name the work after `# PRD:`"));
-        } else if heading.level() == 1 {
-            prose.notes.expect(text, label, "the title's label is in capitals", "PRD:");
-        } else {
             prose
                 .notes
-                .report(Finding::error("missing-title", prefix, "the title takes a single `#`").rewrite("# PRD:"));
+                .report(finding.help("name the work after `# PRD:`"));
+        } else if heading.level() == 1 {
+            prose
+                .notes
+                .expect(text, label, "the title's label is in capitals", "PRD:");
+        } else {
+            prose.notes.report(
+                Finding::error("missing-title", prefix, "the title takes a single `#`")
+                    .rewrite("# PRD:"),
+            );
         }
         prose.title = Some((title, line));
     } else if heading.level() == 2 && heading.is_named("Context", text) {
-        prose.notes.expect(text, heading.text, "this section name is not in its canonical form", "Context");
+        prose.notes.expect(
+            text,
+            heading.text,
+            "this section name is not in its canonical form",
+            "Context",
+        );
         prose.context = Some(markdown(text, body));
     }
     prose

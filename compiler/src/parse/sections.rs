@@ -16,9 +16,17 @@ pub(super) struct Section<'a> {
 }
 
 /// The lines before the first section, and the sections.
-pub(super) fn split<'a>(text: &str, lines: &'a [Line], notes: &mut Notes) -> (&'a [Line], Vec<Section<'a>>) {
+pub(super) fn split<'a>(
+    text: &str,
+    lines: &'a [Line],
+    notes: &mut Notes,
+) -> (&'a [Line], Vec<Section<'a>>) {
     let starts = starts(text, lines, notes);
-    let ends = starts.iter().skip(1).map(|(index, _)| *index).chain([lines.len()]);
+    let ends = starts
+        .iter()
+        .skip(1)
+        .map(|(index, _)| *index)
+        .chain([lines.len()]);
     let mut sections: Vec<Section<'a>> = Vec::new();
     let mut firsts: Vec<(SectionName, Span)> = Vec::new();
     let mut order_reported = false;
@@ -27,34 +35,63 @@ pub(super) fn split<'a>(text: &str, lines: &'a [Line], notes: &mut Notes) -> (&'
         let mut in_place = false;
         if let Some((_, first)) = firsts.iter().find(|(earlier, _)| *earlier == name) {
             notes.report(
-                Finding::error("duplicate-section", heading, format!("the task has a second `### {title}`"))
-                    .label(*first, "the first is here")
-                    .help("merge the two, or start a new task with `## Task: task-id — Title`"),
+                Finding::error(
+                    "duplicate-section",
+                    heading,
+                    format!("the task has a second `### {title}`"),
+                )
+                .label(*first, "the first is here")
+                .help("merge the two, or start a new task with `## Task: task-id — Title`"),
             );
         } else {
             match firsts.iter().find(|(earlier, _)| *earlier > name) {
-                Some((later, place)) if !std::mem::replace(&mut order_reported, true) => notes.report(
-                    Finding::error("section-order", heading, format!("`### {title}` is out of order"))
-                        .label(*place, format!("it must come before `### {}`", later.as_str()))
+                Some((later, place)) if !std::mem::replace(&mut order_reported, true) => notes
+                    .report(
+                        Finding::error(
+                            "section-order",
+                            heading,
+                            format!("`### {title}` is out of order"),
+                        )
+                        .label(
+                            *place,
+                            format!("it must come before `### {}`", later.as_str()),
+                        )
                         .help("the order is Requirements, Description, Acceptance Criteria"),
-                ),
+                    ),
                 Some(_) => {}
                 None => in_place = true,
             }
             firsts.push((name, heading));
         }
-        sections.push(Section { name, heading, lines: &lines[start + 1..end], in_place });
+        sections.push(Section {
+            name,
+            heading,
+            lines: &lines[start + 1..end],
+            in_place,
+        });
     }
-    (&lines[..starts.first().map_or(lines.len(), |(index, _)| *index)], sections)
+    (
+        &lines[..starts.first().map_or(lines.len(), |(index, _)| *index)],
+        sections,
+    )
 }
 
 fn starts(text: &str, lines: &[Line], notes: &mut Notes) -> Vec<(usize, SectionName)> {
     let mut starts = Vec::new();
     for (index, line) in lines.iter().enumerate() {
-        let LineKind::Heading(heading) = &line.kind else { continue };
-        let Some(name) = heading.section(text) else { continue };
+        let LineKind::Heading(heading) = &line.kind else {
+            continue;
+        };
+        let Some(name) = heading.section(text) else {
+            continue;
+        };
         match heading.level() {
-            3 => notes.expect(text, heading.text, "this section name is not in its canonical form", name.as_str()),
+            3 => notes.expect(
+                text,
+                heading.text,
+                "this section name is not in its canonical form",
+                name.as_str(),
+            ),
             1 | 2 => notes.report(malformed(name, line.span.trimmed(text))),
             _ => continue,
         }
@@ -65,8 +102,15 @@ fn starts(text: &str, lines: &[Line], notes: &mut Notes) -> Vec<(usize, SectionN
         if starts.iter().any(|(_, found)| *found == name) {
             continue;
         }
-        let end = starts.iter().filter(|(_, found)| *found > name).map(|(index, _)| *index).min();
-        if let Some(index) = lines[..end.unwrap_or(lines.len())].iter().position(|line| resembles(text, line, name)) {
+        let end = starts
+            .iter()
+            .filter(|(_, found)| *found > name)
+            .map(|(index, _)| *index)
+            .min();
+        if let Some(index) = lines[..end.unwrap_or(lines.len())]
+            .iter()
+            .position(|line| resembles(text, line, name))
+        {
             notes.report(malformed(name, lines[index].span.trimmed(text)));
             starts.push((index, name));
         }
@@ -81,7 +125,10 @@ fn resembles(text: &str, line: &Line, name: SectionName) -> bool {
     match &line.kind {
         LineKind::Heading(_) => {
             closest(words, [name.as_str()]).is_some()
-                || name.as_str().split(' ').any(|it| it.eq_ignore_ascii_case(words))
+                || name
+                    .as_str()
+                    .split(' ')
+                    .any(|it| it.eq_ignore_ascii_case(words))
         }
         LineKind::Text | LineKind::Metadata(_) => words.eq_ignore_ascii_case(name.as_str()),
         _ => false,
@@ -90,6 +137,10 @@ fn resembles(text: &str, line: &Line, name: SectionName) -> bool {
 
 fn malformed(name: SectionName, line: Span) -> Finding {
     let heading = format!("### {}", name.as_str());
-    Finding::error("missing-section", line, format!("the task has no `{heading}`, though this looks like it"))
-        .rewrite(heading)
+    Finding::error(
+        "missing-section",
+        line,
+        format!("the task has no `{heading}`, though this looks like it"),
+    )
+    .rewrite(heading)
 }

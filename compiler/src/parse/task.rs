@@ -31,7 +31,9 @@ pub(crate) struct TaskSyntax {
 pub(crate) fn parse_task(text: &str) -> TaskSyntax {
     let lines: Vec<Line> = lines(text).collect();
     let mut task = TaskSyntax::default();
-    let Some((first, body)) = lines.split_first() else { return task };
+    let Some((first, body)) = lines.split_first() else {
+        return task;
+    };
     task.heading_line = first.span.trimmed(text);
     if let LineKind::Heading(heading) = first.kind {
         task.heading = Some(heading);
@@ -41,7 +43,12 @@ pub(crate) fn parse_task(text: &str) -> TaskSyntax {
     let (before_sections, sections) = sections::split(text, body, &mut task.notes);
     let has = |name| sections.iter().any(|section| section.name == name);
     task.has_criteria_section = has(SectionName::Criteria);
-    let metadata = Metadata::new(text, before_sections, has(SectionName::Description), &mut task.notes);
+    let metadata = Metadata::new(
+        text,
+        before_sections,
+        has(SectionName::Description),
+        &mut task.notes,
+    );
     task.metadata = metadata.entries;
     strays::note_hints(text, before_sections, StrayPlace::Prose, &mut task.notes);
 
@@ -60,7 +67,8 @@ pub(crate) fn parse_task(text: &str) -> TaskSyntax {
     task.requirements.sort_by_key(|item| item.bullet);
     if task.requirements.len() + task.criteria.len() > MAX_ITEMS {
         let message = format!("the task has more than {MAX_ITEMS} criteria and requirements");
-        task.notes.report(Finding::error("limit-exceeded", task.heading_line, message).help("split it"));
+        task.notes
+            .report(Finding::error("limit-exceeded", task.heading_line, message).help("split it"));
         (task.requirements, task.criteria) = Default::default();
     }
 
@@ -79,7 +87,11 @@ impl TaskSyntax {
             if section.name == SectionName::Description && key != Key::Frozen {
                 self.notes.report(strays::ignored(key, line));
             } else {
-                self.metadata.push(MetadataEntry { key, key_span: line, value: None });
+                self.metadata.push(MetadataEntry {
+                    key,
+                    key_span: line,
+                    value: None,
+                });
                 self.notes.report(strays::misplaced(key, line));
             }
         }
@@ -91,16 +103,27 @@ impl TaskSyntax {
         let mut lines = list.prose.clone();
         for item in list.items {
             if is_criterion(text, &item) {
-                self.notes.strays.push(Stray { span: item.span(), place: StrayPlace::Prose });
+                self.notes.strays.push(Stray {
+                    span: item.span(),
+                    place: StrayPlace::Prose,
+                });
             } else {
                 lines.extend(item.pieces.iter().chain(&item.asides));
                 self.requirements.push(item);
             }
         }
         let with_hints = lines.into_iter().filter(|line| states_hint(line.of(text)));
-        self.notes.strays.extend(with_hints.map(|span| Stray { span, place: StrayPlace::Prose }));
-        for line in list.prose.into_iter().filter(|line| line.of(text).starts_with("req-")) {
-            self.notes.deviate(Span::at(line.start), "a requirement is a list item", "- ");
+        self.notes.strays.extend(with_hints.map(|span| Stray {
+            span,
+            place: StrayPlace::Prose,
+        }));
+        for line in list
+            .prose
+            .into_iter()
+            .filter(|line| line.of(text).starts_with("req-"))
+        {
+            self.notes
+                .deviate(Span::at(line.start), "a requirement is a list item", "- ");
             let bullet = Span::at(line.start);
             self.requirements.push(ListItem {
                 bullet,
@@ -114,35 +137,67 @@ impl TaskSyntax {
 
     fn add_criteria(&mut self, text: &str, section: &Section<'_>, has_open_block: bool) {
         let list = self.list(text, section);
-        let outside: Vec<_> = list.prose.into_iter().filter(|line| mentions_hint(line.of(text))).collect();
+        let outside: Vec<_> = list
+            .prose
+            .into_iter()
+            .filter(|line| mentions_hint(line.of(text)))
+            .collect();
         if list.items.is_empty() && outside.is_empty() && section.in_place && !has_open_block {
             self.notes.report(
-                Finding::error("missing-section", section.heading, "the task has no acceptance criteria")
-                    .help("add at least one, such as `- [ ] the tests pass [shell: cargo test]`"),
+                Finding::error(
+                    "missing-section",
+                    section.heading,
+                    "the task has no acceptance criteria",
+                )
+                .help("add at least one, such as `- [ ] the tests pass [shell: cargo test]`"),
             );
         }
         for line in outside {
             self.notes.report(
-                Finding::error("malformed-hint", line, "this line has a hint, but is not a criterion")
-                    .help("start the line with `- [ ]`"),
+                Finding::error(
+                    "malformed-hint",
+                    line,
+                    "this line has a hint, but is not a criterion",
+                )
+                .help("start the line with `- [ ]`"),
             );
         }
-        let asides = list.items.iter().flat_map(|item| &item.asides).filter(|aside| mentions_hint(aside.of(text)));
-        self.notes.strays.extend(asides.map(|&span| Stray { span, place: StrayPlace::Note }));
+        let asides = list
+            .items
+            .iter()
+            .flat_map(|item| &item.asides)
+            .filter(|aside| mentions_hint(aside.of(text)));
+        self.notes.strays.extend(asides.map(|&span| Stray {
+            span,
+            place: StrayPlace::Note,
+        }));
         self.criteria.extend(list.items);
     }
 
     /// The list of a section. Another `###` heading ends it and starts free prose.
     fn list(&mut self, text: &str, section: &Section<'_>) -> List {
-        let ends_list = |line: &Line| matches!(line.kind, LineKind::Heading(heading) if heading.level() == 3);
-        let end = section.lines.iter().position(ends_list).unwrap_or(section.lines.len());
+        let ends_list =
+            |line: &Line| matches!(line.kind, LineKind::Heading(heading) if heading.level() == 3);
+        let end = section
+            .lines
+            .iter()
+            .position(ends_list)
+            .unwrap_or(section.lines.len());
         let (lines, prose) = section.lines.split_at(end);
-        let place = if section.name == SectionName::Criteria { StrayPlace::AfterCriteria } else { StrayPlace::Prose };
+        let place = if section.name == SectionName::Criteria {
+            StrayPlace::AfterCriteria
+        } else {
+            StrayPlace::Prose
+        };
         strays::note_hints(text, prose, place, &mut self.notes);
 
         let list = List::new(text, lines);
         for line in list.items.iter().flat_map(|item| &item.unindented) {
-            self.notes.deviate(Span::at(line.start), "this line continues the item above, but is not indented", "  ");
+            self.notes.deviate(
+                Span::at(line.start),
+                "this line continues the item above, but is not indented",
+                "  ",
+            );
         }
         list
     }
@@ -150,17 +205,32 @@ impl TaskSyntax {
     fn require_metadata(&mut self) {
         let lacks = |key| self.metadata.iter().all(|entry| entry.key != key);
         let (missing, example) = match (lacks(Key::Effort), lacks(Key::DependsOn)) {
-            (true, true) => ("`Effort` and no `Depends-on`", "the lines `**Effort**: medium` and `**Depends-on**: []`"),
+            (true, true) => (
+                "`Effort` and no `Depends-on`",
+                "the lines `**Effort**: medium` and `**Depends-on**: []`",
+            ),
             (true, false) => ("`Effort`", "`**Effort**: medium`"),
-            (false, true) => ("`Depends-on`", "`**Depends-on**: []`, or a list of task ids,"),
+            (false, true) => (
+                "`Depends-on`",
+                "`**Depends-on**: []`, or a list of task ids,",
+            ),
             (false, false) => return,
         };
-        let finding = Finding::error("missing-metadata", self.heading_line, format!("the task has no {missing}"));
-        self.notes.report(finding.help(format!("add {example} under the heading")));
+        let finding = Finding::error(
+            "missing-metadata",
+            self.heading_line,
+            format!("the task has no {missing}"),
+        );
+        self.notes
+            .report(finding.help(format!("add {example} under the heading")));
     }
 
     fn require_description(&mut self, present: bool, prose: Option<Span>) {
-        let missing = Finding::error("missing-section", self.heading_line, "the task has no `### Description`");
+        let missing = Finding::error(
+            "missing-section",
+            self.heading_line,
+            "the task has no `### Description`",
+        );
         self.notes.report(match (present, prose) {
             (true, None) => return,
             (true, Some(prose)) => Finding::warning("ignored-text", prose, "this text does not reach the agent")
@@ -176,11 +246,18 @@ impl TaskSyntax {
         if self.has_criteria_section {
             return;
         }
-        let finding = Finding::error("missing-section", self.heading_line, "the task has no `### Acceptance Criteria`");
+        let finding = Finding::error(
+            "missing-section",
+            self.heading_line,
+            "the task has no `### Acceptance Criteria`",
+        );
         // Stray checkboxes are this same mistake.
         let finding = match std::mem::take(&mut self.notes.strays).first() {
-            Some(stray) => finding.label(stray.span, "this looks like a criterion").help("put that heading above it"),
-            None => finding.help("add it after the description, with at least one `- [ ] criterion [hint]`"),
+            Some(stray) => finding
+                .label(stray.span, "this looks like a criterion")
+                .help("put that heading above it"),
+            None => finding
+                .help("add it after the description, with at least one `- [ ] criterion [hint]`"),
         };
         self.notes.report(finding);
     }

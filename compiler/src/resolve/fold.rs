@@ -12,16 +12,28 @@ pub(crate) fn fold_repeats(findings: Vec<Finding>, source: &Source) -> Vec<Findi
     for finding in findings {
         match groups.get_mut(&(finding.code, finding.message.clone())) {
             Some((_, repeats)) => repeats.push(finding.span.start),
-            None => _ = groups.insert((finding.code, finding.message.clone()), (finding, Vec::new())),
+            None => {
+                _ = groups.insert(
+                    (finding.code, finding.message.clone()),
+                    (finding, Vec::new()),
+                )
+            }
         }
     }
     let with_lines = |(mut finding, repeats): (Finding, Vec<usize>)| {
         if !repeats.is_empty() {
-            let mut lines: Vec<_> =
-                repeats.iter().take(MAX_LISTED_LINES).map(|&at| source.position(at).line.to_string()).collect();
+            let mut lines: Vec<_> = repeats
+                .iter()
+                .take(MAX_LISTED_LINES)
+                .map(|&at| source.position(at).line.to_string())
+                .collect();
             lines.dedup();
             let noun = if lines.len() == 1 { "line" } else { "lines" };
-            let more = if repeats.len() > MAX_LISTED_LINES { ", and more" } else { "" };
+            let more = if repeats.len() > MAX_LISTED_LINES {
+                ", and more"
+            } else {
+                ""
+            };
             finding.message += &format!(" (also on {noun} {}{more})", lines.join(", "));
         }
         finding

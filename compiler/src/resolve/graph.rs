@@ -40,7 +40,11 @@ pub(super) fn link(tasks: &[Placed<'_>], findings: &mut Vec<Finding>) -> Depende
     report_unknown(tasks, &ids, unknown, findings);
     // Kosaraju's algorithm is iterative in petgraph; Tarjan's would overflow the stack on a long chain.
     let components = kosaraju_scc(&graph);
-    findings.extend(components.iter().filter_map(|component| cycle(tasks, &graph, &edges, component)));
+    findings.extend(
+        components
+            .iter()
+            .filter_map(|component| cycle(tasks, &graph, &edges, component)),
+    );
     graph
 }
 
@@ -50,14 +54,20 @@ type Ids<'a> = IndexMap<&'a str, (usize, Span)>;
 fn index<'a>(tasks: &[Placed<'a>], findings: &mut Vec<Finding>) -> Ids<'a> {
     let mut ids = Ids::with_capacity(tasks.len());
     for (position, task) in tasks.iter().enumerate() {
-        let Identity::Valid(span) = task.lowered.identity else { continue };
+        let Identity::Valid(span) = task.lowered.identity else {
+            continue;
+        };
         let (id, span) = (task.lowered.task.id.as_str(), span.shifted(task.offset));
         let &mut (first, first_span) = ids.entry(id).or_insert((position, span));
         if first != position {
             findings.push(
-                Finding::error("duplicate-task", span, format!("two tasks are called `{}`", excerpt(id)))
-                    .label(first_span, "first defined here")
-                    .help("give each task its own id"),
+                Finding::error(
+                    "duplicate-task",
+                    span,
+                    format!("two tasks are called `{}`", excerpt(id)),
+                )
+                .label(first_span, "first defined here")
+                .help("give each task its own id"),
             );
         }
     }
@@ -85,7 +95,8 @@ fn report_unknown(
             continue;
         }
         let meant = ids.get_key_value(nearest.as_str()).map(|(id, _)| *id);
-        let meant = meant.or_else(|| (count < MAX_SUGGESTIONS).then(|| closest(name, ids.keys().copied()))?);
+        let meant = meant
+            .or_else(|| (count < MAX_SUGGESTIONS).then(|| closest(name, ids.keys().copied()))?);
         // Each task whose heading has no id may be what one unknown name refers to.
         if meant.is_none() && without_id > 0 {
             without_id -= 1;
@@ -96,15 +107,24 @@ fn report_unknown(
             None => "name a task of this PRD by its id".to_owned(),
         };
         findings.extend(places.into_iter().map(|span| {
-            Finding::error("unknown-dependency", span, format!("no task is called `{}`", excerpt(name)))
-                .label(span, "not defined in this PRD")
-                .help(&help)
+            Finding::error(
+                "unknown-dependency",
+                span,
+                format!("no task is called `{}`", excerpt(name)),
+            )
+            .label(span, "not defined in this PRD")
+            .help(&help)
         }));
     }
 }
 
 /// The shortest cycle through the component's first task, if it has one.
-fn cycle(tasks: &[Placed<'_>], graph: &Dependencies, edges: &[Span], component: &[NodeIndex]) -> Option<Finding> {
+fn cycle(
+    tasks: &[Placed<'_>],
+    graph: &Dependencies,
+    edges: &[Span],
+    component: &[NodeIndex],
+) -> Option<Finding> {
     let start = *component.iter().min()?;
     if component.len() == 1 && !graph.contains_edge(start, start) {
         return None;
@@ -113,7 +133,10 @@ fn cycle(tasks: &[Placed<'_>], graph: &Dependencies, edges: &[Span], component: 
     let mut reached_by = HashMap::new();
     let mut queue = VecDeque::from([start]);
     while let Some(node) = queue.pop_front() {
-        for edge in graph.edges(node).filter(|edge| members.contains(&edge.target())) {
+        for edge in graph
+            .edges(node)
+            .filter(|edge| members.contains(&edge.target()))
+        {
             if let Entry::Vacant(unreached) = reached_by.entry(edge.target()) {
                 unreached.insert(edge);
                 queue.push_back(edge.target());
@@ -121,7 +144,9 @@ fn cycle(tasks: &[Placed<'_>], graph: &Dependencies, edges: &[Span], component: 
         }
     }
     let backwards = std::iter::successors(reached_by.get(&start), |edge| {
-        Some(edge.source()).filter(|&source| source != start).and_then(|source| reached_by.get(&source))
+        Some(edge.source())
+            .filter(|&source| source != start)
+            .and_then(|source| reached_by.get(&source))
     });
     let mut path: Vec<_> = backwards.collect();
     path.reverse();
@@ -130,12 +155,29 @@ fn cycle(tasks: &[Placed<'_>], graph: &Dependencies, edges: &[Span], component: 
     let message = match path.len() {
         1 => format!("`{}` depends on itself", id(start)),
         _ => {
-            let route: Vec<_> = path.iter().map(|edge| id(edge.source())).chain([id(start)]).collect();
-            format!("tasks depend on each other in a cycle: {}", excerpt(&route.join(" -> ")))
+            let route: Vec<_> = path
+                .iter()
+                .map(|edge| id(edge.source()))
+                .chain([id(start)])
+                .collect();
+            format!(
+                "tasks depend on each other in a cycle: {}",
+                excerpt(&route.join(" -> "))
+            )
         }
     };
-    let finding = Finding::error("dependency-cycle", edges[path.first()?.id().index()], message);
-    Some(path.iter().fold(finding.help("remove a dependency to break the cycle"), |finding, edge| {
-        finding.label(edges[edge.id().index()], format!("`{}` waits for `{}`", id(edge.source()), id(edge.target())))
-    }))
+    let finding = Finding::error(
+        "dependency-cycle",
+        edges[path.first()?.id().index()],
+        message,
+    );
+    Some(path.iter().fold(
+        finding.help("remove a dependency to break the cycle"),
+        |finding, edge| {
+            finding.label(
+                edges[edge.id().index()],
+                format!("`{}` waits for `{}`", id(edge.source()), id(edge.target())),
+            )
+        },
+    ))
 }

@@ -13,7 +13,9 @@ fn evaluate(hint: &str) -> Result<(), FileFailure> {
     ]);
     tree.write("blob.bin", b"\xff\xfe magic");
     let plan = plan_of(compile(&with_hints(hint)));
-    let Check::File(check) = &plan.tasks()[0].criteria[0].hints[0].check else { panic!("{hint} is not a file hint") };
+    let Check::File(check) = &plan.tasks()[0].criteria[0].hints[0].check else {
+        panic!("{hint} is not a file hint")
+    };
     check.evaluate(&*tree, Some(&RepoPath::new("prd.md").unwrap()))
 }
 
@@ -39,25 +41,50 @@ fn file_hints_give_their_reasons() {
         ("[no-grep: TODO in **/*.md]", None),
         ("[no-grep: TODO in prd.md]", Some(PatternFound)),
     ] {
-        assert_eq!(evaluate(hint).err().map(|failure| failure.reason), reason, "{hint}");
+        assert_eq!(
+            evaluate(hint).err().map(|failure| failure.reason),
+            reason,
+            "{hint}"
+        );
     }
 }
 
 #[test]
 fn a_forbidden_match_is_placed_and_safe_to_print() {
     let failure = evaluate("[no-grep: FIXME in src/**]").unwrap_err();
-    assert_eq!(failure.message, "`FIXME` matches at src/a.rs:2: // FIXME \u{fffd}[2J");
+    assert_eq!(
+        failure.message,
+        "`FIXME` matches at src/a.rs:2: // FIXME \u{fffd}[2J"
+    );
 }
 
 #[test]
 fn two_stars_cross_folders_wherever_they_stand() {
-    for text in ["src/**.rs", "**.rs", "src**", "s**c.rs", "**", "src/**", "src/**/*.rs", "{src/**,x}", "src/{**.rs,x}"]
-    {
+    for text in [
+        "src/**.rs",
+        "**.rs",
+        "src**",
+        "s**c.rs",
+        "**",
+        "src/**",
+        "src/**/*.rs",
+        "{src/**,x}",
+        "src/{**.rs,x}",
+    ] {
         let glob = Glob::new(text).unwrap();
-        assert!(["src/c.rs", "src/a/c.rs", "src/a/b/c.rs"].iter().all(|path| glob.is_match(path)), "{text}");
+        assert!(
+            ["src/c.rs", "src/a/c.rs", "src/a/b/c.rs"]
+                .iter()
+                .all(|path| glob.is_match(path)),
+            "{text}"
+        );
     }
     let glob = Glob::new("src/**.rs").unwrap();
-    assert!(["src/a/c.md", "lib/src/c.rs", "src.rs"].iter().all(|path| !glob.is_match(path)));
+    assert!(
+        ["src/a/c.md", "lib/src/c.rs", "src.rs"]
+            .iter()
+            .all(|path| !glob.is_match(path))
+    );
 }
 
 #[test]
@@ -67,5 +94,11 @@ fn globs_are_anchored_and_brackets_are_literal() {
     assert!(!glob("app/[id]/*").is_match("app/i/page.tsx"));
     assert!(!glob("*.rs").is_match("src/a.rs") && glob("**/*.rs").is_match("a.rs"));
     assert!(glob("./docs/").covers("docs/a/b.md") && !glob("docs").covers("docs2/a.md"));
-    assert_eq!([glob("a/b/c*/d").literal_prefix(), glob("*.rs").literal_prefix()], ["a/b", ""]);
+    assert_eq!(
+        [
+            glob("a/b/c*/d").literal_prefix(),
+            glob("*.rs").literal_prefix()
+        ],
+        ["a/b", ""]
+    );
 }

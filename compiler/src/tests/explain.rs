@@ -14,7 +14,11 @@ silence it in one place.
 
 /// The code block of this language in `example`.
 fn block<'a>(example: &'a str, language: &str) -> Option<&'a str> {
-    example.split(&format!("```{language}\n")).nth(1)?.split("```").next()
+    example
+        .split(&format!("```{language}\n"))
+        .nth(1)?
+        .split("```")
+        .next()
 }
 
 /// An example shows only the lines that matter.
@@ -25,29 +29,41 @@ fn completed(fragment: &str) -> String {
         Some("#" | "##") => fragment.to_owned(),
         Some("-" | "<!--") => format!("{start}{sections}{fragment}"),
         _ if fragment.contains("### Description") => format!("{start}{fragment}"),
-        _ => format!("{start}{}", fragment.replace("### Acceptance Criteria\n", sections)),
+        _ => format!(
+            "{start}{}",
+            fragment.replace("### Acceptance Criteria\n", sections)
+        ),
     }
 }
 
 #[test]
 fn each_wrong_example_gives_its_code_and_no_right_one_does() {
     for Explanation { code, text, .. } in explanations() {
-        let (wrong, right) =
-            text.split_once("\nWrong:\n").and_then(|(_, rest)| rest.split_once("\nRight:\n")).expect(code);
+        let (wrong, right) = text
+            .split_once("\nWrong:\n")
+            .and_then(|(_, rest)| rest.split_once("\nRight:\n"))
+            .expect(code);
         for (example, is_wrong) in [(wrong, true), (right, false)] {
             if block(example, "text").is_some() {
                 continue;
             }
             let prd = completed(block(example, "markdown").unwrap_or_default());
-            let found = adviser(block(example, "toml").unwrap_or_default()).compile("prd.md", prd.as_bytes());
-            assert_eq!(codes(&found.diagnostics).contains(&code), is_wrong, "{code}:\n{prd}");
+            let found = adviser(block(example, "toml").unwrap_or_default())
+                .compile("prd.md", prd.as_bytes());
+            assert_eq!(
+                codes(&found.diagnostics).contains(&code),
+                is_wrong,
+                "{code}:\n{prd}"
+            );
         }
     }
 }
 
 #[test]
 fn the_reference_page_is_current() {
-    let (lints, errors): (Vec<_>, Vec<_>) = explanations().into_iter().partition(|it| it.level.is_some());
+    let (lints, errors): (Vec<_>, Vec<_>) = explanations()
+        .into_iter()
+        .partition(|it| it.level.is_some());
     let row = |it: &Explanation| {
         format!(
             "| [`{0}`](#{0}) | {1} | {2} |\n",

@@ -16,8 +16,8 @@ use std::io;
 use std::sync::{Arc, Mutex};
 
 use crate::{
-    Compilation, Compiler, Cue, Diagnostic, Entry, Lesson, Obligation, ObligationScope, Plan, RepoPath, Scrutiny, Span,
-    Tree,
+    Compilation, Compiler, Cue, Diagnostic, Entry, Lesson, Obligation, ObligationScope, Plan,
+    RepoPath, Scrutiny, Span, Tree,
 };
 
 const CLEAN: &str = include_str!("../../fixtures/clean.md");
@@ -29,12 +29,17 @@ struct MemoryTree(Mutex<BTreeMap<String, Vec<u8>>>);
 impl MemoryTree {
     fn new(files: &[(&str, &str)]) -> Arc<Self> {
         let tree = Self::default();
-        files.iter().for_each(|(path, text)| tree.write(path, text.as_bytes()));
+        files
+            .iter()
+            .for_each(|(path, text)| tree.write(path, text.as_bytes()));
         Arc::new(tree)
     }
 
     fn write(&self, path: &str, bytes: &[u8]) {
-        self.0.lock().unwrap().insert(path.to_owned(), bytes.to_vec());
+        self.0
+            .lock()
+            .unwrap()
+            .insert(path.to_owned(), bytes.to_vec());
     }
 }
 
@@ -58,14 +63,19 @@ impl Tree for MemoryTree {
 
     fn files(&self, under: &str) -> io::Result<Vec<RepoPath>> {
         let files = self.0.lock().unwrap();
-        let inside = files.keys().filter(|path| under.is_empty() || path.starts_with(&format!("{under}/")));
+        let inside = files
+            .keys()
+            .filter(|path| under.is_empty() || path.starts_with(&format!("{under}/")));
         Ok(inside.map(|path| RepoPath::new(path).unwrap()).collect())
     }
 }
 
 /// A compiler for a repository that has this config and a `src` folder.
 fn compiler(config: &str) -> Compiler {
-    Compiler::new(MemoryTree::new(&[(crate::CONFIG_PATH, config), ("src/lib.rs", "")]))
+    Compiler::new(MemoryTree::new(&[
+        (crate::CONFIG_PATH, config),
+        ("src/lib.rs", ""),
+    ]))
 }
 
 /// A compiler that applies every lint, in a repository with some files, in which only the skill `review` is found.
@@ -82,12 +92,28 @@ fn adviser(config: &str) -> Compiler {
         path: format!("lessons/{pattern}.md"),
         cue,
         body: "Once\nbitten.\n\nTwice shy.".to_owned(),
-        obligation: Some(Obligation { scope, criterion_matching: regex::Regex::new(pattern).unwrap() }),
+        obligation: Some(Obligation {
+            scope,
+            criterion_matching: regex::Regex::new(pattern).unwrap(),
+        }),
     };
-    let sqlx = Cue { hint_types: vec!["shell".into()], command_head: Some("sqlx".into()), ..Cue::default() };
-    let api = Cue { hint_types: vec!["NoGrep".into()], path_prefixes: vec!["api/".into()], ..Cue::default() };
-    let lessons = vec![lesson(sqlx, ObligationScope::Task, "revert"), lesson(api, ObligationScope::Prd, "changelog")];
-    let mut compiler = Compiler::new(tree).with_skills(|_, name| name == "review").with_lessons(lessons);
+    let sqlx = Cue {
+        hint_types: vec!["shell".into()],
+        command_head: Some("sqlx".into()),
+        ..Cue::default()
+    };
+    let api = Cue {
+        hint_types: vec!["NoGrep".into()],
+        path_prefixes: vec!["api/".into()],
+        ..Cue::default()
+    };
+    let lessons = vec![
+        lesson(sqlx, ObligationScope::Task, "revert"),
+        lesson(api, ObligationScope::Prd, "changelog"),
+    ];
+    let mut compiler = Compiler::new(tree)
+        .with_skills(|_, name| name == "review")
+        .with_lessons(lessons);
     compiler.set_scrutiny(Scrutiny::Advise);
     compiler
 }
@@ -99,7 +125,10 @@ fn assert_generated(name: &str, content: &str) {
         std::fs::write(&path, content).unwrap();
     }
     let is_current = std::fs::read_to_string(&path).is_ok_and(|found| found == content);
-    assert!(is_current, "docs/{name} is stale; run `UPDATE_DOCS=1 cargo test -p zurdo-compiler`");
+    assert!(
+        is_current,
+        "docs/{name} is stale; run `UPDATE_DOCS=1 cargo test -p zurdo-compiler`"
+    );
 }
 
 fn compile(prd: &str) -> Compilation {
@@ -107,15 +136,23 @@ fn compile(prd: &str) -> Compilation {
 }
 
 fn plan_of(compilation: Compilation) -> Plan {
-    compilation.plan.unwrap_or_else(|| panic!("no plan:\n{}", rendered(&compilation.diagnostics)))
+    compilation
+        .plan
+        .unwrap_or_else(|| panic!("no plan:\n{}", rendered(&compilation.diagnostics)))
 }
 
 fn rendered(diagnostics: &[Diagnostic]) -> String {
-    diagnostics.iter().map(|diagnostic| diagnostic.render(false)).collect()
+    diagnostics
+        .iter()
+        .map(|diagnostic| diagnostic.render(false))
+        .collect()
 }
 
 fn codes(diagnostics: &[Diagnostic]) -> Vec<&str> {
-    diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
+    diagnostics
+        .iter()
+        .map(|diagnostic| diagnostic.code)
+        .collect()
 }
 
 /// One task, with these metadata lines and criteria.
@@ -127,11 +164,18 @@ fn task(id: &str, metadata: &str, criteria: &str) -> String {
 
 /// A PRD whose only criterion ends in `hints`.
 fn with_hints(hints: &str) -> String {
-    format!("# PRD: Hints\n{}", task("task-a", "**Depends-on**: []", &format!("- [ ] it {hints}")))
+    format!(
+        "# PRD: Hints\n{}",
+        task("task-a", "**Depends-on**: []", &format!("- [ ] it {hints}"))
+    )
 }
 
 /// All that a plan means, without the places where it was written.
 fn meaning(plan: &Plan) -> String {
-    let tasks: Vec<_> = plan.tasks().iter().map(|task| task.clone().moved(|_| Span::default())).collect();
+    let tasks: Vec<_> = plan
+        .tasks()
+        .iter()
+        .map(|task| task.clone().moved(|_| Span::default()))
+        .collect();
     format!("{:?} {:?} {tasks:#?}", plan.title, plan.context)
 }

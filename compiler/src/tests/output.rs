@@ -32,16 +32,31 @@ fn json_counts_characters_from_one() {
 
 #[test]
 fn a_long_line_is_cut_around_the_span() {
-    let output = rendered(&compile(&with_hints(&format!("{} [nope: \u{1b}x]", "é".repeat(30_000)))).diagnostics);
+    let output = rendered(
+        &compile(&with_hints(&format!(
+            "{} [nope: \u{1b}x]",
+            "é".repeat(30_000)
+        )))
+        .diagnostics,
+    );
     assert!(
-        output.len() < 1000 && output.contains("prd.md:8:30012") && output.contains("é [nope: \u{fffd}x]"),
+        output.len() < 1000
+            && output.contains("prd.md:8:30012")
+            && output.contains("é [nope: \u{fffd}x]"),
         "{output}"
     );
 }
 
 #[test]
 fn the_example_in_the_docs_compiles_cleanly() {
-    let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/language.md")).unwrap();
-    let example = page.split("```markdown\n").nth(1).unwrap().split("```").next().unwrap();
+    let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/language.md"))
+        .unwrap();
+    let example = page
+        .split("```markdown\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
     assert_eq!(rendered(&compile(example).diagnostics), "");
 }

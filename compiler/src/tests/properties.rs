@@ -48,7 +48,10 @@ const WRITES: &[(&str, &str)] = &[
     ("tests/limits.rs", ""),
     (CONFIG_PATH, ""),
     (CONFIG_PATH, "verification.protected_paths = ['src/**']"),
-    (CONFIG_PATH, "verification.standing = [{ hint = '[file-absent: src]', why = 'Gone.' }]"),
+    (
+        CONFIG_PATH,
+        "verification.standing = [{ hint = '[file-absent: src]', why = 'Gone.' }]",
+    ),
     (CONFIG_PATH, "lints.grep-tautology = 'deny'"),
     (CONFIG_PATH, "not = toml = at all"),
 ];
@@ -61,12 +64,24 @@ fn apply(text: &mut String, (at, length, fragment): &Edit) {
 fn assert_well_formed(diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
         let labels = diagnostic.labels.iter().map(|label| label.span);
-        for span in labels.chain(diagnostic.fix.as_ref().map(|fix| fix.span)).chain([diagnostic.span]) {
-            assert!(diagnostic.source.text().get(span.range()).is_some(), "{diagnostic:?}");
+        for span in labels
+            .chain(diagnostic.fix.as_ref().map(|fix| fix.span))
+            .chain([diagnostic.span])
+        {
+            assert!(
+                diagnostic.source.text().get(span.range()).is_some(),
+                "{diagnostic:?}"
+            );
         }
         let output = diagnostic.render(false);
-        assert!(output.contains("┌─") && output.contains("help: "), "{output}");
-        assert!(!output.contains(|c: char| c.is_control() && c != '\n' && c != '\t'), "{output:?}");
+        assert!(
+            output.contains("┌─") && output.contains("help: "),
+            "{output}"
+        );
+        assert!(
+            !output.contains(|c: char| c.is_control() && c != '\n' && c != '\t'),
+            "{output:?}"
+        );
     }
 }
 

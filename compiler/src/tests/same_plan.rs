@@ -29,7 +29,10 @@ fn ordinary_ways_of_saving_are_silent() {
         edited(" [proves:", "\n\t[proves:"),
         edited("101st request", "101st\n  request"),
         edited("\n- [ ] it reads", "\n  - a note\n  - [ ] it reads"),
-        edited("\n- [ ] it reads", "\n<!-- - [ ] old [manual] -->\n- [ ] it reads"),
+        edited(
+            "\n- [ ] it reads",
+            "\n<!-- - [ ] old [manual] -->\n- [ ] it reads",
+        ),
         edited("\n- [ ] it reads", "\n#### By eye\n- [ ] it reads"),
         format!("\u{feff}{CLEAN}"),
         format!("---\ntitle: x\n# a comment\nnote: |\n  ```\n---\n{CLEAN}"),
@@ -65,7 +68,10 @@ fn non_canonical_forms_warn_and_their_fixes_restore_the_clean_file() {
         ("[shell:", "[Shell:"),
         ("[manual]", "[MANUAL]"),
         ("[task-limiter]", "task-limiter"),
-        ("tests/limits.rs, docs/{adr,rfc}/**", "[tests/limits.rs, docs/{adr,rfc}/**]"),
+        (
+            "tests/limits.rs, docs/{adr,rfc}/**",
+            "[tests/limits.rs, docs/{adr,rfc}/**]",
+        ),
         ("- [ ] ", "- "),
         ("- [ ] ", "1. [ ] "),
         ("- [ ] ", "-[] "),
@@ -84,7 +90,12 @@ fn non_canonical_forms_warn_and_their_fixes_restore_the_clean_file() {
         let mut text = edited(from, to);
         let compilation = compile(&text);
         for diagnostic in compilation.diagnostics.iter().rev() {
-            assert_eq!(diagnostic.family, Some("non-canonical"), "{to:?}: {}", diagnostic.render(false));
+            assert_eq!(
+                diagnostic.family,
+                Some("non-canonical"),
+                "{to:?}: {}",
+                diagnostic.render(false)
+            );
             let fix = diagnostic.fix.as_ref().expect("a fix");
             text.replace_range(fix.span.range(), &fix.replacement);
         }
@@ -95,9 +106,22 @@ fn non_canonical_forms_warn_and_their_fixes_restore_the_clean_file() {
 
 #[test]
 fn a_prd_that_was_pasted_in_a_block_is_told_so() {
-    let with_margin = |margin: &str| CLEAN.lines().map(|line| format!("{margin}{line}\n")).collect::<String>();
-    for text in [format!("```markdown\n{CLEAN}```\n"), with_margin("> "), with_margin("    ")] {
-        let found = compile(&text).diagnostics.into_iter().find(|it| it.code == "no-tasks").unwrap();
+    let with_margin = |margin: &str| {
+        CLEAN
+            .lines()
+            .map(|line| format!("{margin}{line}\n"))
+            .collect::<String>()
+    };
+    for text in [
+        format!("```markdown\n{CLEAN}```\n"),
+        with_margin("> "),
+        with_margin("    "),
+    ] {
+        let found = compile(&text)
+            .diagnostics
+            .into_iter()
+            .find(|it| it.code == "no-tasks")
+            .unwrap();
         assert_eq!(found.labels[0].span.start, text.find("## Task:").unwrap());
         assert!(found.message.contains("code blocks, comments and quotes"));
     }
@@ -115,7 +139,11 @@ fn errors_with_a_certain_fix_are_mended_to_the_clean_file() {
     ] {
         let text = edited(from, to);
         assert!(compile(&text).plan.is_none(), "{to:?}");
-        assert_eq!(compiler("").fix("prd.md", &text, |_| true).text, CLEAN, "{to:?}");
+        assert_eq!(
+            compiler("").fix("prd.md", &text, |_| true).text,
+            CLEAN,
+            "{to:?}"
+        );
     }
 }
 
@@ -123,7 +151,10 @@ fn errors_with_a_certain_fix_are_mended_to_the_clean_file() {
 fn a_hint_on_an_unindented_next_line_is_kept() {
     let compilation = compile(&edited(" [proves:", "\n[proves:"));
     assert_eq!(codes(&compilation.diagnostics), ["non-canonical"]);
-    assert_eq!(meaning(&plan_of(compilation)), meaning(&plan_of(compile(CLEAN))));
+    assert_eq!(
+        meaning(&plan_of(compilation)),
+        meaning(&plan_of(compile(CLEAN)))
+    );
 }
 
 #[test]
@@ -132,14 +163,23 @@ fn lookalikes_in_a_payload_are_kept_and_named() {
         let compilation = compile(&with_hints(&format!("[grep: {pattern} in a.txt]")));
         assert!(compilation.diagnostics[0].message.contains(cause));
         assert_eq!(compilation.diagnostics[0].fix, None);
-        assert_eq!(plan_of(compilation).tasks()[0].criteria[0].hints[0].source, format!("grep: {pattern} in a.txt"));
+        assert_eq!(
+            plan_of(compilation).tasks()[0].criteria[0].hints[0].source,
+            format!("grep: {pattern} in a.txt")
+        );
     }
 }
 
 #[test]
 fn a_heading_hidden_by_an_invisible_lead_is_named() {
     for (lead, cause) in [("\u{1b}[32m", "colour code"), ("\u{feff}", "zero-width")] {
-        let compilation = compile(&edited("## Task: task-page", &format!("{lead}## Task: task-page")));
-        assert!(compilation.plan.is_none() && rendered(&compilation.diagnostics).contains(cause), "{cause}");
+        let compilation = compile(&edited(
+            "## Task: task-page",
+            &format!("{lead}## Task: task-page"),
+        ));
+        assert!(
+            compilation.plan.is_none() && rendered(&compilation.diagnostics).contains(cause),
+            "{cause}"
+        );
     }
 }

@@ -54,7 +54,9 @@ pub(crate) struct Analyze {
 
 impl Analyze {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let Context { project, terminal, .. } = context;
+        let Context {
+            project, terminal, ..
+        } = context;
         let (prd, mut findings) = (Prd::locate(project, &self.prd), Findings::default());
         let bytes = match prd.read() {
             Ok(bytes) => bytes,
@@ -69,13 +71,25 @@ impl Analyze {
         // Nobody should pay for opinions on a PRD that has to change anyway, unless the model is to change it.
         if !self.static_only && analysis.plan.is_some() && (self.fix || !analysis.has_errors()) {
             let asked = self.ask(context, &prd, &mut examiner, &mut analysis, &mut findings);
-            findings.failures.extend(asked.err().map(|error| (Some(prd.name().to_owned()), error)));
+            findings.failures.extend(
+                asked
+                    .err()
+                    .map(|error| (Some(prd.name().to_owned()), error)),
+            );
         }
 
-        let Analysis { plan, diagnostics, .. } = analysis;
+        let Analysis {
+            plan, diagnostics, ..
+        } = analysis;
         let order = plan.as_ref().map(|plan| plan.order()).unwrap_or_default();
-        let lessons = plan.as_ref().map(|plan| examiner.library.by_task(plan)).unwrap_or_default();
-        findings.facts.insert("order".to_owned(), order.iter().map(|task| json!(task.id)).collect());
+        let lessons = plan
+            .as_ref()
+            .map(|plan| examiner.library.by_task(plan))
+            .unwrap_or_default();
+        findings.facts.insert(
+            "order".to_owned(),
+            order.iter().map(|task| json!(task.id)).collect(),
+        );
         findings.facts.insert("lessons".to_owned(), json!(lessons));
         let verdict = summary(&order, &lessons, &diagnostics);
         findings.diagnostics = diagnostics;
@@ -90,20 +104,41 @@ impl Analyze {
         analysis: &mut Analysis,
         findings: &mut Findings,
     ) -> Result<()> {
-        let (interrupts, observer) = (super::listening(Interrupts::immediate())?, Aside(context.terminal));
+        let (interrupts, observer) = (
+            super::listening(Interrupts::immediate())?,
+            Aside(context.terminal),
+        );
         let analyzer = Analyzer::new(&context.project, prd, &interrupts, &observer)?;
         let critiqued = analyzer.critique(analysis);
         let max_rounds = self.max_iterations.unwrap_or(DEFAULT_ROUNDS);
-        let tightened =
-            (self.fix && critiqued.is_ok()).then(|| assist::tighten(&analyzer, examiner, analysis.clone(), max_rounds));
+        let tightened = (self.fix && critiqued.is_ok())
+            .then(|| assist::tighten(&analyzer, examiner, analysis.clone(), max_rounds));
         context.terminal.show_bill(&analyzer.bill());
-        findings.facts.insert("usage".to_owned(), json!(analyzer.bill()));
-        let Some(Tightened { best, rounds, proposal, ending }) = tightened else { return critiqued };
+        findings
+            .facts
+            .insert("usage".to_owned(), json!(analyzer.bill()));
+        let Some(Tightened {
+            best,
+            rounds,
+            proposal,
+            ending,
+        }) = tightened
+        else {
+            return critiqued;
+        };
 
         *analysis = best;
-        let (path, diff) = proposal.as_ref().map(|it| (it.file.name(), it.diff())).unzip();
-        findings.facts.insert("fix".to_owned(), json!({"rounds": rounds, "proposal": path, "diff": diff}));
-        let Some(proposal) = proposal else { return ending };
+        let (path, diff) = proposal
+            .as_ref()
+            .map(|it| (it.file.name(), it.diff()))
+            .unzip();
+        findings.facts.insert(
+            "fix".to_owned(),
+            json!({"rounds": rounds, "proposal": path, "diff": diff}),
+        );
+        let Some(proposal) = proposal else {
+            return ending;
+        };
         let is_applied = self.offer(context, prd, &proposal, &interrupts);
         if !is_applied.as_ref().is_ok_and(|&it| it) {
             analysis.relabel(proposal.file.name());
@@ -112,7 +147,13 @@ impl Analyze {
     }
 
     /// Whether it was applied.
-    fn offer(&self, context: &Context, prd: &Prd, proposal: &Proposal, interrupts: &Interrupts) -> Result<bool> {
+    fn offer(
+        &self,
+        context: &Context,
+        prd: &Prd,
+        proposal: &Proposal,
+        interrupts: &Interrupts,
+    ) -> Result<bool> {
         let (terminal, name) = (context.terminal, one_line(prd.name()));
         if self.format == Format::Text {
             terminal.result(&shown::diff(&proposal.diff()))?;
@@ -123,15 +164,34 @@ impl Analyze {
                 return terminal.result(&format!("Rewrote {name}.")).map(|()| true);
             }
         }
-        terminal.note(&format!("The proposal is in {}, and {name} is unchanged.", proposal.file.name()));
+        terminal.note(&format!(
+            "The proposal is in {}, and {name} is unchanged.",
+            proposal.file.name()
+        ));
         Ok(false)
     }
 }
 
 fn summary(order: &[&Task], lessons: &[TaskMatches], diagnostics: &[Diagnostic]) -> String {
-    let row = |(index, task): (usize, &&Task)| format!("{:>4}. {} — {}\n", index + 1, task.id, one_line(&task.title));
-    let count = |severity| diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
-    let lessons = if lessons.is_empty() { String::new() } else { format!("Lessons:\n{}\n\n", shown::lessons(lessons)) };
+    let row = |(index, task): (usize, &&Task)| {
+        format!(
+            "{:>4}. {} — {}\n",
+            index + 1,
+            task.id,
+            one_line(&task.title)
+        )
+    };
+    let count = |severity| {
+        diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == severity)
+            .count()
+    };
+    let lessons = if lessons.is_empty() {
+        String::new()
+    } else {
+        format!("Lessons:\n{}\n\n", shown::lessons(lessons))
+    };
     format!(
         "Order:\n{}\n{lessons}OK: no errors, {}, {}",
         order.iter().enumerate().map(row).collect::<String>(),

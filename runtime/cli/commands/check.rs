@@ -56,11 +56,17 @@ pub(crate) enum Format {
 
 impl Check {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let Context { project, terminal, .. } = context;
+        let Context {
+            project, terminal, ..
+        } = context;
         let check = check::Check {
             project,
             only: &self.tasks,
-            base: self.base.as_ref().map(|revision| Base::find(project, revision)).transpose()?,
+            base: self
+                .base
+                .as_ref()
+                .map(|revision| Base::find(project, revision))
+                .transpose()?,
             clean_room: self.clean_room,
             interrupts: &super::listening(Interrupts::immediate())?,
             observer: &Brief(terminal),
@@ -69,7 +75,13 @@ impl Check {
         terminal.diagnostics(&compiled.warnings);
         let checked = check.run(&compiled)?;
         match self.format {
-            Format::Text => terminal.result(&text(&checked, Verdicts { indent: 2, width: terminal.width() })),
+            Format::Text => terminal.result(&text(
+                &checked,
+                Verdicts {
+                    indent: 2,
+                    width: terminal.width(),
+                },
+            )),
             Format::Json => json::print_envelope(NAME, &checked, terminal),
             Format::Junit => terminal.result(&junit::of_check(&compiled.plan, &checked)),
         }?;
@@ -84,28 +96,59 @@ fn text(checked: &Checked, verdicts: Verdicts) -> String {
     };
     let mut text = String::new();
     for task in &checked.tasks {
-        let skipped = task.skipped.iter().map(|hint| verdicts.skipped(&format!("temporary, so left out: {hint}")));
+        let skipped = task
+            .skipped
+            .iter()
+            .map(|hint| verdicts.skipped(&format!("temporary, so left out: {hint}")));
         text += &section(
             task.id.as_str(),
-            task.criteria_results.iter().map(|it| verdicts.hint(it)).chain(skipped).collect(),
+            task.criteria_results
+                .iter()
+                .map(|it| verdicts.hint(it))
+                .chain(skipped)
+                .collect(),
         );
     }
-    text += &section("Standing rules", checked.standing_results.iter().map(|it| verdicts.hint(it)).collect());
+    text += &section(
+        "Standing rules",
+        checked
+            .standing_results
+            .iter()
+            .map(|it| verdicts.hint(it))
+            .collect(),
+    );
 
-    let intact =
-        || checked.base.as_ref().map(|base| verdicts.marked(true, &format!("protected paths are as in {base:.12}")));
+    let intact = || {
+        checked
+            .base
+            .as_ref()
+            .map(|base| verdicts.marked(true, &format!("protected paths are as in {base:.12}")))
+    };
     let gates = [
         verdicts.frozen(&checked.frozen_violations).or_else(intact),
-        checked.coverage.as_ref().map(|result| verdicts.coverage(result)),
-        checked.clean_room.as_ref().map(|result| verdicts.clean_room(result)),
+        checked
+            .coverage
+            .as_ref()
+            .map(|result| verdicts.coverage(result)),
+        checked
+            .clean_room
+            .as_ref()
+            .map(|result| verdicts.clean_room(result)),
     ];
     text += &section("Gates", gates.into_iter().flatten().collect());
 
     let green = checked.tasks.iter().filter(|task| task.passed).count();
     let mut total = format!("Green: {green} of {}", counted(checked.tasks.len(), "task"));
-    let rules = checked.standing_results.iter().filter(|result| result.passed).count();
+    let rules = checked
+        .standing_results
+        .iter()
+        .filter(|result| result.passed)
+        .count();
     if !checked.standing_results.is_empty() {
-        total += &format!(", {rules} of {}", counted(checked.standing_results.len(), "standing rule"));
+        total += &format!(
+            ", {rules} of {}",
+            counted(checked.standing_results.len(), "standing rule")
+        );
     }
     if !checked.ok && green == checked.tasks.len() && rules == checked.standing_results.len() {
         total += ", but a gate is red";

@@ -26,6 +26,8 @@ impl Completions {
         // Into memory, since the generator panics at a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "zurdo", &mut script);
-        terminal.result(String::from_utf8_lossy(&script).trim_end()).map(|()| exit::SUCCESS)
+        terminal
+            .result(String::from_utf8_lossy(&script).trim_end())
+            .map(|()| exit::SUCCESS)
     }
 }

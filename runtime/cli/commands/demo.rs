@@ -13,22 +13,33 @@ use crate::terminal::BOLD;
 use crate::terminal::layout::hanging;
 
 const PRD: &str = "prd.md";
-const FILES: [(&str, &str); 2] =
-    [(PRD, include_str!("../demo/prd.md")), ("agent.sh", include_str!("../demo/agent.sh"))];
+const FILES: [(&str, &str); 2] = [
+    (PRD, include_str!("../demo/prd.md")),
+    ("agent.sh", include_str!("../demo/agent.sh")),
+];
 
 pub(super) fn execute(context: &Context) -> Result<Code> {
     let terminal = context.terminal;
-    let folder = create_folder().map_err(|error| Error::cannot_write(&std::env::temp_dir(), &error))?;
-    let context = Context { project: Project::find(Some(&folder))?, ..*context };
+    let folder =
+        create_folder().map_err(|error| Error::cannot_write(&std::env::temp_dir(), &error))?;
+    let context = Context {
+        project: Project::find(Some(&folder))?,
+        ..*context
+    };
     init::write_config(&context.project, include_str!("../demo/config.toml"))?;
     // The demo works without git too.
     let _ = Git::of(context.project.workspace()).line(&["init", "--quiet"]);
 
     let introduction = "The agent in this demo is scripted: no model, account or network is used. Everything else is \
                         real. The script first claims success without doing the work.";
-    terminal.say(&format!("{}\n", hanging("", introduction, terminal.width())));
+    terminal.say(&format!(
+        "{}\n",
+        hanging("", introduction, terminal.width())
+    ));
     let prd = folder.join(PRD);
-    Run::of(prd.clone()).drive(&context, &context.compile(&prd)?)?.result?;
+    Run::of(prd.clone())
+        .drive(&context, &context.compile(&prd)?)?
+        .result?;
 
     terminal.say(&format!(
         "\n{BOLD}The demo's repository is yours to look at:{BOLD:#}\n  cd {}\n  \
@@ -43,7 +54,12 @@ pub(super) fn execute(context: &Context) -> Result<Code> {
 }
 
 fn create_folder() -> std::io::Result<PathBuf> {
-    let folder = tempfile::Builder::new().prefix("zurdo-demo-").tempdir()?.keep();
-    FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+    let folder = tempfile::Builder::new()
+        .prefix("zurdo-demo-")
+        .tempdir()?
+        .keep();
+    FILES
+        .iter()
+        .try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
     Ok(folder)
 }

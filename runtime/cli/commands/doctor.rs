@@ -43,7 +43,10 @@ impl Doctor {
             Format::Text => print(context, &sections),
             Format::Json => json::print(&document(&sections), context.terminal),
         }?;
-        Ok(exit::unless(count(&sections, Health::Fail) == 0, Cause::NotReady))
+        Ok(exit::unless(
+            count(&sections, Health::Fail) == 0,
+            Cause::NotReady,
+        ))
     }
 }
 
@@ -51,14 +54,21 @@ impl Doctor {
 pub(super) fn check_models(context: &Context) -> Result<Code> {
     let sections = [consult(context, true, |doctor| doctor.examine_models())?];
     print(context, &sections)?;
-    Ok(exit::unless(count(&sections, Health::Fail) == 0, Cause::NotReady))
+    Ok(exit::unless(
+        count(&sections, Health::Fail) == 0,
+        Cause::NotReady,
+    ))
 }
 
 pub(crate) fn document(sections: &[Section]) -> Value {
     json!({"ok": count(sections, Health::Fail) == 0, "sections": sections})
 }
 
-fn consult<T>(context: &Context, probes: bool, ask: impl FnOnce(&doctor::Doctor) -> Result<T>) -> Result<T> {
+fn consult<T>(
+    context: &Context,
+    probes: bool,
+    ask: impl FnOnce(&doctor::Doctor) -> Result<T>,
+) -> Result<T> {
     let interrupts = super::listening(Interrupts::immediate())?;
     ask(&doctor::Doctor {
         project: &context.project,
@@ -69,29 +79,52 @@ fn consult<T>(context: &Context, probes: bool, ask: impl FnOnce(&doctor::Doctor)
 }
 
 fn count(sections: &[Section], status: Health) -> usize {
-    sections.iter().flat_map(|section| &section.rows).filter(|row| row.status == status).count()
+    sections
+        .iter()
+        .flat_map(|section| &section.rows)
+        .filter(|row| row.status == status)
+        .count()
 }
 
 fn print(context: &Context, sections: &[Section]) -> Result<()> {
     let width = context.terminal.width();
-    let describe = |Row { status, label, detail, hint }: &Row| {
+    let describe = |Row {
+                        status,
+                        label,
+                        detail,
+                        hint,
+                    }: &Row| {
         let (style, word) = match status {
             Health::Ok => (GREEN, "ok"),
             Health::Warn => (YELLOW, "warn"),
             Health::Fail => (RED, "fail"),
         };
-        let finding =
-            hanging(&format!("  {style}{word:<4}{style:#}  "), &printable(&format!("{label}: {detail}")), width);
-        let hint = hint.iter().map(|hint| format!("\n{}", advice(&format!("        {DIM}help:{DIM:#} "), hint, width)));
+        let finding = hanging(
+            &format!("  {style}{word:<4}{style:#}  "),
+            &printable(&format!("{label}: {detail}")),
+            width,
+        );
+        let hint = hint.iter().map(|hint| {
+            format!(
+                "\n{}",
+                advice(&format!("        {DIM}help:{DIM:#} "), hint, width)
+            )
+        });
         format!("{finding}{}\n", hint.collect::<String>())
     };
     let shown = sections.iter().filter(|section| !section.rows.is_empty());
     let text: String = shown
         .map(|section| {
-            format!("{BOLD}{}{BOLD:#}\n{}", section.name, section.rows.iter().map(describe).collect::<String>())
+            format!(
+                "{BOLD}{}{BOLD:#}\n{}",
+                section.name,
+                section.rows.iter().map(describe).collect::<String>()
+            )
         })
         .collect();
     let totals = [(Health::Fail, "failure"), (Health::Warn, "warning")]
         .map(|(status, noun)| counted(count(sections, status), noun));
-    context.terminal.result(&format!("{text}\n{}", totals.join(", ")))
+    context
+        .terminal
+        .result(&format!("{text}\n{}", totals.join(", ")))
 }

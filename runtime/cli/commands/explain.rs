@@ -26,8 +26,18 @@ impl Explain {
         let text = match &self.code {
             Some(code) => entry(&explain(code).map_err(|meant| unknown(code, meant))?, width),
             None => {
-                let row = |it: &Explanation| hanging(&format!("{BOLD}{:<24}{BOLD:#}", it.code), &it.summary(), width);
-                explanations().iter().map(row).collect::<Vec<_>>().join("\n")
+                let row = |it: &Explanation| {
+                    hanging(
+                        &format!("{BOLD}{:<24}{BOLD:#}", it.code),
+                        &it.summary(),
+                        width,
+                    )
+                };
+                explanations()
+                    .iter()
+                    .map(row)
+                    .collect::<Vec<_>>()
+                    .join("\n")
             }
         };
         terminal.result(&text)?;
@@ -37,7 +47,8 @@ impl Explain {
 
 fn unknown(code: &str, meant: Option<&str>) -> Error {
     if serde_json::from_value::<Cause>(code.into()).is_ok() {
-        let message = format!("`{code}` says why a command stopped, and is no diagnostic on a file");
+        let message =
+            format!("`{code}` says why a command stopped, and is no diagnostic on a file");
         return Error::new(
             Cause::Usage,
             message,
@@ -45,13 +56,24 @@ fn unknown(code: &str, meant: Option<&str>) -> Error {
         );
     }
     let help = meant.map_or(
-        "`zurdo explain` lists them all, and `zurdo help hints` the reasons for a red hint".to_owned(),
+        "`zurdo explain` lists them all, and `zurdo help hints` the reasons for a red hint"
+            .to_owned(),
         |meant| format!("did you mean `{meant}`?"),
     );
-    Error::new(Cause::Usage, format!("no diagnostic has the code `{code}`"), help)
+    Error::new(
+        Cause::Usage,
+        format!("no diagnostic has the code `{code}`"),
+        help,
+    )
 }
 
 fn entry(explanation: &Explanation, width: Option<usize>) -> String {
-    let level = explanation.level.map_or(String::new(), |level| format!(" (lint: {level})"));
-    format!("{BOLD}{}{BOLD:#}{level}\n\n{}", explanation.code, markdown::render(&explanation.text, width))
+    let level = explanation
+        .level
+        .map_or(String::new(), |level| format!(" (lint: {level})"));
+    format!(
+        "{BOLD}{}{BOLD:#}{level}\n\n{}",
+        explanation.code,
+        markdown::render(&explanation.text, width)
+    )
 }

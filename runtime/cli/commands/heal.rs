@@ -41,12 +41,17 @@ struct Tally {
 
 impl Heal {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let Context { project, terminal, .. } = context;
+        let Context {
+            project, terminal, ..
+        } = context;
         let (interrupts, observer) = (super::listening(Interrupts::immediate())?, Aside(terminal));
         let prd = Prd::locate(project, &self.prd);
         let mut healer = Healer::open(project, &prd)?;
         let analyzer = Analyzer::new(project, &prd, &interrupts, &observer)?;
-        let (suspects, library) = (healer.suspects(), Library::load(project, &project.config_or_default()?.reason));
+        let (suspects, library) = (
+            healer.suspects(),
+            Library::load(project, &project.config_or_default()?.reason),
+        );
         if suspects.is_empty() {
             terminal
                 .result("Nothing to heal: no `grep` or `no-grep` hint of this PRD was red when its last run ended.")?;
@@ -58,14 +63,17 @@ impl Heal {
             let (id, hint) = (&suspect.task.id, visible(&suspect.hint.source));
             terminal.result(&format!("{BOLD}{id}{BOLD:#}\n  {RED}- [{hint}]{RED:#}"))?;
             match healer.examine(&analyzer, &library, suspect)? {
-                Finding::Healed(heal) => offer(terminal, &mut healer, *heal, &mut tally, &interrupts),
+                Finding::Healed(heal) => {
+                    offer(terminal, &mut healer, *heal, &mut tally, &interrupts)
+                }
                 Finding::PassesNow => explain(terminal, "It passes now, so it needs no heal."),
-                Finding::CodeIsWrong(why) => {
-                    explain(terminal, &format!("Kept: the analyzer finds the hint right. {why}"))
-                }
-                Finding::Refused(refusals) => {
-                    refusals.iter().try_for_each(|why| explain(terminal, &format!("Refused: {why}")))
-                }
+                Finding::CodeIsWrong(why) => explain(
+                    terminal,
+                    &format!("Kept: the analyzer finds the hint right. {why}"),
+                ),
+                Finding::Refused(refusals) => refusals
+                    .iter()
+                    .try_for_each(|why| explain(terminal, &format!("Refused: {why}"))),
             }
         });
         terminal.show_bill(&analyzer.bill());
@@ -73,16 +81,23 @@ impl Heal {
         // Also after a failure, since the earlier heals have been paid for.
         let run = format!("zurdo run {}", prd.argument());
         let closing = match tally {
-            Tally { applied: count @ 1.., .. } => format!("Healed {}.\nNext: {run}", counted(count, "hint")),
+            Tally {
+                applied: count @ 1..,
+                ..
+            } => format!("Healed {}.\nNext: {run}", counted(count, "hint")),
             Tally { unoffered, .. } if unoffered.is_empty() && ending.is_err() => {
                 return ending.map(|()| exit::SUCCESS);
             }
             Tally { unoffered, .. } if unoffered.is_empty() => {
-                format!("Healed nothing.\nNext: mend the code or the hints, or {run} --retry-failed")
+                format!(
+                    "Healed nothing.\nNext: mend the code or the hints, or {run} --retry-failed"
+                )
             }
             Tally { unoffered, .. } => {
-                let (file, count) =
-                    (healer.propose(&analyzer, &unoffered)?.file.argument(), counted(unoffered.len(), "heal"));
+                let (file, count) = (
+                    healer.propose(&analyzer, &unoffered)?.file.argument(),
+                    counted(unoffered.len(), "heal"),
+                );
                 format!(
                     "Wrote {count} to {file}; the PRD is unchanged.\nNext: move that file over the PRD, then {run} --accept-changes"
                 )
@@ -100,15 +115,26 @@ fn offer(
     tally: &mut Tally,
     interrupts: &Interrupts,
 ) -> Result<()> {
-    terminal.result(&format!("  {GREEN}+ [{}]{GREEN:#}", visible(&heal.hint.source)))?;
-    explain(terminal, &format!("{} It passes now, and did not before the task.", heal.reason))?;
+    terminal.result(&format!(
+        "  {GREEN}+ [{}]{GREEN:#}",
+        visible(&heal.hint.source)
+    ))?;
+    explain(
+        terminal,
+        &format!(
+            "{} It passes now, and did not before the task.",
+            heal.reason
+        ),
+    )?;
     match terminal.confirm("  Apply it?", interrupts)? {
         None => tally.unoffered.push(heal),
         Some(false) => {}
         Some(true) => {
             let lesson = healer.apply(&heal)?;
             tally.applied += 1;
-            lesson.map_or(Ok(()), |path| explain(terminal, &format!("Noted in {path}.")))?;
+            lesson.map_or(Ok(()), |path| {
+                explain(terminal, &format!("Noted in {path}."))
+            })?;
         }
     }
     Ok(())

@@ -18,16 +18,41 @@ struct Guide {
 
 macro_rules! guide {
     ($name:literal, $about:literal, $page:literal, $section:expr) => {
-        Guide { name: $name, about: $about, page: include_str!(concat!("../../../docs/", $page)), section: $section }
+        Guide {
+            name: $name,
+            about: $about,
+            page: include_str!(concat!("../../../docs/", $page)),
+            section: $section,
+        }
     };
 }
 
 const GUIDES: [Guide; 6] = [
-    guide!("workflow", "From an empty folder to a signed-off run", "tutorial.md", None),
+    guide!(
+        "workflow",
+        "From an empty folder to a signed-off run",
+        "tutorial.md",
+        None
+    ),
     guide!("prd-grammar", "The PRD language", "language.md", None),
-    guide!("hints", "The checks that a criterion can end in", "language.md", Some("Hints")),
-    guide!("config", "Every key of .zurdo/config.toml", "config.md", None),
-    guide!("exit-codes", "What each exit code means", "commands.md", Some("Exit codes")),
+    guide!(
+        "hints",
+        "The checks that a criterion can end in",
+        "language.md",
+        Some("Hints")
+    ),
+    guide!(
+        "config",
+        "Every key of .zurdo/config.toml",
+        "config.md",
+        None
+    ),
+    guide!(
+        "exit-codes",
+        "What each exit code means",
+        "commands.md",
+        Some("Exit codes")
+    ),
     guide!("state-dir", "The files under .zurdo/", "state.md", None),
 ];
 
@@ -53,9 +78,14 @@ impl Help {
         root.build();
         let name = self.name.join(" ");
         let text = match GUIDES.iter().find(|guide| guide.name == name) {
-            Some(guide) => markdown::render(guide.text(), Some(terminal.width().unwrap_or(WIDEST).min(WIDEST))),
+            Some(guide) => markdown::render(
+                guide.text(),
+                Some(terminal.width().unwrap_or(WIDEST).min(WIDEST)),
+            ),
             None if name.is_empty() => {
-                let guides = GUIDES.map(|Guide { name, about, .. }| format!("\n  {BOLD}{name:<14}{BOLD:#}{about}"));
+                let guides = GUIDES.map(|Guide { name, about, .. }| {
+                    format!("\n  {BOLD}{name:<14}{BOLD:#}{about}")
+                });
                 format!(
                     "{}\n{BOLD}Guides{BOLD:#}, with `zurdo help NAME`:{}",
                     root.render_help().ansi(),
@@ -63,8 +93,16 @@ impl Help {
                 )
             }
             None => {
-                let command = self.name.iter().try_fold(&root, |command, word| command.find_subcommand(word));
-                command.ok_or_else(|| unknown(&name, &root))?.clone().render_help().ansi().to_string()
+                let command = self
+                    .name
+                    .iter()
+                    .try_fold(&root, |command, word| command.find_subcommand(word));
+                command
+                    .ok_or_else(|| unknown(&name, &root))?
+                    .clone()
+                    .render_help()
+                    .ansi()
+                    .to_string()
             }
         };
         terminal.result(text.trim_end()).map(|()| exit::SUCCESS)
@@ -73,20 +111,37 @@ impl Help {
 
 impl Guide {
     fn text(&self) -> &'static str {
-        let Some(heading) = self.section else { return self.page };
-        let start = self.page.find(&format!("\n## {heading}\n")).expect("the page has that section") + 1;
+        let Some(heading) = self.section else {
+            return self.page;
+        };
+        let start = self
+            .page
+            .find(&format!("\n## {heading}\n"))
+            .expect("the page has that section")
+            + 1;
         self.page[start..].split("\n## ").next().unwrap_or_default()
     }
 }
 
 fn unknown(name: &str, root: &clap::Command) -> Error {
-    let known = GUIDES.iter().map(|guide| guide.name).chain(root.get_subcommands().map(clap::Command::get_name));
-    let nearest =
-        known.map(|known| (strsim::damerau_levenshtein(known, name), known)).min().filter(|(far, _)| *far <= 2);
+    let known = GUIDES
+        .iter()
+        .map(|guide| guide.name)
+        .chain(root.get_subcommands().map(clap::Command::get_name));
+    let nearest = known
+        .map(|known| (strsim::damerau_levenshtein(known, name), known))
+        .min()
+        .filter(|(far, _)| *far <= 2);
     let help = match nearest {
         Some((_, meant)) => format!("did you mean `{meant}`?"),
-        None if zurdo_compiler::explain(name).is_ok() => format!("it is a diagnostic: see `zurdo explain {name}`"),
+        None if zurdo_compiler::explain(name).is_ok() => {
+            format!("it is a diagnostic: see `zurdo explain {name}`")
+        }
         None => "`zurdo help` lists them all".to_owned(),
     };
-    Error::new(Cause::Usage, format!("there is no command or guide called `{name}`"), help)
+    Error::new(
+        Cause::Usage,
+        format!("there is no command or guide called `{name}`"),
+        help,
+    )
 }

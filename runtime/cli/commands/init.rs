@@ -39,10 +39,16 @@ pub(crate) struct Init {
 
 impl Init {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let Context { project, terminal, .. } = context;
+        let Context {
+            project, terminal, ..
+        } = context;
         let interrupts = super::listening(Interrupts::immediate())?;
         let coverage = init::coverage_table(project, &interrupts)?;
-        let message = if self.sync { sync(context, &coverage)? } else { self.write(context, &coverage, &interrupts)? };
+        let message = if self.sync {
+            sync(context, &coverage)?
+        } else {
+            self.write(context, &coverage, &interrupts)?
+        };
         if !self.quiet {
             terminal.result(&message)?;
         }
@@ -54,11 +60,21 @@ impl Init {
         Ok(exit::SUCCESS)
     }
 
-    fn write(&self, context: &Context, coverage: &CoverageTable, interrupts: &Interrupts) -> Result<String> {
-        let Context { project, terminal, .. } = context;
+    fn write(
+        &self,
+        context: &Context,
+        coverage: &CoverageTable,
+        interrupts: &Interrupts,
+    ) -> Result<String> {
+        let Context {
+            project, terminal, ..
+        } = context;
         let text = init::default_config(&self.provider, coverage)?;
         let exists = project.config_path().symlink_metadata().is_ok();
-        if exists && !(self.force && terminal.confirm(&format!("Replace {CONFIG_PATH}?"), interrupts)? != Some(false)) {
+        if exists
+            && !(self.force
+                && terminal.confirm(&format!("Replace {CONFIG_PATH}?"), interrupts)? != Some(false))
+        {
             init::write_ignore_file(project)?;
             return Ok(format!(
                 "Kept the existing {CONFIG_PATH}. `zurdo init --force` replaces it, and `--sync` refreshes the skills."
@@ -70,7 +86,11 @@ impl Init {
              Next: write a PRD, check it with `zurdo validate PRD`, then `zurdo run PRD`.",
             self.provider,
             coverage.summary,
-            skills::install(context, &BUNDLED, skills::home_of(&Config::default(), &self.provider)?)?,
+            skills::install(
+                context,
+                &BUNDLED,
+                skills::home_of(&Config::default(), &self.provider)?
+            )?,
         ))
     }
 }
@@ -78,7 +98,11 @@ impl Init {
 fn sync(context: &Context, coverage: &CoverageTable) -> Result<String> {
     let (config, warnings) = context.project.config()?;
     init::write_ignore_file(&context.project)?;
-    let mut lines = vec![skills::install(context, &BUNDLED, skills::home_of(&config, &config.roles.executor)?)?];
+    let mut lines = vec![skills::install(
+        context,
+        &BUNDLED,
+        skills::home_of(&config, &config.roles.executor)?,
+    )?];
     let missing = init::missing_keys(&context.project, &config, coverage)?;
     let stray = warnings.iter().filter(|it| init::is_drift(it)).map(|it| {
         format!(
@@ -88,7 +112,11 @@ fn sync(context: &Context, coverage: &CoverageTable) -> Result<String> {
             it.help.as_deref().unwrap_or_default()
         )
     });
-    let drift: Vec<String> = missing.iter().map(|key| format!("missing: {key}")).chain(stray).collect();
+    let drift: Vec<String> = missing
+        .iter()
+        .map(|key| format!("missing: {key}"))
+        .chain(stray)
+        .collect();
     lines.push(match drift.is_empty() {
         true => format!("{CONFIG_PATH} has every key of today's default, and none that zurdo does not read."),
         false => format!(
@@ -97,7 +125,10 @@ fn sync(context: &Context, coverage: &CoverageTable) -> Result<String> {
         ),
     });
     if config.coverage.is_none() {
-        lines.push(format!("It has no `[coverage]` table, which `run` needs. Add this:\n\n{}", coverage.text.trim()));
+        lines.push(format!(
+            "It has no `[coverage]` table, which `run` needs. Add this:\n\n{}",
+            coverage.text.trim()
+        ));
     }
     Ok(printable(&lines.join("\n")))
 }

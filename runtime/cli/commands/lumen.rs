@@ -74,12 +74,17 @@ pub(crate) struct Selector {
 impl Lumen {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         let interrupts = listening(Interrupts::immediate())?;
-        let open = || Index::open(&context.project).inspect(|index| context.terminal.diagnostics(&index.warnings));
+        let open = || {
+            Index::open(&context.project)
+                .inspect(|index| context.terminal.diagnostics(&index.warnings))
+        };
         match self {
             Self::Status => status(context, &open()?),
             Self::Rebuild => rebuild(context, &open()?, &interrupts),
             Self::Clear { yes } => clear(context, *yes, &interrupts),
-            Self::Query { selector, limit } => query(context, &open()?, &selector.query(), *limit, &interrupts),
+            Self::Query { selector, limit } => {
+                query(context, &open()?, &selector.query(), *limit, &interrupts)
+            }
         }?;
         Ok(exit::SUCCESS)
     }
@@ -109,13 +114,22 @@ pub(crate) fn query(
         false => context.terminal.result(&rows.lines.join("\n"))?,
     }
     if rows.is_cut {
-        context.terminal.note("There are more rows; a limit of 0 gives all.");
+        context
+            .terminal
+            .note("There are more rows; a limit of 0 gives all.");
     }
     Ok(())
 }
 
 fn status(context: &Context, index: &Index) -> Result<()> {
-    let mut lines = vec![format!("Lumen: {}", if index.is_enabled() { "enabled" } else { "disabled" })];
+    let mut lines = vec![format!(
+        "Lumen: {}",
+        if index.is_enabled() {
+            "enabled"
+        } else {
+            "disabled"
+        }
+    )];
     match index.status() {
         Some(status) => {
             lines.extend(contents(&status));
@@ -123,7 +137,10 @@ fn status(context: &Context, index: &Index) -> Result<()> {
         }
         None => lines.push("Index: not built".to_owned()),
     }
-    lines.push(format!("Vela: {}", vela::described(context).unwrap_or("not running".to_owned())));
+    lines.push(format!(
+        "Vela: {}",
+        vela::described(context).unwrap_or("not running".to_owned())
+    ));
     context.terminal.result(&lines.join("\n"))
 }
 
@@ -139,15 +156,32 @@ fn rebuild(context: &Context, index: &Index, interrupts: &Interrupts) -> Result<
             terminal.note(&text);
         }
     })?;
-    let heading = format!("Rebuilt the index in {}", figures::duration(started.elapsed()));
+    let heading = format!(
+        "Rebuilt the index in {}",
+        figures::duration(started.elapsed())
+    );
     terminal.result(&[vec![heading], contents(&status)].concat().join("\n"))
 }
 
 fn contents(status: &Status) -> Vec<String> {
-    let languages: Vec<String> = status.files.iter().map(|(it, count)| format!("{} {count}", it.name())).collect();
+    let languages: Vec<String> = status
+        .files
+        .iter()
+        .map(|(it, count)| format!("{} {count}", it.name()))
+        .collect();
     let mut lines = vec![
-        format!("Files: {}", grouped(status.files.values().sum::<usize>() as u64)),
-        format!("Languages: {}", if languages.is_empty() { "none".to_owned() } else { languages.join(", ") }),
+        format!(
+            "Files: {}",
+            grouped(status.files.values().sum::<usize>() as u64)
+        ),
+        format!(
+            "Languages: {}",
+            if languages.is_empty() {
+                "none".to_owned()
+            } else {
+                languages.join(", ")
+            }
+        ),
         format!("Definitions: {}", grouped(status.definitions)),
         format!("References: {}", grouped(status.references)),
         format!("Calls: {}", grouped(status.calls)),
@@ -159,8 +193,9 @@ fn contents(status: &Status) -> Vec<String> {
 
 pub(super) fn skipped(files: &[(String, Skip)]) -> Vec<String> {
     let listed = files.iter().take(SKIPPED_LISTED);
-    let mut lines: Vec<String> =
-        listed.map(|(path, why)| format!("Skipped: {}, since {why}", one_line(path))).collect();
+    let mut lines: Vec<String> = listed
+        .map(|(path, why)| format!("Skipped: {}, since {why}", one_line(path)))
+        .collect();
     if let Some(more @ 1..) = files.len().checked_sub(SKIPPED_LISTED) {
         lines.push(format!("Skipped: {more} more"));
     }

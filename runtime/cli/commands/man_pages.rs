@@ -29,7 +29,10 @@ impl ManPages {
             .and_then(|()| clap_mangen::generate_to(Cli::command(), &self.folder))
             .map_err(|error| Error::cannot_write(&self.folder, &error))?;
         terminal
-            .result(&printable(&format!("Wrote the man pages to {}", self.folder.display())))
+            .result(&printable(&format!(
+                "Wrote the man pages to {}",
+                self.folder.display()
+            )))
             .map(|()| exit::SUCCESS)
     }
 }

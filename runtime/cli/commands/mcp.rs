@@ -29,9 +29,15 @@ impl Mcp {
         context.terminal.diagnostics(&index.warnings);
         index.require_enabled()?;
         // Rows give paths from the root, so a path that comes back must be read from there.
-        std::env::set_current_dir(context.project.root()).and_then(|()| mcp::serve(context)).map_err(|error| {
-            Error::new(Cause::Io, format!("cannot start the MCP server: {error}"), "check `ulimit -n`, then try again")
-        })?;
+        std::env::set_current_dir(context.project.root())
+            .and_then(|()| mcp::serve(context))
+            .map_err(|error| {
+                Error::new(
+                    Cause::Io,
+                    format!("cannot start the MCP server: {error}"),
+                    "check `ulimit -n`, then try again",
+                )
+            })?;
         Ok(exit::SUCCESS)
     }
 }

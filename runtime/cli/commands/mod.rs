@@ -48,9 +48,14 @@ pub(crate) struct Context<'a> {
 
 pub(crate) fn dispatch(cli: &Cli, terminal: &'static Terminal) -> Result<Code> {
     let context = || {
-        Project::find(cli.global.repo_root.as_deref()).map(|project| Context { global: &cli.global, terminal, project })
+        Project::find(cli.global.repo_root.as_deref()).map(|project| Context {
+            global: &cli.global,
+            terminal,
+            project,
+        })
     };
-    cli.old_spelling.inspect(|command| terminal.deprecated(&format!("run --{command}"), command));
+    cli.old_spelling
+        .inspect(|command| terminal.deprecated(&format!("run --{command}"), command));
     match &cli.command {
         Command::Init(command) => command.execute(&context()?),
         Command::Validate(command) => command.execute(&context()?),
@@ -93,15 +98,21 @@ impl Command {
     /// The command's name in JSON, if this invocation prints any.
     pub(crate) fn json_name(&self) -> Option<&'static str> {
         match self {
-            Self::Validate(command) if command.format == findings::Format::Json => Some(validate::NAME),
-            Self::Analyze(command) if command.format == findings::Format::Json => Some(analyze::NAME),
+            Self::Validate(command) if command.format == findings::Format::Json => {
+                Some(validate::NAME)
+            }
+            Self::Analyze(command) if command.format == findings::Format::Json => {
+                Some(analyze::NAME)
+            }
             Self::Plan(command) if command.format == plan::Format::Json => Some(plan::NAME),
             Self::Check(command) if command.format == check::Format::Json => Some(check::NAME),
             Self::Verify(command) if command.format == Format::Json => Some(verify::NAME),
             Self::Report(command) if command.format == report::Format::Json => Some(report::NAME),
             Self::Review(command) if command.format == Format::Json => Some(review::NAME),
             Self::Doctor(command) if command.format == Format::Json => Some(doctor::NAME),
-            Self::State(state::State::List { format: Format::Json }) => Some(state::LIST_NAME),
+            Self::State(state::State::List {
+                format: Format::Json,
+            }) => Some(state::LIST_NAME),
             _ => None,
         }
     }
@@ -122,6 +133,10 @@ impl Context<'_> {
 
 fn listening(interrupts: io::Result<Interrupts>) -> Result<Interrupts> {
     interrupts.map_err(|error| {
-        Error::new(Cause::Io, format!("cannot listen for signals: {error}"), "check `ulimit -n`, then try again")
+        Error::new(
+            Cause::Io,
+            format!("cannot listen for signals: {error}"),
+            "check `ulimit -n`, then try again",
+        )
     })
 }

@@ -95,9 +95,23 @@ fn data(plan: &compiler::Plan) -> Value {
 
 fn text(plan: &compiler::Plan, width: Option<usize>) -> String {
     let waves = plan.waves();
-    let size = format!("{} in {}", counted(plan.tasks().len(), "task"), counted(waves.len(), "wave"));
-    let mut lines = vec![hanging("", &format!("{BOLD}{}{BOLD:#}: {size}", one_line(&plan.title)), width)];
-    let row = |label: &str, value: &str| hanging(&format!("   {DIM}{label:<7}{DIM:#} "), &printable(value), width);
+    let size = format!(
+        "{} in {}",
+        counted(plan.tasks().len(), "task"),
+        counted(waves.len(), "wave")
+    );
+    let mut lines = vec![hanging(
+        "",
+        &format!("{BOLD}{}{BOLD:#}: {size}", one_line(&plan.title)),
+        width,
+    )];
+    let row = |label: &str, value: &str| {
+        hanging(
+            &format!("   {DIM}{label:<7}{DIM:#} "),
+            &printable(value),
+            width,
+        )
+    };
     for (index, task) in plan.order().into_iter().enumerate() {
         lines.push(format!(
             "\n{}",
@@ -107,36 +121,57 @@ fn text(plan: &compiler::Plan, width: Option<usize>) -> String {
                 width
             )
         ));
-        let model = plan.model(task).map(|model| format!(" ({model})")).unwrap_or_default();
+        let model = plan
+            .model(task)
+            .map(|model| format!(" ({model})"))
+            .unwrap_or_default();
         lines.push(row(
             "effort",
-            &format!("{}{model}, up to {}", task.effort, counted(plan.max_attempts(task) as usize, "attempt")),
+            &format!(
+                "{}{model}, up to {}",
+                task.effort,
+                counted(plan.max_attempts(task) as usize, "attempt")
+            ),
         ));
-        let lists =
-            [("after", strings(&task.depends_on)), ("frozen", strings(&task.frozen)), ("skills", task.skills.clone())];
+        let lists = [
+            ("after", strings(&task.depends_on)),
+            ("frozen", strings(&task.frozen)),
+            ("skills", task.skills.clone()),
+        ];
         lines.extend(
-            lists.iter().filter(|(_, items)| !items.is_empty()).map(|(label, items)| row(label, &items.join(", "))),
+            lists
+                .iter()
+                .filter(|(_, items)| !items.is_empty())
+                .map(|(label, items)| row(label, &items.join(", "))),
         );
         lines.extend(task.hints().map(|hint| row("check", &hint.source)));
     }
     let protected = &plan.config.verification.protected_paths;
     if !plan.standing().is_empty() || !protected.is_empty() {
         lines.push(format!("\n{BOLD}For every task{BOLD:#}"));
-        lines.extend((!protected.is_empty()).then(|| row("frozen", &strings(protected).join(", "))));
-        lines.extend(plan.standing().iter().map(|rule| row("check", &rule.hint.source)));
+        lines
+            .extend((!protected.is_empty()).then(|| row("frozen", &strings(protected).join(", "))));
+        lines.extend(
+            plan.standing()
+                .iter()
+                .map(|rule| row("check", &rule.hint.source)),
+        );
     }
-    lines.push(format!("\n{BOLD}Waves{BOLD:#} (the tasks of one do not wait for each other)"));
-    lines.extend(
-        waves
-            .iter()
-            .enumerate()
-            .map(|(index, wave)| hanging(&format!("{:>4}  ", index + 1), &ids(wave).join(", "), width)),
-    );
+    lines.push(format!(
+        "\n{BOLD}Waves{BOLD:#} (the tasks of one do not wait for each other)"
+    ));
+    lines.extend(waves.iter().enumerate().map(|(index, wave)| {
+        hanging(&format!("{:>4}  ", index + 1), &ids(wave).join(", "), width)
+    }));
     lines.join("\n")
 }
 
 fn edges(plan: &compiler::Plan) -> impl Iterator<Item = (&str, &str)> {
-    plan.tasks().iter().flat_map(|task| task.depends_on.iter().map(|before| (before.as_str(), task.id.as_str())))
+    plan.tasks().iter().flat_map(|task| {
+        task.depends_on
+            .iter()
+            .map(|before| (before.as_str(), task.id.as_str()))
+    })
 }
 
 fn mermaid(plan: &compiler::Plan) -> String {
@@ -146,21 +181,45 @@ fn mermaid(plan: &compiler::Plan) -> String {
         let is_plain = |c: char| c.is_alphanumeric() || " -.,/".contains(c);
         one_line(title)
             .chars()
-            .map(|c| if is_plain(c) { c.to_string() } else { format!("#{};", u32::from(c)) })
+            .map(|c| {
+                if is_plain(c) {
+                    c.to_string()
+                } else {
+                    format!("#{};", u32::from(c))
+                }
+            })
             .collect()
     };
-    let nodes = plan
-        .tasks()
-        .iter()
-        .map(|task| format!("\n    {}[\"{}<br>{}\"]", name(task.id.as_str()), task.id, label(&task.title)));
-    let edges = edges(plan).map(|(before, after)| format!("\n    {} --> {}", name(before), name(after)));
+    let nodes = plan.tasks().iter().map(|task| {
+        format!(
+            "\n    {}[\"{}<br>{}\"]",
+            name(task.id.as_str()),
+            task.id,
+            label(&task.title)
+        )
+    });
+    let edges =
+        edges(plan).map(|(before, after)| format!("\n    {} --> {}", name(before), name(after)));
     format!("flowchart TD{}", nodes.chain(edges).collect::<String>())
 }
 
 fn dot(plan: &compiler::Plan) -> String {
-    let label = |title: &str| one_line(title).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-    let nodes =
-        plan.tasks().iter().map(|task| format!("    \"{0}\" [label=\"{0}\\n{1}\"];\n", task.id, label(&task.title)));
+    let label = |title: &str| {
+        one_line(title)
+            .replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('&', "&amp;")
+    };
+    let nodes = plan.tasks().iter().map(|task| {
+        format!(
+            "    \"{0}\" [label=\"{0}\\n{1}\"];\n",
+            task.id,
+            label(&task.title)
+        )
+    });
     let edges = edges(plan).map(|(before, after)| format!("    \"{before}\" -> \"{after}\";\n"));
-    format!("digraph plan {{\n    node [shape=box];\n{}}}", nodes.chain(edges).collect::<String>())
+    format!(
+        "digraph plan {{\n    node [shape=box];\n{}}}",
+        nodes.chain(edges).collect::<String>()
+    )
 }

@@ -72,11 +72,17 @@ fn open<'a>(context: &'a Context) -> Result<Index<'a>> {
     Index::open(&context.project).inspect(|index| context.terminal.diagnostics(&index.warnings))
 }
 
-pub(crate) fn query(context: &Context, text: &str, limit: usize, interrupts: &Interrupts) -> Result<()> {
+pub(crate) fn query(
+    context: &Context,
+    text: &str,
+    limit: usize,
+    interrupts: &Interrupts,
+) -> Result<()> {
     let (index, terminal) = (open(context)?, context.terminal);
     terminal.spin("searching");
-    let Answer { rows, shortfall } =
-        index.search(text, limit, interrupts, &|step| terminal.reword_spinner(&with_bar(step)))?;
+    let Answer { rows, shortfall } = index.search(text, limit, interrupts, &|step| {
+        terminal.reword_spinner(&with_bar(step))
+    })?;
     match rows.lines.is_empty() {
         true => terminal.note(super::NO_RESULTS),
         false => terminal.result(&rows.lines.join("\n"))?,
@@ -91,7 +97,10 @@ pub(crate) fn query(context: &Context, text: &str, limit: usize, interrupts: &In
             "`zurdo pyxis install` fetches it again",
         ),
         Some(Shortfall::Unembedded { missing, passages }) => terminal.warning(
-            &format!("{missing} of {} can be found by words only", counted(passages, "passage")),
+            &format!(
+                "{missing} of {} can be found by words only",
+                counted(passages, "passage")
+            ),
             "that is too many for a query to embed; run `zurdo pyxis install`",
         ),
     }
@@ -104,17 +113,29 @@ fn install(context: &Context, from: Option<&Path>, interrupts: &Interrupts) -> R
     let has_log = terminal.width().is_none() && !context.global.no_progress;
     let logged = Mutex::new(None);
     terminal.spin("checking the model");
-    let Installed { folder, is_new, embedded, passages } = index.install_model(from, interrupts, &|step| {
+    let Installed {
+        folder,
+        is_new,
+        embedded,
+        passages,
+    } = index.install_model(from, interrupts, &|step| {
         terminal.reword_spinner(&with_bar(step));
         let (text, progress) = described(step);
-        let stage = Some((std::mem::discriminant(&step), progress.map(|it| it.done * 10 / it.total)));
+        let stage = Some((
+            std::mem::discriminant(&step),
+            progress.map(|it| it.done * 10 / it.total),
+        ));
         let mut logged = locked(&logged);
         if has_log && std::mem::replace(&mut *logged, stage) != stage {
             terminal.note(&text);
         }
     })?;
     let lines = [
-        format!("{} {MODEL} in {}", if is_new { "Installed" } else { "Verified" }, shown(&folder)),
+        format!(
+            "{} {MODEL} in {}",
+            if is_new { "Installed" } else { "Verified" },
+            shown(&folder)
+        ),
         format!(
             "Embedded {} in {}; {} had a vector already",
             counted(embedded, "passage"),
@@ -130,7 +151,10 @@ fn described(step: Step) -> (String, Option<Progress>) {
     let share = |it: Progress, noun| format!("{} of {}", it.done, counted(it.total, noun));
     match step {
         Step::Waiting => ("waiting for another install of the model".to_owned(), None),
-        Step::Downloading(it) => (format!("downloaded {} of {}", size(it.done), size(it.total)), Some(it)),
+        Step::Downloading(it) => (
+            format!("downloaded {} of {}", size(it.done), size(it.total)),
+            Some(it),
+        ),
         Step::Indexing(it) => (format!("indexed {}", share(it, "file")), Some(it)),
         Step::Embedding(it) => (format!("embedded {}", share(it, "text")), Some(it)),
     }
@@ -138,14 +162,21 @@ fn described(step: Step) -> (String, Option<Progress>) {
 
 fn with_bar(step: Step) -> String {
     match described(step) {
-        (text, Some(it)) => format!("{:░<BAR_WIDTH$} {text}", "█".repeat(it.done * BAR_WIDTH / it.total)),
+        (text, Some(it)) => format!(
+            "{:░<BAR_WIDTH$} {text}",
+            "█".repeat(it.done * BAR_WIDTH / it.total)
+        ),
         (text, None) => text,
     }
 }
 
 fn status(context: &Context) -> Result<()> {
     let index = open(context)?;
-    let Status { mode, model, contents } = index.search_status();
+    let Status {
+        mode,
+        model,
+        contents,
+    } = index.search_status();
     let model = match model {
         ModelState::NotBuiltIn => "not supported by this build".to_owned(),
         ModelState::Absent => "not installed".to_owned(),
@@ -153,15 +184,30 @@ fn status(context: &Context) -> Result<()> {
         ModelState::Sound(folder) => format!("{MODEL} in {}", shown(&folder)),
     };
     let mut lines = vec![
-        format!("Pyxis: {}", if index.can_search() { "enabled" } else { "disabled" }),
-        format!("Mode: {}", mode.map_or("none, until the model is repaired", Mode::name)),
+        format!(
+            "Pyxis: {}",
+            if index.can_search() {
+                "enabled"
+            } else {
+                "disabled"
+            }
+        ),
+        format!(
+            "Mode: {}",
+            mode.map_or("none, until the model is repaired", Mode::name)
+        ),
         format!("Model: {model}"),
     ];
     match contents {
         Some(it) => {
-            let counts =
-                [("Files", it.files), ("Symbols", it.symbols), ("Sections", it.sections), ("Embedded", it.embedded)];
-            lines.extend(counts.map(|(label, count)| format!("{label}: {}", grouped(count as u64))));
+            let counts = [
+                ("Files", it.files),
+                ("Symbols", it.symbols),
+                ("Sections", it.sections),
+                ("Embedded", it.embedded),
+            ];
+            lines
+                .extend(counts.map(|(label, count)| format!("{label}: {}", grouped(count as u64))));
             lines.extend(lumen::skipped(&it.skipped));
         }
         None => lines.push("Index: not built".to_owned()),

@@ -63,32 +63,73 @@ pub(crate) fn print_matches(context: &Context, prd: Prd) -> Result<()> {
 
 fn status(context: &Context) -> Result<String> {
     let config = context.project.config_or_default()?;
-    let Library { entries, skipped, .. } = Library::load(&context.project, &config.reason);
-    let count = |is_counted: fn(&Entry) -> bool| entries.iter().filter(|entry| is_counted(entry)).count();
+    let Library {
+        entries, skipped, ..
+    } = Library::load(&context.project, &config.reason);
+    let count =
+        |is_counted: fn(&Entry) -> bool| entries.iter().filter(|entry| is_counted(entry)).count();
     let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
     for entry in &entries {
         *kinds
-            .entry(Some(entry.source_kind.as_str()).filter(|it| !it.is_empty()).unwrap_or("no source"))
+            .entry(
+                Some(entry.source_kind.as_str())
+                    .filter(|it| !it.is_empty())
+                    .unwrap_or("no source"),
+            )
             .or_default() += 1;
     }
     let diagnoses = lessons::diagnoses_by_run(&context.project);
 
-    let reasoner = config.roles.reasoner.as_ref().filter(|_| config.reason.enabled);
+    let reasoner = config
+        .roles
+        .reasoner
+        .as_ref()
+        .filter(|_| config.reason.enabled);
     let mut lines = vec![
         format!(
             "Reasoner: {}",
-            reasoner.map_or("off".to_owned(), |role| format!("{} ({})", role.model, role.provider))
+            reasoner.map_or("off".to_owned(), |role| format!(
+                "{} ({})",
+                role.model, role.provider
+            ))
         ),
         format!("Lessons: {}", entries.len()),
     ];
-    lines.extend(kinds.iter().map(|(kind, count)| format!("  {kind}: {count}")));
-    lines.push(format!("Obligations among them: {}", count(|entry| entry.lesson.obligation.is_some())));
-    lines.push(format!("Past max_lessons, so not offered: {}", count(|entry| entry.is_retired)));
-    lines.push(format!("Uses in prompts: {}", entries.iter().map(|entry| entry.uses).fold(0, u64::saturating_add)));
+    lines.extend(
+        kinds
+            .iter()
+            .map(|(kind, count)| format!("  {kind}: {count}")),
+    );
+    lines.push(format!(
+        "Obligations among them: {}",
+        count(|entry| entry.lesson.obligation.is_some())
+    ));
+    lines.push(format!(
+        "Past max_lessons, so not offered: {}",
+        count(|entry| entry.is_retired)
+    ));
+    lines.push(format!(
+        "Uses in prompts: {}",
+        entries
+            .iter()
+            .map(|entry| entry.uses)
+            .fold(0, u64::saturating_add)
+    ));
     lines.push(format!("Skipped files: {}", skipped.len()));
-    lines.extend(skipped.iter().map(|file| format!("  {}: {}", file.path, file.why)));
-    lines.push(format!("Diagnoses: {}", diagnoses.iter().map(|(_, count)| count).sum::<usize>()));
-    lines.extend(diagnoses.iter().map(|(slug, count)| format!("  {slug}: {count}")));
+    lines.extend(
+        skipped
+            .iter()
+            .map(|file| format!("  {}: {}", file.path, file.why)),
+    );
+    lines.push(format!(
+        "Diagnoses: {}",
+        diagnoses.iter().map(|(_, count)| count).sum::<usize>()
+    ));
+    lines.extend(
+        diagnoses
+            .iter()
+            .map(|(slug, count)| format!("  {slug}: {count}")),
+    );
     Ok(lines.join("\n"))
 }
 
@@ -97,7 +138,11 @@ fn clear(context: &Context, is_confirmed: bool) -> Result<&'static str> {
         return Ok("There are no use counts to clear.");
     }
     let interrupts = super::listening(Interrupts::immediate())?;
-    if !is_confirmed && !context.terminal.confirm_deleting("the use counts of the lessons", &interrupts)? {
+    if !is_confirmed
+        && !context
+            .terminal
+            .confirm_deleting("the use counts of the lessons", &interrupts)?
+    {
         return Ok("Kept the use counts.");
     }
     Usage::clear(&context.project).map(|()| "Cleared the use counts. The lessons are untouched.")

@@ -43,12 +43,19 @@ pub(crate) enum Format {
 
 impl Report {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        print(context, &Prd::locate(&context.project, &self.prd), self.format).map(|()| exit::SUCCESS)
+        print(
+            context,
+            &Prd::locate(&context.project, &self.prd),
+            self.format,
+        )
+        .map(|()| exit::SUCCESS)
     }
 }
 
 pub(crate) fn print(context: &Context, prd: &Prd, format: Format) -> Result<()> {
-    let Context { project, terminal, .. } = context;
+    let Context {
+        project, terminal, ..
+    } = context;
     let report = report::read(project, prd)?;
     match format {
         Format::Json => json::print(&report, terminal),

@@ -37,7 +37,12 @@ pub(crate) struct Review {
     #[arg(long, value_name = "ADDRESS")]
     sign: Option<String>,
     /// One line, kept with the sign-off
-    #[arg(long, value_name = "TEXT", requires = "sign", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "sign",
+        allow_hyphen_values = true
+    )]
     note: Option<String>,
     /// json lists what awaits a sign-off, and takes no lock
     #[arg(long, default_value = "text")]
@@ -48,7 +53,14 @@ impl Review {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         let prd = Prd::locate(&context.project, &self.prd);
         match (&self.sign, self.format) {
-            (Some(address), _) => sign(context, &prd, address, self.note.as_deref(), Channel::Cli, self.format),
+            (Some(address), _) => sign(
+                context,
+                &prd,
+                address,
+                self.note.as_deref(),
+                Channel::Cli,
+                self.format,
+            ),
             (None, Format::Json) => list(context, &prd),
             (None, Format::Text) => browse(context, &prd),
         }?;
@@ -68,13 +80,20 @@ pub(crate) fn sign(
     let signed = Session::open(&context.project, prd)?.sign(address, note, channel)?;
     match format {
         Format::Text => context.terminal.result(&wording::signed(&signed)),
-        Format::Json => json::print_envelope(NAME, &json!({"ok": true, "signed": signed}), context.terminal),
+        Format::Json => json::print_envelope(
+            NAME,
+            &json!({"ok": true, "signed": signed}),
+            context.terminal,
+        ),
     }
 }
 
 pub(crate) fn list(context: &Context, prd: &Prd) -> Result<()> {
     let report = review::report(&context.project, prd)?;
-    if let Some(Error { message, help, .. }) = report.review_log_fault.as_ref().map(|it| review::broken_chain(it, prd))
+    if let Some(Error { message, help, .. }) = report
+        .review_log_fault
+        .as_ref()
+        .map(|it| review::broken_chain(it, prd))
     {
         context.terminal.warning(&message, &help);
     }
@@ -83,14 +102,20 @@ pub(crate) fn list(context: &Context, prd: &Prd) -> Result<()> {
 }
 
 fn browse(context: &Context, prd: &Prd) -> Result<()> {
-    let Context { project, terminal, .. } = context;
+    let Context {
+        project, terminal, ..
+    } = context;
     if !terminal.is_interactive() {
         let prd = prd.argument();
         let help = format!(
             "read `zurdo report {prd}`; or list what is pending with `zurdo review {prd} --format json`, and sign \
              with `--sign task-id:N`"
         );
-        return Err(Error::new(Cause::Usage, "`review` needs a terminal, and does not open under `--no-prompt`", help));
+        return Err(Error::new(
+            Cause::Usage,
+            "`review` needs a terminal, and does not open under `--no-prompt`",
+            help,
+        ));
     }
     let interrupts = super::listening(Interrupts::immediate())?;
     let session = Session::open(project, prd)?;

@@ -78,21 +78,32 @@ pub(crate) struct Run {
 
 fn dollars(text: &str) -> Result<f64, &'static str> {
     let amount = text.trim_start_matches('$').parse::<f64>().ok();
-    amount.filter(|amount| amount.is_finite() && *amount >= 0.0).ok_or("expected an amount such as 5 or 2.50")
+    amount
+        .filter(|amount| amount.is_finite() && *amount >= 0.0)
+        .ok_or("expected an amount such as 5 or 2.50")
 }
 
 fn recover(context: &Context, prd: &Path) -> Result<()> {
     let recovered = state::recover(&context.project, &Prd::locate(&context.project, prd))?;
     if !recovered.is_empty() {
-        let message = format!("put back what was deleted while the last run lay unfinished: {}", recovered.join(", "));
-        context.terminal.warning(&message, "the run goes on where it died; `--reset` starts over instead");
+        let message = format!(
+            "put back what was deleted while the last run lay unfinished: {}",
+            recovered.join(", ")
+        );
+        context.terminal.warning(
+            &message,
+            "the run goes on where it died; `--reset` starts over instead",
+        );
     }
     Ok(())
 }
 
 impl Run {
     pub(super) fn of(prd: PathBuf) -> Self {
-        Self { prd, ..Self::default() }
+        Self {
+            prd,
+            ..Self::default()
+        }
     }
 
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
@@ -108,13 +119,22 @@ impl Run {
             context.terminal.say("");
             context.terminal.error(error);
         }
-        context.terminal.say(&format!("\n{BOLD}Next:{BOLD:#} {}", printable(&self.next_command(&compiled, &outcome))));
-        Ok(outcome.result.map_or_else(|error| exit::code(error.cause), |()| exit::SUCCESS))
+        context.terminal.say(&format!(
+            "\n{BOLD}Next:{BOLD:#} {}",
+            printable(&self.next_command(&compiled, &outcome))
+        ));
+        Ok(outcome
+            .result
+            .map_or_else(|error| exit::code(error.cause), |()| exit::SUCCESS))
     }
 
     /// Everything up to and including the summary.
     pub(super) fn drive(&self, context: &Context, compiled: &Compiled) -> Result<Outcome> {
-        let Context { project, global, terminal } = context;
+        let Context {
+            project,
+            global,
+            terminal,
+        } = context;
         // clap does not see this conflict when the global flag comes before the command.
         if self.raw_agent && (global.quiet_agent || global.no_progress) {
             return Err(Error::new(
@@ -125,11 +145,16 @@ impl Run {
         }
         static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
         let is_parallel = self.options().jobs(&compiled.plan.config) > 1;
-        let attempts = if is_parallel { "the attempts under way" } else { "this attempt" };
+        let attempts = if is_parallel {
+            "the attempts under way"
+        } else {
+            "this attempt"
+        };
         let interrupts = super::listening(Interrupts::graceful(move || {
             if HAS_BEGUN.load(Ordering::Relaxed) {
-                crate::terminal::get()
-                    .say(&format!("{BOLD}Stopping after {attempts}.{BOLD:#} Press Ctrl-C again to stop at once."));
+                crate::terminal::get().say(&format!(
+                    "{BOLD}Stopping after {attempts}.{BOLD:#} Press Ctrl-C again to stop at once."
+                ));
             }
         }))?;
         let options = self.options();
@@ -141,15 +166,23 @@ impl Run {
             (_, true) => AgentView::Hidden,
             _ => AgentView::Steps,
         };
-        let observer: &dyn Observer =
-            if global.no_progress { &Brief(terminal) } else { &Progress::new(terminal, compiled, view) };
+        let observer: &dyn Observer = if global.no_progress {
+            &Brief(terminal)
+        } else {
+            &Progress::new(terminal, compiled, view)
+        };
         HAS_BEGUN.store(true, Ordering::Relaxed);
         let outcome = locked.execute(reset, &interrupts, observer)?;
         terminal.stop_spinner();
-        if let Some(Err(error)) =
-            outcome.saved_report.as_ref().map(|it| it.add_markdown(&markdown::render(&outcome.report)))
+        if let Some(Err(error)) = outcome
+            .saved_report
+            .as_ref()
+            .map(|it| it.add_markdown(&markdown::render(&outcome.report)))
         {
-            terminal.warning(&error.message, "`zurdo report --format md` gives the same report");
+            terminal.warning(
+                &error.message,
+                "`zurdo report --format md` gives the same report",
+            );
         }
         terminal.say(&summary::render(&outcome, terminal.width()));
         Ok(outcome)
@@ -169,19 +202,33 @@ impl Run {
         }
     }
 
-    fn wants_reset(&self, context: &Context, locked: &LockedRun, interrupts: &Interrupts) -> Result<bool> {
-        let has_chosen = self.resume || self.retry_failed || self.accept_changes || self.accept_frozen;
-        let Some(earlier) = locked.earlier_run().filter(|_| !has_chosen) else { return Ok(false) };
-        let found =
-            earlier.last_run.map_or("There is an earlier run, but its state cannot be read.".to_owned(), |time| {
+    fn wants_reset(
+        &self,
+        context: &Context,
+        locked: &LockedRun,
+        interrupts: &Interrupts,
+    ) -> Result<bool> {
+        let has_chosen =
+            self.resume || self.retry_failed || self.accept_changes || self.accept_frozen;
+        let Some(earlier) = locked.earlier_run().filter(|_| !has_chosen) else {
+            return Ok(false);
+        };
+        let found = earlier.last_run.map_or(
+            "There is an earlier run, but its state cannot be read.".to_owned(),
+            |time| {
                 let time = figures::local_time(time, "%Y-%m-%d %H:%M");
                 format!(
                     "An earlier run ({time}) passed {} of {}.",
                     earlier.tasks_passed,
                     figures::counted(earlier.tasks_total, "task")
                 )
-            });
-        match context.terminal.ask(&format!("{found}\nWhat now?"), &["resume", "reset", "abort"], interrupts)? {
+            },
+        );
+        match context.terminal.ask(
+            &format!("{found}\nWhat now?"),
+            &["resume", "reset", "abort"],
+            interrupts,
+        )? {
             Some("abort") => Err(Error::new(
                 Cause::Interrupted,
                 "aborted, and nothing was changed",
@@ -193,24 +240,63 @@ impl Run {
 
     fn next_command(&self, compiled: &Compiled, outcome: &Outcome) -> String {
         let prd = compiled.prd.argument();
-        let tasks: String = self.tasks.iter().map(|id| format!(" --task {id}")).collect();
-        let jobs = self.jobs.map(|jobs| format!(" --jobs {jobs}")).unwrap_or_default();
-        let flags = if self.clean_room { jobs + " --clean-room" } else { jobs };
-        let mut regressions = outcome.report.final_sweep.iter().flat_map(|sweep| &sweep.failures);
+        let tasks: String = self
+            .tasks
+            .iter()
+            .map(|id| format!(" --task {id}"))
+            .collect();
+        let jobs = self
+            .jobs
+            .map(|jobs| format!(" --jobs {jobs}"))
+            .unwrap_or_default();
+        let flags = if self.clean_room {
+            jobs + " --clean-room"
+        } else {
+            jobs
+        };
+        let mut regressions = outcome
+            .report
+            .final_sweep
+            .iter()
+            .flat_map(|sweep| &sweep.failures);
         let has_regressed = regressions.any(|failure| failure.task_id.is_some());
-        let needs_healing = outcome.report.tasks.iter().any(|task| summary::needs_healing(&outcome.report, task));
-        let is_halted = outcome.report.tasks.iter().any(|task| summary::is_halted(&outcome.report, task));
+        let needs_healing = outcome
+            .report
+            .tasks
+            .iter()
+            .any(|task| summary::needs_healing(&outcome.report, task));
+        let is_halted = outcome
+            .report
+            .tasks
+            .iter()
+            .any(|task| summary::is_halted(&outcome.report, task));
         match outcome.result.as_ref().map_err(|error| error.cause) {
-            Ok(()) if outcome.report.status == RunStatus::PassedPendingReview => format!("zurdo review {prd}"),
-            Ok(()) if outcome.report.tasks.iter().all(|task| task.status.is_passed()) => format!("zurdo report {prd}"),
+            Ok(()) if outcome.report.status == RunStatus::PassedPendingReview => {
+                format!("zurdo review {prd}")
+            }
+            Ok(())
+                if outcome
+                    .report
+                    .tasks
+                    .iter()
+                    .all(|task| task.status.is_passed()) =>
+            {
+                format!("zurdo report {prd}")
+            }
             Ok(()) => format!("zurdo run {prd}{flags} --resume"),
-            Err(Cause::LeftBroken) => format!("mend that, then zurdo run {prd}{tasks}{flags} --retry-failed"),
+            Err(Cause::LeftBroken) => {
+                format!("mend that, then zurdo run {prd}{tasks}{flags} --retry-failed")
+            }
             Err(Cause::TasksFailed) if needs_healing => format!("zurdo heal {prd}"),
             Err(Cause::TasksFailed) if is_halted => {
-                format!("mend what the reasoner found, then zurdo run {prd}{tasks}{flags} --retry-failed")
+                format!(
+                    "mend what the reasoner found, then zurdo run {prd}{tasks}{flags} --retry-failed"
+                )
             }
             Err(Cause::TasksFailed) => format!("zurdo run {prd}{tasks}{flags} --retry-failed"),
-            Err(Cause::SweepFailed) if has_regressed => format!("zurdo run {prd}{flags} --retry-failed"),
+            Err(Cause::SweepFailed) if has_regressed => {
+                format!("zurdo run {prd}{flags} --retry-failed")
+            }
             Err(_) => format!("zurdo run {prd}{tasks}{flags} --resume"),
         }
     }
@@ -220,7 +306,11 @@ impl Run {
         let order: Vec<&str> = prompts.iter().map(|(task, _)| task.id.as_str()).collect();
         let sections = prompts.iter().map(|(task, prompt)| {
             let model = one_line(compiled.plan.model(task).unwrap_or_default());
-            format!("\n\n{BOLD}━━ {}, with {model} ━━{BOLD:#}\n\n{}", task.id, printable(prompt.trim_end()))
+            format!(
+                "\n\n{BOLD}━━ {}, with {model} ━━{BOLD:#}\n\n{}",
+                task.id,
+                printable(prompt.trim_end())
+            )
         });
         context.terminal.result(&format!(
             "A dry run: nothing is run or written.\nOrder: {}{}",

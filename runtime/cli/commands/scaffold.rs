@@ -41,13 +41,17 @@ pub(crate) struct Scaffold {
 
 impl Scaffold {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let Context { project, terminal, .. } = context;
+        let Context {
+            project, terminal, ..
+        } = context;
         let document = Document::read(&self.document, std::io::stdin(), self.section.as_deref())?;
         let (interrupts, observer) = (super::listening(Interrupts::immediate())?, Aside(terminal));
         let out = self.destination(context);
         let analyzer = Analyzer::new(project, &out, &interrupts, &observer)?;
         if !self.may_write(context, &out, &interrupts)? {
-            return terminal.result(&printable(&format!("Kept {}.", out.name()))).map(|()| exit::SUCCESS);
+            return terminal
+                .result(&printable(&format!("Kept {}.", out.name())))
+                .map(|()| exit::SUCCESS);
         }
 
         let drafted = scaffold::draft(&analyzer, &document, &out);
@@ -65,29 +69,51 @@ impl Scaffold {
 
     fn destination(&self, context: &Context) -> Prd {
         let stem = self.document.file_stem().unwrap_or_default();
-        let in_prds = context.project.root().join("prds").join(Path::new(stem).with_added_extension("md"));
+        let in_prds = context
+            .project
+            .root()
+            .join("prds")
+            .join(Path::new(stem).with_added_extension("md"));
         // For the commands that are printed.
-        let from_here = std::env::current_dir().ok().and_then(|here| Some(in_prds.strip_prefix(here).ok()?.to_owned()));
-        Prd::locate(&context.project, self.out.as_ref().or(from_here.as_ref()).unwrap_or(&in_prds))
+        let from_here = std::env::current_dir()
+            .ok()
+            .and_then(|here| Some(in_prds.strip_prefix(here).ok()?.to_owned()));
+        Prd::locate(
+            &context.project,
+            self.out.as_ref().or(from_here.as_ref()).unwrap_or(&in_prds),
+        )
     }
 
     /// Settled before any call is paid for.
     fn may_write(&self, context: &Context, out: &Prd, interrupts: &Interrupts) -> Result<bool> {
-        let refuse =
-            |problem: &str, help: &str| Err(Error::new(Cause::Usage, format!("{} {problem}", out.name()), help));
+        let refuse = |problem: &str, help: &str| {
+            Err(Error::new(
+                Cause::Usage,
+                format!("{} {problem}", out.name()),
+                help,
+            ))
+        };
         let file = out.file();
-        let ends_in_slash = self.out.as_ref().is_some_and(|out| out.to_string_lossy().ends_with('/'));
+        let ends_in_slash = self
+            .out
+            .as_ref()
+            .is_some_and(|out| out.to_string_lossy().ends_with('/'));
         match file.symlink_metadata() {
-            _ if ends_in_slash || file.is_dir() => refuse("is a folder", "name the PRD's file with `--out`"),
+            _ if ends_in_slash || file.is_dir() => {
+                refuse("is a folder", "name the PRD's file with `--out`")
+            }
             Err(_) => Ok(true),
             Ok(_) if file.canonicalize().ok() == self.document.canonicalize().ok() => {
                 refuse("is the document itself", "name another file with `--out`")
             }
-            Ok(_) if !self.force => refuse("exists", "name another file with `--out`, or replace it with `--force`"),
-            Ok(_) => {
-                Ok(context.terminal.confirm(&printable(&format!("Replace {}?", out.name())), interrupts)?
-                    != Some(false))
-            }
+            Ok(_) if !self.force => refuse(
+                "exists",
+                "name another file with `--out`, or replace it with `--force`",
+            ),
+            Ok(_) => Ok(context
+                .terminal
+                .confirm(&printable(&format!("Replace {}?", out.name())), interrupts)?
+                != Some(false)),
         }
     }
 }

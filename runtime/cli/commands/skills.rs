@@ -18,8 +18,13 @@ macro_rules! bundled {
     };
 }
 
-pub(super) const BUNDLED: [Skill; 5] =
-    bundled!("zurdo-prd-author", "zurdo-hint-debugger", "zurdo-state-summary", "zurdo-prd-review", "zurdo-lessons");
+pub(super) const BUNDLED: [Skill; 5] = bundled!(
+    "zurdo-prd-author",
+    "zurdo-hint-debugger",
+    "zurdo-state-summary",
+    "zurdo-prd-review",
+    "zurdo-lessons"
+);
 
 pub(crate) const HELP: &str = "\
 Skills go to .claude/skills for anthropic, and to .agents/skills for the others. A folder without a
@@ -61,17 +66,31 @@ impl Skills {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         let text = match self {
             Self::List => list(context),
-            Self::Install { name, providers, all_providers, .. } => {
+            Self::Install {
+                name,
+                providers,
+                all_providers,
+                ..
+            } => {
                 let config = context.project.config_or_default()?;
                 let names: Vec<&String> = match providers.is_empty() {
                     _ if *all_providers => config.providers.keys().collect(),
                     true => vec![&config.roles.executor],
                     false => providers.iter().collect(),
                 };
-                let homes = names.iter().map(|name| home_of(&config, name)).collect::<Result<BTreeSet<_>>>()?;
-                let chosen: Vec<Skill> =
-                    BUNDLED.into_iter().filter(|it| name.as_ref().is_none_or(|name| name == it.name)).collect();
-                homes.iter().map(|home| install(context, &chosen, home)).collect::<Result<Vec<_>>>()?.join("\n")
+                let homes = names
+                    .iter()
+                    .map(|name| home_of(&config, name))
+                    .collect::<Result<BTreeSet<_>>>()?;
+                let chosen: Vec<Skill> = BUNDLED
+                    .into_iter()
+                    .filter(|it| name.as_ref().is_none_or(|name| name == it.name))
+                    .collect();
+                homes
+                    .iter()
+                    .map(|home| install(context, &chosen, home))
+                    .collect::<Result<Vec<_>>>()?
+                    .join("\n")
             }
         };
         context.terminal.result(&text).map(|()| exit::SUCCESS)
@@ -79,7 +98,11 @@ impl Skills {
 }
 
 fn list(context: &Context) -> String {
-    let homes: BTreeSet<&str> = Config::default().providers.values().map(|it| skills::home(it.kind)).collect();
+    let homes: BTreeSet<&str> = Config::default()
+        .providers
+        .values()
+        .map(|it| skills::home(it.kind))
+        .collect();
     let describe = |skill: &Skill| {
         let place = |home: &&str| match skill.presence(&context.project, home) {
             Presence::Absent => None,
@@ -88,7 +111,11 @@ fn list(context: &Context) -> String {
             Presence::Foreign => Some(format!("your own in {home}")),
         };
         let places: Vec<String> = homes.iter().filter_map(place).collect();
-        let places = if places.is_empty() { "not installed".to_owned() } else { places.join("; ") };
+        let places = if places.is_empty() {
+            "not installed".to_owned()
+        } else {
+            places.join("; ")
+        };
         format!(
             "{BOLD}{}{BOLD:#} ({places})\n{}",
             skill.name,
@@ -99,14 +126,18 @@ fn list(context: &Context) -> String {
 }
 
 pub(super) fn home_of(config: &Config, provider: &str) -> Result<&'static str> {
-    config.providers.get(provider).map(|provider| skills::home(provider.kind)).ok_or_else(|| {
-        let known: Vec<&str> = config.providers.keys().map(String::as_str).collect();
-        Error::new(
-            Cause::Usage,
-            format!("no provider is called `{provider}`"),
-            format!("choose one of {}", known.join(", ")),
-        )
-    })
+    config
+        .providers
+        .get(provider)
+        .map(|provider| skills::home(provider.kind))
+        .ok_or_else(|| {
+            let known: Vec<&str> = config.providers.keys().map(String::as_str).collect();
+            Error::new(
+                Cause::Usage,
+                format!("no provider is called `{provider}`"),
+                format!("choose one of {}", known.join(", ")),
+            )
+        })
 }
 
 /// Returns a line that says what it did.
@@ -116,7 +147,10 @@ pub(super) fn install(context: &Context, chosen: &[Skill], home: &str) -> Result
         match skill.install(&context.project, home)? {
             Presence::Absent => written += 1,
             Presence::Outdated => {
-                context.terminal.note(&format!("Replaced {home}/{}, which was out of date or edited.", skill.name));
+                context.terminal.note(&format!(
+                    "Replaced {home}/{}, which was out of date or edited.",
+                    skill.name
+                ));
                 written += 1;
             }
             Presence::Current => current += 1,
@@ -126,6 +160,13 @@ pub(super) fn install(context: &Context, chosen: &[Skill], home: &str) -> Result
             ),
         }
     }
-    let others = if current > 0 { format!("; {current} already up to date") } else { String::new() };
-    Ok(format!("Installed {} in {home}{others}.", counted(written, "skill")))
+    let others = if current > 0 {
+        format!("; {current} already up to date")
+    } else {
+        String::new()
+    };
+    Ok(format!(
+        "Installed {} in {home}{others}.",
+        counted(written, "skill")
+    ))
 }

@@ -41,12 +41,20 @@ pub(crate) enum State {
 
 impl State {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let Context { project, terminal, .. } = context;
+        let Context {
+            project, terminal, ..
+        } = context;
         match self {
-            Self::List { format: Format::Json } => {
-                json::print_envelope(LIST_NAME, &json!({"entries": state::list(project)}), terminal)
-            }
-            Self::List { format: Format::Text } => terminal.result(&text(&state::list(project))),
+            Self::List {
+                format: Format::Json,
+            } => json::print_envelope(
+                LIST_NAME,
+                &json!({"entries": state::list(project)}),
+                terminal,
+            ),
+            Self::List {
+                format: Format::Text,
+            } => terminal.result(&text(&state::list(project))),
             Self::Where { prd } => {
                 let folder = StateFolder::of(project, &Prd::locate(project, prd));
                 terminal.result(&printable(&folder.path().to_string_lossy()))
@@ -60,14 +68,32 @@ fn text(entries: &[Entry]) -> String {
     if entries.is_empty() {
         return "No PRD has been run here. `zurdo run PRD` starts one.".to_owned();
     }
-    let heading = ["Slug", "PRD", "Last run", "Status", "Gate"].map(|name| format!("{BOLD}{name}{BOLD:#}"));
+    let heading =
+        ["Slug", "PRD", "Last run", "Status", "Gate"].map(|name| format!("{BOLD}{name}{BOLD:#}"));
     let row = |entry: &Entry| {
-        let last_run = entry.last_run.map(|time| figures::local_time(time, "%Y-%m-%d %H:%M"));
+        let last_run = entry
+            .last_run
+            .map(|time| figures::local_time(time, "%Y-%m-%d %H:%M"));
         let status = json!(entry.status)
             .as_str()
             .map(|status| format!("{status} ({}/{})", entry.tasks_passed, entry.tasks_total));
-        let cells = [Some(entry.slug.clone()), entry.prd_path.clone(), last_run, status, entry.gate.clone()];
-        cells.map(|cell| one_line(cell.as_deref().unwrap_or("-"))).to_vec()
+        let cells = [
+            Some(entry.slug.clone()),
+            entry.prd_path.clone(),
+            last_run,
+            status,
+            entry.gate.clone(),
+        ];
+        cells
+            .map(|cell| one_line(cell.as_deref().unwrap_or("-")))
+            .to_vec()
     };
-    table(&[heading.to_vec()].into_iter().chain(entries.iter().map(row)).collect::<Vec<_>>(), usize::MAX, None)
+    table(
+        &[heading.to_vec()]
+            .into_iter()
+            .chain(entries.iter().map(row))
+            .collect::<Vec<_>>(),
+        usize::MAX,
+        None,
+    )
 }

@@ -63,25 +63,46 @@ impl Validate {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         let reads_stdin = self.prds.iter().any(|path| is_stdin(path));
         let prints_prd = self.fix && reads_stdin;
-        let misuse = |message| Err(Error::new(Cause::Usage, message, "name the PRD's file in place of `-`"));
+        let misuse = |message| {
+            Err(Error::new(
+                Cause::Usage,
+                message,
+                "name the PRD's file in place of `-`",
+            ))
+        };
         if reads_stdin && (self.at.is_some() || self.authoring_state) {
             return misuse("a PRD on stdin has no history");
         }
         if prints_prd && self.format != Format::Text {
             return misuse("`--fix -` prints the fixed PRD, so it takes no `--format`");
         }
-        self.findings(context).print(NAME, self.format, if prints_prd { "" } else { "OK" }, context.terminal)
+        self.findings(context).print(
+            NAME,
+            self.format,
+            if prints_prd { "" } else { "OK" },
+            context.terminal,
+        )
     }
 
     fn findings(&self, context: &Context) -> Findings {
         let (findings, seen, revisions) = Default::default();
-        let mut validation = Validation { flags: self, context, findings, seen, revisions, fixes: 0 };
+        let mut validation = Validation {
+            flags: self,
+            context,
+            findings,
+            seen,
+            revisions,
+            fixes: 0,
+        };
         let outcome = match &self.at {
             Some(name) => validation.check_revision(name),
             None if self.authoring_state => validation.check_authoring_states(),
             None => validation.check_working_tree(),
         };
-        validation.findings.failures.extend(outcome.err().map(|error| (None, error)));
+        validation
+            .findings
+            .failures
+            .extend(outcome.err().map(|error| (None, error)));
         validation.finish()
     }
 }
@@ -92,7 +113,11 @@ pub(crate) fn print_json(context: &Context, prd: &Prd) -> Result<()> {
         let mut listed = authoring::prds_in(&context.project, prd)?.into_iter();
         listed.try_for_each(|prd| prd.inside(&context.project).map(drop))?;
     }
-    let path = if is_stdin(prd.typed()) { prd.file() } else { prd.typed() };
+    let path = if is_stdin(prd.typed()) {
+        prd.file()
+    } else {
+        prd.typed()
+    };
     let flags = Validate {
         prds: vec![path.to_owned()],
         strict: false,
@@ -104,7 +129,9 @@ pub(crate) fn print_json(context: &Context, prd: &Prd) -> Result<()> {
     let findings = flags.findings(context);
     match findings.failures.first() {
         Some((_, error)) => Err(error.clone()),
-        None => findings.print(NAME, flags.format, "", context.terminal).map(drop),
+        None => findings
+            .print(NAME, flags.format, "", context.terminal)
+            .map(drop),
     }
 }
 
@@ -115,7 +142,9 @@ impl Validation<'_> {
         if self.flags.fix
             && let Ok(bytes) = Prd::locate(project, &project.config_path()).read()
         {
-            self.fixed(&mut compiler, CONFIG_PATH, bytes, |text| user_files::rewrite(&project.config_path(), text))?;
+            self.fixed(&mut compiler, CONFIG_PATH, bytes, |text| {
+                user_files::rewrite(&project.config_path(), text)
+            })?;
             compiler.reload_config();
         }
         self.check_config(&mut compiler);
@@ -123,16 +152,21 @@ impl Validation<'_> {
             let bytes = self.fixed(&mut compiler, STDIN, read_stdin()?, |_| Ok(()))?;
             // Of a PRD over the limit only the start was read, and that must not pass for the whole.
             if self.flags.fix && bytes.len() as u64 <= MAX_FILE_BYTES {
-                self.context.terminal.write_stdout(&bytes).or_else(|error| match error.kind() {
-                    io::ErrorKind::BrokenPipe => Ok(()),
-                    _ => Err(Error::cannot_write("stdout".as_ref(), &error)),
-                })?;
+                self.context
+                    .terminal
+                    .write_stdout(&bytes)
+                    .or_else(|error| match error.kind() {
+                        io::ErrorKind::BrokenPipe => Ok(()),
+                        _ => Err(Error::cannot_write("stdout".as_ref(), &error)),
+                    })?;
             }
             self.check(&mut compiler, STDIN, Ok(bytes));
         }
         for prd in self.prds_on_disk() {
             let write = |text: &str| user_files::rewrite(prd.file(), text);
-            let bytes = prd.read().and_then(|bytes| self.fixed(&mut compiler, prd.name(), bytes, write));
+            let bytes = prd
+                .read()
+                .and_then(|bytes| self.fixed(&mut compiler, prd.name(), bytes, write));
             self.check(&mut compiler, prd.name(), bytes);
         }
         Ok(())
@@ -145,7 +179,10 @@ impl Validation<'_> {
         self.check_config(&mut compiler);
         for path in &self.flags.prds {
             let named = Prd::locate(project, path);
-            for name in self.or_report(named.name(), revision.prds_at(named.name())).unwrap_or_default() {
+            for name in self
+                .or_report(named.name(), revision.prds_at(named.name()))
+                .unwrap_or_default()
+            {
                 self.check_committed(&mut compiler, &revision, &name, &name);
             }
         }
@@ -155,7 +192,9 @@ impl Validation<'_> {
     fn check_authoring_states(&mut self) -> Result<()> {
         let project = &self.context.project;
         for prd in self.prds_on_disk() {
-            if let Some((revision, first_name)) = self.or_report(prd.name(), Revision::authoring(project, &prd)) {
+            if let Some((revision, first_name)) =
+                self.or_report(prd.name(), Revision::authoring(project, &prd))
+            {
                 let mut compiler = revision.compiler(project)?;
                 self.check_config(&mut compiler);
                 self.check_committed(&mut compiler, &revision, prd.name(), &first_name);
@@ -168,9 +207,18 @@ impl Validation<'_> {
     fn prds_on_disk(&mut self) -> Vec<Prd> {
         let project = &self.context.project;
         let mut prds = Vec::new();
-        for named in self.flags.prds.iter().filter(|path| !is_stdin(path)).map(|path| Prd::locate(project, path)) {
+        for named in self
+            .flags
+            .prds
+            .iter()
+            .filter(|path| !is_stdin(path))
+            .map(|path| Prd::locate(project, path))
+        {
             if named.file().is_dir() {
-                prds.extend(self.or_report(named.name(), authoring::prds_in(project, &named)).unwrap_or_default());
+                prds.extend(
+                    self.or_report(named.name(), authoring::prds_in(project, &named))
+                        .unwrap_or_default(),
+                );
             } else if named.name() != CONFIG_PATH || !named.file().exists() {
                 prds.push(named);
             }
@@ -182,13 +230,28 @@ impl Validation<'_> {
         compiler.set_strict(self.flags.strict);
         // Several commits may have the same config.
         let is_new = |found: &Diagnostic| !self.findings.diagnostics.contains(found);
-        let found: Vec<_> = compiler.config().diagnostics.into_iter().filter(is_new).collect();
+        let found: Vec<_> = compiler
+            .config()
+            .diagnostics
+            .into_iter()
+            .filter(is_new)
+            .collect();
         self.findings.diagnostics.extend(found);
     }
 
-    fn check_committed(&mut self, compiler: &mut Compiler, revision: &Revision, name: &str, name_then: &str) {
-        self.tell(&format!("{name} as of commit {:.12}, against the files before it", revision.commit));
-        self.revisions.insert(name.to_owned(), json!(revision.commit));
+    fn check_committed(
+        &mut self,
+        compiler: &mut Compiler,
+        revision: &Revision,
+        name: &str,
+        name_then: &str,
+    ) {
+        self.tell(&format!(
+            "{name} as of commit {:.12}, against the files before it",
+            revision.commit
+        ));
+        self.revisions
+            .insert(name.to_owned(), json!(revision.commit));
         self.check(compiler, name, revision.read(name_then));
     }
 
@@ -196,7 +259,9 @@ impl Validation<'_> {
         if self.seen.insert(name.to_owned())
             && let Some(bytes) = self.or_report(name, bytes)
         {
-            self.findings.diagnostics.extend(compiler.diagnose(name, &bytes));
+            self.findings
+                .diagnostics
+                .extend(compiler.diagnose(name, &bytes));
         }
     }
 
@@ -214,16 +279,25 @@ impl Validation<'_> {
             .then(|| str::from_utf8(&bytes).ok())
             .flatten()
             .map(|text| compiler.fix(name, text, |_| true));
-        let Some(fixed) = fixed.filter(|fixed| fixed.count > 0) else { return Ok(bytes) };
+        let Some(fixed) = fixed.filter(|fixed| fixed.count > 0) else {
+            return Ok(bytes);
+        };
         save(&fixed.text)?;
         self.fixes += fixed.count;
-        self.tell(&format!("fixed {} in {name}", counted(fixed.count, "problem")));
+        self.tell(&format!(
+            "fixed {} in {name}",
+            counted(fixed.count, "problem")
+        ));
         Ok(fixed.text.into_bytes())
     }
 
     fn or_report<T>(&mut self, name: &str, result: Result<T>) -> Option<T> {
         result
-            .map_err(|error| self.findings.failures.push((Some(name.to_owned()).filter(|it| !it.is_empty()), error)))
+            .map_err(|error| {
+                self.findings
+                    .failures
+                    .push((Some(name.to_owned()).filter(|it| !it.is_empty()), error))
+            })
             .ok()
     }
 
@@ -235,14 +309,23 @@ impl Validation<'_> {
     }
 
     fn finish(self) -> Findings {
-        let Self { mut findings, revisions, .. } = self;
+        let Self {
+            mut findings,
+            revisions,
+            ..
+        } = self;
         if self.flags.fix {
             findings.facts.insert("fixed".to_owned(), json!(self.fixes));
         }
         if let Some(first) = revisions.values().next() {
-            let shared = revisions.values().all(|commit| commit == first).then_some(first);
+            let shared = revisions
+                .values()
+                .all(|commit| commit == first)
+                .then_some(first);
             findings.facts.insert("revision".to_owned(), json!(shared));
-            findings.facts.insert("revisions".to_owned(), revisions.into());
+            findings
+                .facts
+                .insert("revisions".to_owned(), revisions.into());
         }
         findings
     }
@@ -256,6 +339,10 @@ fn read_stdin() -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes) {
         Ok(_) => Ok(bytes),
-        Err(error) => Err(Error::new(Cause::UnreadablePrd, format!("cannot read stdin: {error}"), "pipe a PRD in")),
+        Err(error) => Err(Error::new(
+            Cause::UnreadablePrd,
+            format!("cannot read stdin: {error}"),
+            "pipe a PRD in",
+        )),
     }
 }

@@ -41,24 +41,34 @@ pub(crate) enum Vela {
 
 impl Vela {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let Context { project, terminal, .. } = context;
+        let Context {
+            project, terminal, ..
+        } = context;
         match self {
             Self::Serve => watch(context)?,
             Self::Start => {
                 let (report, is_new) = start(project, &listening(Interrupts::immediate())?)?;
-                let state = if is_new { "has started" } else { "is already running" };
+                let state = if is_new {
+                    "has started"
+                } else {
+                    "is already running"
+                };
                 terminal.result(&format!("Vela {state} (pid {})", report.pid))?;
             }
             Self::Stop => {
                 let help = "end the process `zurdo vela serve` of this repository with `kill`";
-                let stopped = vela::stop(project.root())
-                    .map_err(|error| Error::new(Cause::LockHeld, format!("cannot stop Vela: {error}"), help))?;
+                let stopped = vela::stop(project.root()).map_err(|error| {
+                    Error::new(Cause::LockHeld, format!("cannot stop Vela: {error}"), help)
+                })?;
                 let text = stopped.map(|report| format!("Vela has stopped (pid {})", report.pid));
                 terminal.result(text.as_deref().unwrap_or("Vela is not running"))?;
             }
             Self::Status => {
                 let state = described(context);
-                terminal.result(&format!("Vela is {}", state.as_deref().unwrap_or("not running")))?;
+                terminal.result(&format!(
+                    "Vela is {}",
+                    state.as_deref().unwrap_or("not running")
+                ))?;
                 return Ok(exit::unless(state.is_some(), Cause::VelaNotRunning));
             }
         }
@@ -70,28 +80,52 @@ fn watch(context: &Context) -> Result<()> {
     let terminal = context.terminal;
     let say = |text: &str| terminal.say(&format!("{} {text}", clock_time(SystemTime::now())));
     let tell = |event| match event {
-        Event::Repaired(time) => say(&format!("the index is up to date, after {} ms", time.as_millis())),
+        Event::Repaired(time) => say(&format!(
+            "the index is up to date, after {} ms",
+            time.as_millis()
+        )),
         Event::RepairFailed(error) => terminal.warning(&error.to_string(), error.help()),
         Event::Unwatched { folders, why } => terminal.warning(
             &format!("cannot watch {}: {why}", counted(folders, "folder")),
             "on Linux, raise `fs.inotify.max_user_watches`; queries notice the changes either way",
         ),
     };
-    let ending = serve(&context.project, &listening(Interrupts::immediate())?, &tell)?;
+    let ending = serve(
+        &context.project,
+        &listening(Interrupts::immediate())?,
+        &tell,
+    )?;
     say(&format!("Vela ends, since {ending}"));
     match ending {
-        Ending::Signal(signal) => Err(Error { help: String::new(), ..signal.into() }),
+        Ending::Signal(signal) => Err(Error {
+            help: String::new(),
+            ..signal.into()
+        }),
         _ => Ok(()),
     }
 }
 
 /// `None` if it is not running.
 pub(super) fn described(context: &Context) -> Option<String> {
-    let vela::Report { pid, started, folders, repairs } = vela::status(context.project.root())?;
-    let (folders, repairs) = (counted(folders, "folder"), counted(repairs as usize, "repair"));
-    Some(format!("running (pid {pid}) since {}: {folders}, {repairs}", clock_time(started)))
+    let vela::Report {
+        pid,
+        started,
+        folders,
+        repairs,
+    } = vela::status(context.project.root())?;
+    let (folders, repairs) = (
+        counted(folders, "folder"),
+        counted(repairs as usize, "repair"),
+    );
+    Some(format!(
+        "running (pid {pid}) since {}: {folders}, {repairs}",
+        clock_time(started)
+    ))
 }
 
 pub(super) fn clock_time(time: SystemTime) -> String {
-    figures::local_time(Timestamp::try_from(time).unwrap_or_default(), "%Y-%m-%d %H:%M:%S")
+    figures::local_time(
+        Timestamp::try_from(time).unwrap_or_default(),
+        "%Y-%m-%d %H:%M:%S",
+    )
 }

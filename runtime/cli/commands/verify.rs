@@ -36,7 +36,9 @@ pub(crate) struct Verify {
 
 impl Verify {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let Context { project, terminal, .. } = context;
+        let Context {
+            project, terminal, ..
+        } = context;
         let compiled = context.compile(&self.prd)?;
         let interrupts = super::listening(Interrupts::immediate())?;
         let verification = verify::verify(project, &compiled, &interrupts, &Brief(terminal))?;
@@ -50,18 +52,28 @@ impl Verify {
 
 fn text(verification: &Verification, width: Option<usize>) -> String {
     let mut lines = Vec::new();
-    for changes in verification.changes.chunk_by(|one, next| one.task_id == next.task_id) {
+    for changes in verification
+        .changes
+        .chunk_by(|one, next| one.task_id == next.task_id)
+    {
         lines.push(format!(
             "{BOLD}{}{BOLD:#} is recorded as {}, but now:",
             changes[0].task_id,
             changes[0].status.as_str()
         ));
-        lines.extend(changes.iter().map(|change| Verdicts { indent: 2, width }.hint(&change.now)));
+        lines.extend(
+            changes
+                .iter()
+                .map(|change| Verdicts { indent: 2, width }.hint(&change.now)),
+        );
     }
     let moved = match verification.changes.len() {
         0 => "nothing has changed".to_owned(),
         count => format!("{} changed", counted(count, "verdict")),
     };
-    lines.push(format!("Checked {}: {moved}.", counted(verification.terminal_checked, "finished task")));
+    lines.push(format!(
+        "Checked {}: {moved}.",
+        counted(verification.terminal_checked, "finished task")
+    ));
     lines.join("\n")
 }

@@ -9,26 +9,63 @@ use crate::terminal::layout::one_line;
 /// `file:line:column: severity[code]: message`
 pub(super) fn short(findings: &Findings) -> Vec<String> {
     let failures = findings.failures.iter().map(|(file, error)| {
-        let place = file.as_ref().map_or(String::new(), |file| format!("{file}:1:1: "));
+        let place = file
+            .as_ref()
+            .map_or(String::new(), |file| format!("{file}:1:1: "));
         format!("{place}error[{}]: {}", code_of(error), error.message)
     });
-    let diagnostics =
-        findings.diagnostics.iter().map(|Diagnostic { severity, code, message, source, span, .. }| {
+    let diagnostics = findings.diagnostics.iter().map(
+        |Diagnostic {
+             severity,
+             code,
+             message,
+             source,
+             span,
+             ..
+         }| {
             let start = source.position(span.start);
-            format!("{}:{}:{}: {}[{code}]: {message}", source.path(), start.line, start.column, severity.as_str())
-        });
-    failures.chain(diagnostics).map(|line| one_line(&line)).collect()
+            format!(
+                "{}:{}:{}: {}[{code}]: {message}",
+                source.path(),
+                start.line,
+                start.column,
+                severity.as_str()
+            )
+        },
+    );
+    failures
+        .chain(diagnostics)
+        .map(|line| one_line(&line))
+        .collect()
 }
 
 /// Workflow commands, which GitHub Actions shows as annotations.
 pub(super) fn github(findings: &Findings) -> Vec<String> {
     let failures = findings.failures.iter().map(|(file, error)| {
-        let file = file.as_ref().map_or(String::new(), |file| format!(",file={}", property(file)));
-        format!("::error title={}{file}::{}", code_of(error), data(&with_help(&error.message, Some(&error.help))))
+        let file = file
+            .as_ref()
+            .map_or(String::new(), |file| format!(",file={}", property(file)));
+        format!(
+            "::error title={}{file}::{}",
+            code_of(error),
+            data(&with_help(&error.message, Some(&error.help)))
+        )
     });
-    let diagnostics =
-        findings.diagnostics.iter().map(|Diagnostic { severity, code, message, source, span, help, .. }| {
-            let command = if *severity == Severity::Info { "notice" } else { severity.as_str() };
+    let diagnostics = findings.diagnostics.iter().map(
+        |Diagnostic {
+             severity,
+             code,
+             message,
+             source,
+             span,
+             help,
+             ..
+         }| {
+            let command = if *severity == Severity::Info {
+                "notice"
+            } else {
+                severity.as_str()
+            };
             let (start, end) = (source.position(span.start), source.position(span.end));
             // GitHub refuses columns on an annotation of several lines.
             let columns = if start.line == end.line {
@@ -36,9 +73,18 @@ pub(super) fn github(findings: &Findings) -> Vec<String> {
             } else {
                 String::new()
             };
-            let place = format!("file={},line={},endLine={}{columns}", property(source.path()), start.line, end.line);
-            format!("::{command} title={code},{place}::{}", data(&with_help(message, help.as_deref())))
-        });
+            let place = format!(
+                "file={},line={},endLine={}{columns}",
+                property(source.path()),
+                start.line,
+                end.line
+            );
+            format!(
+                "::{command} title={code},{place}::{}",
+                data(&with_help(message, help.as_deref()))
+            )
+        },
+    );
     failures.chain(diagnostics).collect()
 }
 

@@ -35,11 +35,25 @@ impl Findings {
     }
 
     /// Prints them, and gives the exit code. As text, `verdict` follows if there is no error.
-    pub(crate) fn print(self, command: &str, format: Format, verdict: &str, terminal: &Terminal) -> Result<Code> {
+    pub(crate) fn print(
+        self,
+        command: &str,
+        format: Format,
+        verdict: &str,
+        terminal: &Terminal,
+    ) -> Result<Code> {
         let is_ok = self.is_ok();
-        let cause = self.failures.first().map_or(Cause::DoesNotCompile, |(_, error)| error.cause);
-        let print_lines =
-            |lines: Vec<String>| if lines.is_empty() { Ok(()) } else { terminal.result(&lines.join("\n")) };
+        let cause = self
+            .failures
+            .first()
+            .map_or(Cause::DoesNotCompile, |(_, error)| error.cause);
+        let print_lines = |lines: Vec<String>| {
+            if lines.is_empty() {
+                Ok(())
+            } else {
+                terminal.result(&lines.join("\n"))
+            }
+        };
         match format {
             Format::Json => json::print_envelope(command, &self.data(), terminal)?,
             Format::Sarif => json::print(&sarif::log(&self), terminal)?,
@@ -51,7 +65,9 @@ impl Findings {
                 } else {
                     terminal.diagnostics(&self.diagnostics);
                 }
-                self.failures.iter().for_each(|(_, error)| terminal.error(error));
+                self.failures
+                    .iter()
+                    .for_each(|(_, error)| terminal.error(error));
                 if is_ok && !verdict.is_empty() {
                     terminal.result(verdict)?;
                 }
@@ -61,12 +77,21 @@ impl Findings {
     }
 
     fn data(&self) -> Value {
-        let (errors, warnings): (Vec<_>, Vec<_>) =
-            self.diagnostics.iter().partition(|diagnostic| diagnostic.is_error());
-        let failures = self.failures.iter().map(|(file, error)| json::finding(error, file.as_deref()));
-        let errors: Vec<Value> = failures.chain(errors.iter().map(|error| json!(error))).collect();
+        let (errors, warnings): (Vec<_>, Vec<_>) = self
+            .diagnostics
+            .iter()
+            .partition(|diagnostic| diagnostic.is_error());
+        let failures = self
+            .failures
+            .iter()
+            .map(|(file, error)| json::finding(error, file.as_deref()));
+        let errors: Vec<Value> = failures
+            .chain(errors.iter().map(|error| json!(error)))
+            .collect();
         let mut data = json!({"ok": self.is_ok(), "errors": errors, "warnings": warnings});
-        self.facts.iter().for_each(|(name, value)| data[name] = value.clone());
+        self.facts
+            .iter()
+            .for_each(|(name, value)| data[name] = value.clone());
         data
     }
 }
@@ -77,5 +102,7 @@ fn code_of(error: &Error) -> String {
 
 /// For formats with no field for the help line.
 pub(crate) fn with_help(message: &str, help: Option<&str>) -> String {
-    help.map_or(message.to_owned(), |help| format!("{message}\nhelp: {help}"))
+    help.map_or(message.to_owned(), |help| {
+        format!("{message}\nhelp: {help}")
+    })
 }

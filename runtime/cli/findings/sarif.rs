@@ -9,7 +9,11 @@ use super::{Findings, code_of, with_help};
 use crate::uri;
 
 pub(super) fn log(findings: &Findings) -> Value {
-    let used: BTreeSet<_> = findings.diagnostics.iter().map(|diagnostic| diagnostic.code).collect();
+    let used: BTreeSet<_> = findings
+        .diagnostics
+        .iter()
+        .map(|diagnostic| diagnostic.code)
+        .collect();
     let rules = explanations().into_iter().filter(|it| used.contains(it.code)).map(|it| {
         json!({"id": it.code, "shortDescription": {"text": it.summary()}, "help": {"text": it.text, "markdown": it.text}})
     });
@@ -33,8 +37,14 @@ pub(super) fn log(findings: &Findings) -> Value {
 }
 
 fn result(diagnostic: &Diagnostic) -> Value {
-    let Diagnostic { severity, source, help, .. } = diagnostic;
-    let location = |span| json!({"artifactLocation": artifact(source), "region": region(source, span)});
+    let Diagnostic {
+        severity,
+        source,
+        help,
+        ..
+    } = diagnostic;
+    let location =
+        |span| json!({"artifactLocation": artifact(source), "region": region(source, span)});
     let related = diagnostic.labels.iter().enumerate().map(
         |(id, label)| json!({"id": id, "physicalLocation": location(label.span), "message": message(&label.message)}),
     );

@@ -3,7 +3,8 @@
 use std::io;
 
 use gen_lsp_types::{
-    self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, Location, PublishDiagnosticsParams, Uri,
+    self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, Location,
+    PublishDiagnosticsParams, Uri,
 };
 use lsp_server::Notification;
 use zurdo_compiler::{Diagnostic, Label, Severity};
@@ -11,16 +12,41 @@ use zurdo_compiler::{Diagnostic, Label, Severity};
 use super::document::Encoding;
 use super::frames::send;
 
-pub(super) fn publish(uri: &Uri, version: Option<i32>, found: &[Diagnostic], encoding: Encoding) -> io::Result<()> {
-    let diagnostics = found.iter().map(|diagnostic| convert(diagnostic, uri, encoding)).collect();
-    let params = PublishDiagnosticsParams { uri: uri.clone(), version, diagnostics };
-    send(Notification::new("textDocument/publishDiagnostics".to_owned(), params))
+pub(super) fn publish(
+    uri: &Uri,
+    version: Option<i32>,
+    found: &[Diagnostic],
+    encoding: Encoding,
+) -> io::Result<()> {
+    let diagnostics = found
+        .iter()
+        .map(|diagnostic| convert(diagnostic, uri, encoding))
+        .collect();
+    let params = PublishDiagnosticsParams {
+        uri: uri.clone(),
+        version,
+        diagnostics,
+    };
+    send(Notification::new(
+        "textDocument/publishDiagnostics".to_owned(),
+        params,
+    ))
 }
 
 pub(super) fn convert(diagnostic: &Diagnostic, uri: &Uri, encoding: Encoding) -> lsp::Diagnostic {
-    let Diagnostic { code, message, source, labels, help, .. } = diagnostic;
+    let Diagnostic {
+        code,
+        message,
+        source,
+        labels,
+        help,
+        ..
+    } = diagnostic;
     let related = |Label { span, message }: &Label| {
-        DiagnosticRelatedInformation::new(Location::new(uri.clone(), encoding.range(source, *span)), message.clone())
+        DiagnosticRelatedInformation::new(
+            Location::new(uri.clone(), encoding.range(source, *span)),
+            message.clone(),
+        )
     };
     lsp::Diagnostic {
         range: encoding.range(source, diagnostic.span),

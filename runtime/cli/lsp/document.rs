@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gen_lsp_types::{Location, Position, Range, TextDocumentContentChangeEvent as Change, TextEdit, Uri};
+use gen_lsp_types::{
+    Location, Position, Range, TextDocumentContentChangeEvent as Change, TextEdit, Uri,
+};
 use zurdo_compiler::{CONFIG_PATH, Diagnostic, Source, Span, is_prd};
 
 /// The unit in which the editor counts columns.
@@ -15,27 +17,41 @@ pub(super) enum Encoding {
 
 impl Encoding {
     fn width(self, c: char) -> usize {
-        if self == Self::Utf8 { c.len_utf8() } else { c.len_utf16() }
+        if self == Self::Utf8 {
+            c.len_utf8()
+        } else {
+            c.len_utf16()
+        }
     }
 
     pub(super) fn range(self, source: &Source, span: Span) -> Range {
         let position = |offset| {
             let line = source.line_index(offset);
             let before = &source.text()[source.line_start(line).unwrap_or(offset)..offset];
-            Position::new(line as u32, before.chars().map(|c| self.width(c)).sum::<usize>() as u32)
+            Position::new(
+                line as u32,
+                before.chars().map(|c| self.width(c)).sum::<usize>() as u32,
+            )
         };
         Range::new(position(span.start), position(span.end))
     }
 
     /// A position past the end of its line, or of the text, means that end.
     fn offset(self, source: &Source, position: Position) -> usize {
-        let Some(start) = source.line_start(position.line as usize) else { return source.text().len() };
+        let Some(start) = source.line_start(position.line as usize) else {
+            return source.text().len();
+        };
         let mut column = 0;
         let is_before = |&c: &char| {
             column += self.width(c);
             column <= position.character as usize && c != '\r' && c != '\n'
         };
-        start + source.text()[start..].chars().take_while(is_before).map(char::len_utf8).sum::<usize>()
+        start
+            + source.text()[start..]
+                .chars()
+                .take_while(is_before)
+                .map(char::len_utf8)
+                .sum::<usize>()
     }
 }
 
@@ -55,9 +71,25 @@ pub(super) struct Document {
 
 impl Document {
     /// `name` is the path from `root`. The text is empty until [`replace`](Self::replace) is called.
-    pub(super) fn new(uri: Uri, root: PathBuf, name: &str, is_markdown: bool, encoding: Encoding) -> Self {
+    pub(super) fn new(
+        uri: Uri,
+        root: PathBuf,
+        name: &str,
+        is_markdown: bool,
+        encoding: Encoding,
+    ) -> Self {
         let (text, source) = ("".into(), Source::new(name, "".into()));
-        Self { uri, root, version: 0, text, source, encoding, is_markdown, is_edited: true, published: Vec::new() }
+        Self {
+            uri,
+            root,
+            version: 0,
+            text,
+            source,
+            encoding,
+            is_markdown,
+            is_edited: true,
+            published: Vec::new(),
+        }
     }
 
     pub(super) fn name(&self) -> &str {
@@ -112,11 +144,25 @@ impl Document {
 
     /// The edit that turns the text into `new`, and leaves alone the lines that they start and end with.
     pub(super) fn edit_into(&self, new: &str) -> Option<TextEdit> {
-        fn shared<'a>(old: impl Iterator<Item = &'a str>, new: impl Iterator<Item = &'a str>) -> usize {
-            old.zip(new).take_while(|(old, new)| old == new).map(|(line, _)| line.len()).sum()
+        fn shared<'a>(
+            old: impl Iterator<Item = &'a str>,
+            new: impl Iterator<Item = &'a str>,
+        ) -> usize {
+            old.zip(new)
+                .take_while(|(old, new)| old == new)
+                .map(|(line, _)| line.len())
+                .sum()
         }
         let start = shared(self.text.split_inclusive('\n'), new.split_inclusive('\n'));
-        let end = shared(self.text[start..].split_inclusive('\n').rev(), new[start..].split_inclusive('\n').rev());
-        (*self.text != *new).then(|| self.edit(Span::new(start, self.text.len() - end), &new[start..new.len() - end]))
+        let end = shared(
+            self.text[start..].split_inclusive('\n').rev(),
+            new[start..].split_inclusive('\n').rev(),
+        );
+        (*self.text != *new).then(|| {
+            self.edit(
+                Span::new(start, self.text.len() - end),
+                &new[start..new.len() - end],
+            )
+        })
     }
 }

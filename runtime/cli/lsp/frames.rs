@@ -33,7 +33,11 @@ impl Frames {
 
     fn skip(&mut self, length: usize, message: &str) -> Option<Result<Message, BadFrame>> {
         self.start += length;
-        Some(Err(BadFrame { id: Value::Null, code: ErrorCode::ParseError, message: message.to_owned() }))
+        Some(Err(BadFrame {
+            id: Value::Null,
+            code: ErrorCode::ParseError,
+            message: message.to_owned(),
+        }))
     }
 }
 
@@ -50,7 +54,8 @@ impl Iterator for Frames {
         self.start += header;
         let frame = &self.buffer[self.start..];
         let Some(body_start) = body_start(&frame[..frame.len().min(MAX_HEADER_BYTES)]) else {
-            return (frame.len() > MAX_HEADER_BYTES).then(|| self.skip(1, "the header does not end"))?;
+            return (frame.len() > MAX_HEADER_BYTES)
+                .then(|| self.skip(1, "the header does not end"))?;
         };
         let Some(length) = declared_length(frame).filter(|&length| length <= MAX_BODY_BYTES) else {
             return self.skip(1, "`Content-Length` is not a number, or is over 256 MiB");
@@ -64,7 +69,10 @@ impl Iterator for Frames {
                 .filter(|&at| at < length && declared_length(&seen[at..]).is_some())
         });
         if let Some(next) = next {
-            return self.skip(body_start + next, "the message is shorter than its `Content-Length`");
+            return self.skip(
+                body_start + next,
+                "the message is shorter than its `Content-Length`",
+            );
         }
         let message = parse(body.get(..length)?);
         self.start += body_start + length;
@@ -73,16 +81,23 @@ impl Iterator for Frames {
 }
 
 fn find_header(bytes: &[u8]) -> Option<usize> {
-    bytes.windows(LENGTH_HEADER.len()).position(|window| window.eq_ignore_ascii_case(LENGTH_HEADER))
+    bytes
+        .windows(LENGTH_HEADER.len())
+        .position(|window| window.eq_ignore_ascii_case(LENGTH_HEADER))
 }
 
 fn body_start(header: &[u8]) -> Option<usize> {
     let after = |gap: &[u8]| memchr::memmem::find(header, gap).map(|at| at + gap.len());
-    [after(b"\r\n\r\n"), after(b"\n\n")].into_iter().flatten().min()
+    [after(b"\r\n\r\n"), after(b"\n\n")]
+        .into_iter()
+        .flatten()
+        .min()
 }
 
 fn declared_length(header: &[u8]) -> Option<usize> {
-    let value = header[LENGTH_HEADER.len()..].split(|&byte| byte == b'\r' || byte == b'\n').next()?;
+    let value = header[LENGTH_HEADER.len()..]
+        .split(|&byte| byte == b'\r' || byte == b'\n')
+        .next()?;
     str::from_utf8(value).ok()?.trim().parse().ok()
 }
 
@@ -96,9 +111,11 @@ fn parse(body: &[u8]) -> Result<Message, BadFrame> {
     match serde_json::from_value(value) {
         // A request whose id does not fit would pass for a notification, and never be answered.
         Ok(message) if id.is_null() || !matches!(message, Message::Notification(_)) => Ok(message),
-        _ => {
-            Err(BadFrame { id, code: ErrorCode::InvalidRequest, message: "this is not a JSON-RPC message".to_owned() })
-        }
+        _ => Err(BadFrame {
+            id,
+            code: ErrorCode::InvalidRequest,
+            message: "this is not a JSON-RPC message".to_owned(),
+        }),
     }
 }
 
@@ -108,7 +125,9 @@ pub(super) fn send(message: impl Into<Message>) -> io::Result<()> {
 
 /// lsp-server's `Response` cannot have the null id that this needs.
 pub(super) fn refuse(BadFrame { id, code, message }: BadFrame) -> io::Result<()> {
-    let body = json!({"jsonrpc": "2.0", "id": id, "error": {"code": code as i32, "message": message}}).to_string();
+    let body =
+        json!({"jsonrpc": "2.0", "id": id, "error": {"code": code as i32, "message": message}})
+            .to_string();
     let mut stdout = io::stdout().lock();
     write!(stdout, "Content-Length: {}\r\n\r\n{body}", body.len())?;
     stdout.flush()

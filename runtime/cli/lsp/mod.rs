@@ -40,7 +40,9 @@ pub(crate) fn serve(home: &Project, is_only_project: bool) -> io::Result<Ending>
     let mut next_poll = Instant::now() + POLL_INTERVAL;
     loop {
         match input.recv_timeout(next_poll.saturating_duration_since(Instant::now())) {
-            Ok(bytes) => std::iter::once(bytes).chain(input.try_iter()).for_each(|bytes| frames.push(&bytes)),
+            Ok(bytes) => std::iter::once(bytes)
+                .chain(input.try_iter())
+                .for_each(|bytes| frames.push(&bytes)),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(Ending::Orderly),
         }

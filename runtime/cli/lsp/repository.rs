@@ -29,7 +29,14 @@ impl Repository {
                 .any(|file| file.is_file())
         });
         compiler.set_scrutiny(Scrutiny::Advise);
-        Self { project, compiler, tree, has_open_config: false, is_stale: true, published_for_config: Vec::new() }
+        Self {
+            project,
+            compiler,
+            tree,
+            has_open_config: false,
+            is_stale: true,
+            published_for_config: Vec::new(),
+        }
     }
 
     /// `None` goes back to the file.
@@ -43,7 +50,9 @@ impl Repository {
 
     /// `is_certain` says that something has changed, even if no watched file shows it.
     pub(super) fn look_for_changes(&mut self, is_certain: bool) {
-        let Some(changed) = self.tree.changes().or(is_certain.then(Vec::new)) else { return };
+        let Some(changed) = self.tree.changes().or(is_certain.then(Vec::new)) else {
+            return;
+        };
         self.compiler.invalidate(&changed);
         if !self.has_open_config && changed.iter().any(|path| path.as_str() == CONFIG_PATH) {
             self.compiler.reload_config();
@@ -54,7 +63,9 @@ impl Repository {
     pub(super) fn diagnose(&mut self, document: &Document) -> Vec<Diagnostic> {
         match document {
             _ if document.is_config() => self.compiler.config().diagnostics,
-            _ if document.is_served() => self.compiler.diagnose(document.name(), document.text.as_bytes()),
+            _ if document.is_served() => self
+                .compiler
+                .diagnose(document.name(), document.text.as_bytes()),
             _ => Vec::new(),
         }
     }

@@ -16,17 +16,31 @@ pub(super) fn completions(subject: &mut Subject<'_>, offset: usize) -> Option<Ve
     let typed = slot.typed.of(&subject.document.text);
     let completion = |view: &View, symbol: &Symbol| {
         let (label, text) = match slot.kind {
-            None => view.path_to(symbol, typed).map(|path| (path.clone(), path))?,
+            None => view
+                .path_to(symbol, typed)
+                .map(|path| (path.clone(), path))?,
             Some(_) if slot.has_file => (symbol.name.clone(), symbol.name.clone()),
-            Some(_) => (symbol.name.clone(), format!("{} in {}", symbol.name, symbol.file)),
+            Some(_) => (
+                symbol.name.clone(),
+                format!("{} in {}", symbol.name, symbol.file),
+            ),
         };
         let detail = format!("{} in {}:{}", symbol.kind, symbol.file, symbol.start.line);
         let is_plain = !format!("{text}{detail}").contains(char::is_control);
-        is_plain.then_some(Completion { kind: CompletionKind::Symbol, label, detail, text, replaces: slot.typed })
+        is_plain.then_some(Completion {
+            kind: CompletionKind::Symbol,
+            label,
+            detail,
+            text,
+            replaces: slot.typed,
+        })
     };
     ask(subject, |view| {
         let found = view.completions(slot.kind.map(structural::kind), typed, MAX_COMPLETIONS);
-        found.iter().filter_map(|symbol| completion(view, symbol)).collect()
+        found
+            .iter()
+            .filter_map(|symbol| completion(view, symbol))
+            .collect()
     })
 }
 
@@ -35,8 +49,12 @@ pub(super) fn hover(subject: &mut Subject<'_>, offset: usize) -> Option<Vec<Stri
     let check = subject.editor().structural_at(offset)?.clone();
     let result = ask(subject, |view| structural::evaluate(&check, view))?;
     let finding = result.structural.as_deref()?;
-    let mut lines: Vec<String> =
-        finding.symbol.iter().chain(&finding.within).map(|it| format!("Found: {it}")).collect();
+    let mut lines: Vec<String> = finding
+        .symbol
+        .iter()
+        .chain(&finding.within)
+        .map(|it| format!("Found: {it}"))
+        .collect();
     if result.passed {
         lines.push("It holds now.".to_owned());
         lines.extend(finding.sites.iter().map(|site| format!("Used at: {site}")));
@@ -48,12 +66,24 @@ pub(super) fn hover(subject: &mut Subject<'_>, offset: usize) -> Option<Vec<Stri
 
 pub(super) fn definition(subject: &mut Subject<'_>, offset: usize) -> Option<Symbol> {
     let symbol = subject.editor().symbol_at(offset)?.clone();
-    ask(subject, |view| view.symbol_in(symbol.file.as_str(), structural::kind(symbol.kind), &symbol.name).ok())?
+    ask(subject, |view| {
+        view.symbol_in(
+            symbol.file.as_str(),
+            structural::kind(symbol.kind),
+            &symbol.name,
+        )
+        .ok()
+    })?
 }
 
 /// `None` if Lumen is off or cannot be repaired.
 fn ask<T: Send>(subject: &mut Subject<'_>, question: impl Fn(&View) -> T + Sync) -> Option<T> {
-    let config = subject.editor().config().filter(|config| config.lumen.enabled)?.clone();
-    let answer = index::stored(&subject.repository.project, &config).read(&Interrupts::default(), question);
+    let config = subject
+        .editor()
+        .config()
+        .filter(|config| config.lumen.enabled)?
+        .clone();
+    let answer =
+        index::stored(&subject.repository.project, &config).read(&Interrupts::default(), question);
     answer.inspect_err(|error| tracing::warn!("{error}")).ok()
 }

@@ -21,12 +21,18 @@ pub(super) struct WatchedTree {
 
 impl WatchedTree {
     pub(super) fn new(workspace: &Workspace) -> Self {
-        Self { disk: DiskTree::new(workspace), root: workspace.root().to_owned(), seen: Mutex::default() }
+        Self {
+            disk: DiskTree::new(workspace),
+            root: workspace.root().to_owned(),
+            seen: Mutex::default(),
+        }
     }
 
     /// Call it before reading `path`, so that a change in between is not missed.
     pub(super) fn watch(&self, path: &Path) {
-        self.seen().entry(path.to_owned()).or_insert_with(|| stamps(path));
+        self.seen()
+            .entry(path.to_owned())
+            .or_insert_with(|| stamps(path));
     }
 
     /// `None` if nothing has changed since the last call; else those of the changes that are in the repository.
@@ -35,7 +41,10 @@ impl WatchedTree {
         for (path, last) in self.seen().iter_mut() {
             let now = stamps(path);
             if std::mem::replace(last, now) != now {
-                let inside = path.strip_prefix(&self.root).ok().and_then(|path| RepoPath::new(path.to_str()?).ok());
+                let inside = path
+                    .strip_prefix(&self.root)
+                    .ok()
+                    .and_then(|path| RepoPath::new(path.to_str()?).ok());
                 changed.get_or_insert_with(Vec::new).extend(inside);
             }
         }
@@ -48,7 +57,12 @@ impl WatchedTree {
 }
 
 fn stamps(path: &Path) -> Stamps {
-    [Stamp::of(path), path.is_symlink().then(|| Stamp::of(&path.canonicalize().ok()?)).flatten()]
+    [
+        Stamp::of(path),
+        path.is_symlink()
+            .then(|| Stamp::of(&path.canonicalize().ok()?))
+            .flatten(),
+    ]
 }
 
 impl Tree for WatchedTree {
@@ -65,9 +79,14 @@ impl Tree for WatchedTree {
     /// A folder's stamp changes when a file is added to it or removed.
     fn files(&self, under: &str) -> io::Result<Vec<RepoPath>> {
         self.watch(&self.root.join(under));
-        Path::new(under).ancestors().for_each(|folder| self.watch(&self.root.join(folder).join(".gitignore")));
+        Path::new(under)
+            .ancestors()
+            .for_each(|folder| self.watch(&self.root.join(folder).join(".gitignore")));
         let files = self.disk.files(under)?;
-        let folders: HashSet<_> = files.iter().flat_map(|file| Path::new(file.as_str()).ancestors().skip(1)).collect();
+        let folders: HashSet<_> = files
+            .iter()
+            .flat_map(|file| Path::new(file.as_str()).ancestors().skip(1))
+            .collect();
         folders
             .iter()
             .filter(|folder| folder.starts_with(under))

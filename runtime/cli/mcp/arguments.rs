@@ -28,7 +28,11 @@ pub(super) fn schema(parameters: &[Parameter]) -> JsonObject {
         (name.to_owned(), schema)
     };
     let properties: JsonObject = parameters.iter().map(property).collect();
-    let required: Vec<&str> = parameters.iter().filter(|it| it.kind == Kind::Text).map(|it| it.name).collect();
+    let required: Vec<&str> = parameters
+        .iter()
+        .filter(|it| it.kind == Kind::Text)
+        .map(|it| it.name)
+        .collect();
     rmcp::model::object(
         json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false}),
     )
@@ -39,14 +43,19 @@ pub(super) struct Arguments(JsonObject);
 
 impl Arguments {
     pub(super) fn check(parameters: &[Parameter], given: &JsonObject) -> Result<Self, String> {
-        if let Some(unknown) = given.keys().find(|name| !parameters.iter().any(|it| it.name == *name)) {
+        if let Some(unknown) = given
+            .keys()
+            .find(|name| !parameters.iter().any(|it| it.name == *name))
+        {
             let known: Vec<&str> = parameters.iter().map(|it| it.name).collect();
             return Err(format!("takes no `{unknown}`, only {}", known.join(", ")));
         }
         let checked = |&Parameter { name, kind, .. }: &Parameter| {
             let value = match (kind, given.get(name).unwrap_or(&Value::Null)) {
                 (Kind::Text, Value::String(text)) if !text.is_empty() => json!(text),
-                (Kind::Text, _) => return Err(format!("needs `{name}`, a string that is not empty")),
+                (Kind::Text, _) => {
+                    return Err(format!("needs `{name}`, a string that is not empty"));
+                }
                 (Kind::OptionalText, value @ (Value::Null | Value::String(_))) => value.clone(),
                 (Kind::OptionalText, _) => return Err(format!("takes a string as `{name}`")),
                 (Kind::Count { default }, Value::Null) => json!(default),
@@ -57,7 +66,11 @@ impl Arguments {
             };
             Ok((name.to_owned(), value))
         };
-        parameters.iter().map(checked).collect::<Result<_, _>>().map(Self)
+        parameters
+            .iter()
+            .map(checked)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     pub(super) fn text(&self, name: &str) -> &str {

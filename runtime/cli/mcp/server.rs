@@ -5,8 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ClientNotification, ClientRequest, ErrorCode, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, ServerResult,
+    CallToolRequestParams, CallToolResponse, ClientNotification, ClientRequest, ErrorCode,
+    Implementation, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities,
+    ServerConfig, ServerResult,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, Service};
@@ -43,12 +44,19 @@ impl Service<RoleServer> for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ServerResult, ErrorData> {
         match (request.method(), &request) {
-            (method @ ("initialize" | "ping" | "tools/list" | "tools/call"), ClientRequest::CustomRequest(_)) => {
-                Err(ErrorData::invalid_params(format!("the `params` of `{method}` are missing or malformed"), None))
+            (
+                method @ ("initialize" | "ping" | "tools/list" | "tools/call"),
+                ClientRequest::CustomRequest(_),
+            ) => Err(ErrorData::invalid_params(
+                format!("the `params` of `{method}` are missing or malformed"),
+                None,
+            )),
+            ("initialize" | "ping" | "tools/list" | "tools/call", _) => {
+                self.0.handle_request(request, context).await
             }
-            ("initialize" | "ping" | "tools/list" | "tools/call", _) => self.0.handle_request(request, context).await,
             (method, _) => {
-                let message = format!("there is no method `{method}`; this server offers only tools");
+                let message =
+                    format!("there is no method `{method}`; this server offers only tools");
                 Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None))
             }
         }
@@ -71,7 +79,10 @@ impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_protocol_version(PROTOCOL)
-            .with_server_info(Implementation::new(zurdo_providers::McpServer::NAME, env!("CARGO_PKG_VERSION")))
+            .with_server_info(Implementation::new(
+                zurdo_providers::McpServer::NAME,
+                env!("CARGO_PKG_VERSION"),
+            ))
             .with_instructions(INSTRUCTIONS)
     }
 
@@ -84,7 +95,10 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        self.in_turn(request, |context| Ok(ListToolsResult::with_all_items(tools::offered(context)))).await
+        self.in_turn(request, |context| {
+            Ok(ListToolsResult::with_all_items(tools::offered(context)))
+        })
+        .await
     }
 
     async fn call_tool(
@@ -92,7 +106,9 @@ impl ServerHandler for Tools {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let work = move |context: &Context| tools::call(context, &call.name, &call.arguments.unwrap_or_default());
+        let work = move |context: &Context| {
+            tools::call(context, &call.name, &call.arguments.unwrap_or_default())
+        };
         self.in_turn(request, work).await.map(Into::into)
     }
 }
@@ -110,8 +126,8 @@ impl Tools {
                 let _ = catch_unwind(AssertUnwindSafe(|| answer.send(work(context))));
             }
         }));
-        answered
-            .await
-            .map_err(|_| ErrorData::internal_error("the call did not finish; see the server's stderr", None))?
+        answered.await.map_err(|_| {
+            ErrorData::internal_error("the call did not finish; see the server's stderr", None)
+        })?
     }
 }

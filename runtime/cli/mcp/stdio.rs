@@ -7,7 +7,8 @@ use std::thread;
 
 use rmcp::RoleServer;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    ClientJsonRpcMessage, ClientNotification, ErrorData, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage,
 };
 use rmcp::transport::Transport;
 use serde::Deserialize;
@@ -25,18 +26,25 @@ impl Stdio {
     pub(super) fn open() -> Self {
         let (messages, incoming) = mpsc::channel(1);
         thread::spawn(move || read_frames(&messages));
-        Self { incoming, unanswered: watch::Sender::default() }
+        Self {
+            incoming,
+            unanswered: watch::Sender::default(),
+        }
     }
 
     fn settle(&self, id: Option<&RequestId>) {
-        self.unanswered.send_if_modified(|ids| id.is_some_and(|id| ids.remove(id)));
+        self.unanswered
+            .send_if_modified(|ids| id.is_some_and(|id| ids.remove(id)));
     }
 }
 
 impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.settle(match &message {
             JsonRpcMessage::Response(response) => Some(&response.id),
             JsonRpcMessage::Error(error) => error.id.as_ref(),
@@ -48,10 +56,16 @@ impl Transport<RoleServer> for Stdio {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         let message = self.incoming.recv().await;
         match &message {
-            None => _ = self.unanswered.subscribe().wait_for(HashSet::is_empty).await,
-            Some(JsonRpcMessage::Request(request)) => {
-                self.unanswered.send_modify(|ids| _ = ids.insert(request.id.clone()))
+            None => {
+                _ = self
+                    .unanswered
+                    .subscribe()
+                    .wait_for(HashSet::is_empty)
+                    .await
             }
+            Some(JsonRpcMessage::Request(request)) => self
+                .unanswered
+                .send_modify(|ids| _ = ids.insert(request.id.clone())),
             Some(JsonRpcMessage::Notification(it)) => {
                 if let ClientNotification::CancelledNotification(cancelled) = &it.notification {
                     self.settle(cancelled.params.request_id.as_ref());
@@ -71,13 +85,20 @@ fn read_frames(messages: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> 
     let mut stdin = io::stdin().lock();
     loop {
         let mut frame = Vec::new();
-        if (&mut stdin).take(MAX_FRAME_BYTES as u64 + 1).read_until(b'\n', &mut frame)? == 0 {
+        if (&mut stdin)
+            .take(MAX_FRAME_BYTES as u64 + 1)
+            .read_until(b'\n', &mut frame)?
+            == 0
+        {
             return Ok(());
         }
         let parsed = match frame.trim_ascii() {
             _ if frame.len() > MAX_FRAME_BYTES && !frame.ends_with(b"\n") => {
                 stdin.skip_until(b'\n')?;
-                Err(refusal(None, ErrorData::invalid_request("a frame may have 1 MiB at most", None)))
+                Err(refusal(
+                    None,
+                    ErrorData::invalid_request("a frame may have 1 MiB at most", None),
+                ))
             }
             [] => continue,
             frame => parse(frame),
@@ -90,11 +111,16 @@ fn read_frames(messages: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> 
 }
 
 fn parse(frame: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
-    let value: Value = serde_json::from_slice(frame)
-        .map_err(|error| refusal(None, ErrorData::parse_error(format!("each line must be JSON: {error}"), None)))?;
+    let value: Value = serde_json::from_slice(frame).map_err(|error| {
+        refusal(
+            None,
+            ErrorData::parse_error(format!("each line must be JSON: {error}"), None),
+        )
+    })?;
     let message = ClientJsonRpcMessage::deserialize(&value).ok();
     // The SDK reads a request with an unusable id as a notification, whose sender would wait for ever.
-    let message = message.filter(|it| !matches!(it, JsonRpcMessage::Notification(_)) || value.get("id").is_none());
+    let message = message
+        .filter(|it| !matches!(it, JsonRpcMessage::Notification(_)) || value.get("id").is_none());
     message.ok_or_else(|| {
         let expected =
             "send one JSON-RPC 2.0 object, with a `method`, an object as `params`, and a string or an integer as `id`";

@@ -24,10 +24,20 @@ struct Tool {
     run: fn(&Context, &Arguments) -> Result<()>,
 }
 
-const READER: Tool =
-    Tool { name: "", about: "", parameters: &[PRD], is_destructive: false, is_offered: |_| true, run: |_, _| Ok(()) };
+const READER: Tool = Tool {
+    name: "",
+    about: "",
+    parameters: &[PRD],
+    is_destructive: false,
+    is_offered: |_| true,
+    run: |_, _| Ok(()),
+};
 
-const PRD: Parameter = Parameter { name: "prd", kind: Kind::Text, about: "The path of the PRD's markdown file" };
+const PRD: Parameter = Parameter {
+    name: "prd",
+    kind: Kind::Text,
+    about: "The path of the PRD's markdown file",
+};
 const NAME: Parameter = Parameter {
     name: "name",
     kind: Kind::Text,
@@ -35,7 +45,11 @@ const NAME: Parameter = Parameter {
 };
 
 const fn limit(default: usize) -> Parameter {
-    Parameter { name: "limit", kind: Kind::Count { default }, about: "The most rows to give; 0 for all" }
+    Parameter {
+        name: "limit",
+        kind: Kind::Count { default },
+        about: "The most rows to give; 0 for all",
+    }
 }
 
 const TOOLS: &[Tool] = &[
@@ -52,7 +66,13 @@ const TOOLS: &[Tool] = &[
         about: "List the calls of a function or method, with those that only may reach it. Gives tab-separated rows: \
                 callee, enclosing symbol, file:line:column.",
         parameters: &[NAME, limit(lumen::DEFAULT_LIMIT)],
-        run: |context, given| query(context, Query::Callers(given.text("name").to_owned()), given),
+        run: |context, given| {
+            query(
+                context,
+                Query::Callers(given.text("name").to_owned()),
+                given,
+            )
+        },
         ..READER
     },
     Tool {
@@ -60,7 +80,13 @@ const TOOLS: &[Tool] = &[
         about: "List every use of a symbol, calls included. Comments and strings do not count. Gives tab-separated \
                 rows: identifier, enclosing symbol, file:line:column.",
         parameters: &[NAME, limit(lumen::DEFAULT_LIMIT)],
-        run: |context, given| query(context, Query::References(given.text("name").to_owned()), given),
+        run: |context, given| {
+            query(
+                context,
+                Query::References(given.text("name").to_owned()),
+                given,
+            )
+        },
         ..READER
     },
     Tool {
@@ -68,10 +94,20 @@ const TOOLS: &[Tool] = &[
         about: "List what a source file defines, in order, without reading it. Gives tab-separated rows: kind, \
                 qualified name, file:line:column.",
         parameters: &[
-            Parameter { name: "path", kind: Kind::Text, about: "The file's path from the repository's root" },
+            Parameter {
+                name: "path",
+                kind: Kind::Text,
+                about: "The file's path from the repository's root",
+            },
             limit(lumen::DEFAULT_LIMIT),
         ],
-        run: |context, given| query(context, Query::Outline(given.text("path").to_owned()), given),
+        run: |context, given| {
+            query(
+                context,
+                Query::Outline(given.text("path").to_owned()),
+                given,
+            )
+        },
         ..READER
     },
     Tool {
@@ -79,11 +115,22 @@ const TOOLS: &[Tool] = &[
         about: "Search code and markdown docs by what they are about, for when you do not know a name. Gives \
                 tab-separated rows, best first: how it was ranked, the symbol or heading, the file.",
         parameters: &[
-            Parameter { name: "query", kind: Kind::Text, about: "Plain words, such as `where retries are delayed`" },
+            Parameter {
+                name: "query",
+                kind: Kind::Text,
+                about: "Plain words, such as `where retries are delayed`",
+            },
             limit(pyxis::DEFAULT_LIMIT),
         ],
         is_offered: |config| config.pyxis.enabled,
-        run: |context, given| pyxis::query(context, given.text("query"), given.count("limit"), &Interrupts::default()),
+        run: |context, given| {
+            pyxis::query(
+                context,
+                given.text("query"),
+                given.count("limit"),
+                &Interrupts::default(),
+            )
+        },
         ..READER
     },
     Tool {
@@ -95,7 +142,11 @@ const TOOLS: &[Tool] = &[
     Tool {
         name: "run_report",
         about: "Give the record of a PRD's run as JSON: each task's status, attempts, verdicts and cost.",
-        run: |context, given| of_run(context, given, |context, prd| report::print(context, prd, report::Format::Json)),
+        run: |context, given| {
+            of_run(context, given, |context, prd| {
+                report::print(context, prd, report::Format::Json)
+            })
+        },
         ..READER
     },
     Tool {
@@ -110,13 +161,23 @@ const TOOLS: &[Tool] = &[
                 criterion and tells you to. It cannot be undone, and is refused while a run is active.",
         parameters: &[
             PRD,
-            Parameter { name: "address", kind: Kind::Text, about: "task-id:N, as `pending_signoffs` gives it" },
-            Parameter { name: "note", kind: Kind::OptionalText, about: "One line, kept with the sign-off" },
+            Parameter {
+                name: "address",
+                kind: Kind::Text,
+                about: "task-id:N, as `pending_signoffs` gives it",
+            },
+            Parameter {
+                name: "note",
+                kind: Kind::OptionalText,
+                about: "One line, kept with the sign-off",
+            },
         ],
         is_destructive: true,
         run: |context, given| {
             let (address, note) = (given.text("address"), given.optional_text("note"));
-            of_run(context, given, |context, prd| review::sign(context, prd, address, note, Channel::Mcp, Format::Text))
+            of_run(context, given, |context, prd| {
+                review::sign(context, prd, address, note, Channel::Mcp, Format::Text)
+            })
         },
         ..READER
     },
@@ -132,31 +193,62 @@ const TOOLS: &[Tool] = &[
 pub(super) fn offered(context: &Context) -> Vec<rmcp::model::Tool> {
     let config = context.project.config_or_default().unwrap_or_default();
     let describe = |tool: &Tool| {
-        let hints =
-            ToolAnnotations::new().read_only(!tool.is_destructive).destructive(tool.is_destructive).open_world(false);
-        rmcp::model::Tool::new(tool.name, tool.about, arguments::schema(tool.parameters)).with_annotations(hints)
+        let hints = ToolAnnotations::new()
+            .read_only(!tool.is_destructive)
+            .destructive(tool.is_destructive)
+            .open_world(false);
+        rmcp::model::Tool::new(tool.name, tool.about, arguments::schema(tool.parameters))
+            .with_annotations(hints)
     };
-    TOOLS.iter().filter(|tool| (tool.is_offered)(&config)).map(describe).collect()
+    TOOLS
+        .iter()
+        .filter(|tool| (tool.is_offered)(&config))
+        .map(describe)
+        .collect()
 }
 
 /// `Err` only for a broken request. A refusal is an answer.
-pub(super) fn call(context: &Context, name: &str, given: &JsonObject) -> Result<CallToolResult, ErrorData> {
+pub(super) fn call(
+    context: &Context,
+    name: &str,
+    given: &JsonObject,
+) -> Result<CallToolResult, ErrorData> {
     let broken = |message| ErrorData::invalid_params(message, None);
     let tool = TOOLS.iter().find(|tool| tool.name == name);
-    let tool = tool.ok_or_else(|| broken(format!("there is no tool `{name}`; `tools/list` names them")))?;
-    let given = Arguments::check(tool.parameters, given).map_err(|why| broken(format!("`{name}` {why}")))?;
+    let tool = tool.ok_or_else(|| {
+        broken(format!(
+            "there is no tool `{name}`; `tools/list` names them"
+        ))
+    })?;
+    let given = Arguments::check(tool.parameters, given)
+        .map_err(|why| broken(format!("`{name}` {why}")))?;
 
     let outcome = (tool.run)(context, &given).inspect_err(|error| context.terminal.error(error));
     let [stdout, stderr] = context.terminal.take_recording();
-    let (answer, remarks) =
-        stderr.strip_prefix(NO_RESULTS).map_or((&*stdout, &*stderr), |rest| (NO_RESULTS, rest.trim_start()));
-    let printed = [answer, remarks].into_iter().filter(|text| !text.is_empty());
-    let content = printed.map(|text| ContentBlock::text(text.trim_end_matches('\n'))).collect();
-    Ok(if outcome.is_ok() { CallToolResult::success(content) } else { CallToolResult::error(content) })
+    let (answer, remarks) = stderr
+        .strip_prefix(NO_RESULTS)
+        .map_or((&*stdout, &*stderr), |rest| (NO_RESULTS, rest.trim_start()));
+    let printed = [answer, remarks]
+        .into_iter()
+        .filter(|text| !text.is_empty());
+    let content = printed
+        .map(|text| ContentBlock::text(text.trim_end_matches('\n')))
+        .collect();
+    Ok(if outcome.is_ok() {
+        CallToolResult::success(content)
+    } else {
+        CallToolResult::error(content)
+    })
 }
 
 fn query(context: &Context, query: Query, given: &Arguments) -> Result<()> {
-    lumen::query(context, &Index::open(&context.project)?, &query, given.count("limit"), &Interrupts::default())
+    lumen::query(
+        context,
+        &Index::open(&context.project)?,
+        &query,
+        given.count("limit"),
+        &Interrupts::default(),
+    )
 }
 
 fn prd(context: &Context, given: &Arguments) -> Result<Prd> {
@@ -164,11 +256,21 @@ fn prd(context: &Context, given: &Arguments) -> Result<Prd> {
 }
 
 /// A job's copy has no state, so the question goes to the tree whose run it is part of.
-fn of_run(context: &Context, given: &Arguments, ask: impl FnOnce(&Context, &Prd) -> Result<()>) -> Result<()> {
+fn of_run(
+    context: &Context,
+    given: &Arguments,
+    ask: impl FnOnce(&Context, &Prd) -> Result<()>,
+) -> Result<()> {
     let (prd, project) = (prd(context, given)?, context.project.original());
     if project.root() == context.project.root() {
         return ask(context, &prd);
     }
     let prd = Prd::locate(&project, &project.root().join(prd.name()));
-    ask(&Context { project, ..*context }, &prd)
+    ask(
+        &Context {
+            project,
+            ..*context
+        },
+        &prd,
+    )
 }

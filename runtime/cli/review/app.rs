@@ -68,7 +68,10 @@ pub(super) struct Scroll {
 
 impl<'a> App<'a> {
     pub(crate) fn new(session: &'a Review<'a>, prd: &'a Prd, report: Report, diff: Diff) -> Self {
-        let first_awaiting = report.tasks.iter().position(|task| task.status == Status::PassedPendingReview);
+        let first_awaiting = report
+            .tasks
+            .iter()
+            .position(|task| task.status == Status::PassedPendingReview);
         let at = |index: usize| ListState::default().with_selected(Some(index));
         Self {
             session,
@@ -95,7 +98,8 @@ impl<'a> App<'a> {
     }
 
     pub(super) fn criterion(&self) -> Option<(&TaskReport, &CriterionReport)> {
-        self.task().and_then(|task| Some((task, task.criteria.get(self.criteria.selected()?)?)))
+        self.task()
+            .and_then(|task| Some((task, task.criteria.get(self.criteria.selected()?)?)))
     }
 
     pub(super) fn changed_files(&self) -> &[FileDiff] {
@@ -103,16 +107,23 @@ impl<'a> App<'a> {
     }
 
     pub(super) fn can_sign(&self) -> bool {
-        let is_awaited = self.criterion().is_some_and(|(task, it)| task.awaits(it) && !task.edited_since_run);
+        let is_awaited = self
+            .criterion()
+            .is_some_and(|(task, it)| task.awaits(it) && !task.edited_since_run);
         self.view == View::Evidence && is_awaited && self.report.review_log_fault.is_none()
     }
 
     pub(super) fn broken_chain(&self) -> Option<Error> {
-        self.report.review_log_fault.as_ref().map(|fault| review::broken_chain(fault, self.prd))
+        self.report
+            .review_log_fault
+            .as_ref()
+            .map(|fault| review::broken_chain(fault, self.prd))
     }
 
     pub(super) fn press(&mut self, key: KeyEvent) -> Option<Leave> {
-        let is_plain = !key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
+        let is_plain = !key
+            .modifiers
+            .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
         self.message = None;
         match (&mut self.dialog, key.code) {
             (_, KeyCode::Char('c')) if key.modifiers == KeyModifiers::CONTROL => {
@@ -122,8 +133,12 @@ impl<'a> App<'a> {
                 return Some(Leave::Quit);
             }
             _ if self.is_too_small => {}
-            (Some(_), KeyCode::Esc) | (Some(Dialog::Confirmation(_)), KeyCode::Char('n' | 'N')) => self.dialog = None,
-            (Some(Dialog::Note(note)), KeyCode::Enter) => self.dialog = Some(Dialog::Confirmation(note.to_string())),
+            (Some(_), KeyCode::Esc) | (Some(Dialog::Confirmation(_)), KeyCode::Char('n' | 'N')) => {
+                self.dialog = None
+            }
+            (Some(Dialog::Note(note)), KeyCode::Enter) => {
+                self.dialog = Some(Dialog::Confirmation(note.to_string()))
+            }
             (Some(Dialog::Note(note)), _) => match to_input_request(&Event::Key(key)) {
                 Some(InputRequest::InsertChar(c)) => self.type_text(&c.to_string()),
                 request => _ = request.and_then(|request| note.handle(request)),
@@ -143,15 +158,23 @@ impl<'a> App<'a> {
     pub(super) fn type_text(&mut self, text: &str) {
         if let Some(Dialog::Note(note)) = &mut self.dialog {
             let room = MAX_NOTE_CHARS.saturating_sub(note.value().chars().count());
-            for c in printable(&text.replace(['\r', '\n', '\t'], " ")).chars().take(room) {
+            for c in printable(&text.replace(['\r', '\n', '\t'], " "))
+                .chars()
+                .take(room)
+            {
                 note.handle(InputRequest::InsertChar(c));
             }
         }
     }
 
     fn sign(&mut self, note: &str) {
-        let Some((_, criterion)) = self.criterion() else { return };
-        let signed = self.session.sign(&criterion.address, Some(note), Channel::Tui).map(|it| wording::signed(&it));
+        let Some((_, criterion)) = self.criterion() else {
+            return;
+        };
+        let signed = self
+            .session
+            .sign(&criterion.address, Some(note), Channel::Tui)
+            .map(|it| wording::signed(&it));
         self.signed.extend(signed.clone());
         // Also after a refusal, which may have found the log altered.
         let read_again = self.session.report().map(|report| self.report = report);
@@ -161,13 +184,17 @@ impl<'a> App<'a> {
     fn navigate(&mut self, key: KeyCode) {
         let page = self.page as isize;
         match (key, self.view) {
-            (KeyCode::Char('s'), _) if self.can_sign() => self.dialog = Some(Dialog::Note(Input::default())),
+            (KeyCode::Char('s'), _) if self.can_sign() => {
+                self.dialog = Some(Dialog::Note(Input::default()))
+            }
             (KeyCode::Char('t'), _) | (KeyCode::Esc, View::Evidence) => self.view = View::Tasks,
             (KeyCode::Char('d'), View::Tasks | View::Evidence) => {
                 (self.before_diff, self.view) = (self.view, View::Files)
             }
             (KeyCode::Enter, View::Tasks) => self.open_task(),
-            (KeyCode::Enter, View::Files) if !self.changed_files().is_empty() => self.view = View::Hunks,
+            (KeyCode::Enter, View::Files) if !self.changed_files().is_empty() => {
+                self.view = View::Hunks
+            }
             (KeyCode::Esc, View::Hunks) => self.view = View::Files,
             (KeyCode::Esc, View::Files) => self.view = self.before_diff,
             (KeyCode::Char('j') | KeyCode::Down, _) => self.step(1),
@@ -176,7 +203,9 @@ impl<'a> App<'a> {
             (KeyCode::Char('g') | KeyCode::Home, _) => self.step(isize::MIN),
             (KeyCode::Char(' ') | KeyCode::PageDown, _) => self.scroll(page),
             (KeyCode::Char('b') | KeyCode::PageUp, _) => self.scroll(-page),
-            (KeyCode::Char('l') | KeyCode::Right, View::Files | View::Hunks) => self.hunks.left += SIDEWAYS,
+            (KeyCode::Char('l') | KeyCode::Right, View::Files | View::Hunks) => {
+                self.hunks.left += SIDEWAYS
+            }
             (KeyCode::Char('h') | KeyCode::Left, View::Files | View::Hunks) => {
                 self.hunks.left = self.hunks.left.saturating_sub(SIDEWAYS);
             }
@@ -187,22 +216,36 @@ impl<'a> App<'a> {
     /// At the first criterion that needs a person, or else that is not met.
     fn open_task(&mut self) {
         let Some(task) = self.task() else { return };
-        let awaited = task.criteria.iter().position(|criterion| task.awaits(criterion));
-        let first = awaited.or(task.criteria.iter().position(|criterion| !criterion.verdict.is_met()));
+        let awaited = task
+            .criteria
+            .iter()
+            .position(|criterion| task.awaits(criterion));
+        let first = awaited.or(task
+            .criteria
+            .iter()
+            .position(|criterion| !criterion.verdict.is_met()));
         self.criteria = ListState::default().with_selected(first.or(Some(0)));
         (self.view, self.evidence) = (View::Evidence, Scroll::default());
     }
 
     /// Moves the choice in the view's list.
     fn step(&mut self, by: isize) {
-        let (criteria, files) = (self.task().map_or(0, |task| task.criteria.len()), self.changed_files().len());
+        let (criteria, files) = (
+            self.task().map_or(0, |task| task.criteria.len()),
+            self.changed_files().len(),
+        );
         let (list, count, scroll) = match self.view {
             View::Tasks => (&mut self.tasks, self.report.tasks.len(), &mut self.evidence),
             View::Evidence => (&mut self.criteria, criteria, &mut self.evidence),
             View::Files => (&mut self.files, files, &mut self.hunks),
             View::Hunks => return self.scroll(by),
         };
-        list.select(Some(list.selected().unwrap_or(0).saturating_add_signed(by).min(count.saturating_sub(1))));
+        list.select(Some(
+            list.selected()
+                .unwrap_or(0)
+                .saturating_add_signed(by)
+                .min(count.saturating_sub(1)),
+        ));
         *scroll = Scroll::default();
     }
 

@@ -17,24 +17,46 @@ const MARGIN: usize = 8;
 pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let files = match &app.diff {
         Ok(files) => files,
-        Err(notice) => return frame.render_widget(Paragraph::new(notice.as_str()).wrap(Wrap { trim: false }), area),
+        Err(notice) => {
+            return frame.render_widget(
+                Paragraph::new(notice.as_str()).wrap(Wrap { trim: false }),
+                area,
+            );
+        }
     };
     let [above, below] = text::split(area, files.len());
-    let rows = files.iter().map(|file| row(file, text::row_width(area))).collect();
+    let rows = files
+        .iter()
+        .map(|file| row(file, text::row_width(area)))
+        .collect();
     text::list(frame, above, rows, &mut app.files, app.view == View::Files);
 
-    let Some((number, file)) = app.files.selected().and_then(|index| Some((index + 1, files.get(index)?))) else {
+    let Some((number, file)) = app
+        .files
+        .selected()
+        .and_then(|index| Some((index + 1, files.get(index)?)))
+    else {
         return;
     };
     let room = usize::from(area.width).saturating_sub(MARGIN);
     if app.hunks.left > 0 {
-        let longest = file.lines.iter().map(|line| console::measure_text_width(&expanded(line))).max().unwrap_or(0);
+        let longest = file
+            .lines
+            .iter()
+            .map(|line| console::measure_text_width(&expanded(line)))
+            .max()
+            .unwrap_or(0);
         app.hunks.left = app.hunks.left.min(longest.saturating_sub(room));
     }
     let (title, left) = (format!("file {number} of {}", files.len()), app.hunks.left);
-    app.page = text::pane(frame, below, &title, file.lines.len(), &mut app.hunks.top, |index| {
-        line(&file.lines[index], left, room)
-    });
+    app.page = text::pane(
+        frame,
+        below,
+        &title,
+        file.lines.len(),
+        &mut app.hunks.top,
+        |index| line(&file.lines[index], left, room),
+    );
 }
 
 fn row(file: &FileDiff, width: usize) -> Line<'static> {
@@ -43,7 +65,11 @@ fn row(file: &FileDiff, width: usize) -> Line<'static> {
     // The end of a path says more than its start.
     let room = width.saturating_sub(added.len() + removed.len() + change.chars().count() + 1);
     let excess = file.path.chars().count().saturating_sub(room);
-    let path = format!("{}{}", if excess > 0 { "…" } else { "" }, file.path.chars().skip(excess).collect::<String>());
+    let path = format!(
+        "{}{}",
+        if excess > 0 { "…" } else { "" },
+        file.path.chars().skip(excess).collect::<String>()
+    );
     Line::from_iter([
         Span::raw(path),
         Span::styled(change, DIM),
@@ -64,7 +90,14 @@ fn line(line: &DiffLine, left: usize, room: usize) -> Line<'static> {
         LineKind::Added => ('+', GREEN),
         LineKind::Removed => ('-', RED),
     };
-    let text = cut(&expanded(line).chars().skip(left).take(2 * room).collect::<String>(), room);
+    let text = cut(
+        &expanded(line)
+            .chars()
+            .skip(left)
+            .take(2 * room)
+            .collect::<String>(),
+        room,
+    );
     let number = Span::styled(format!("{:>6} ", line.number.unwrap_or_default()), DIM);
     Line::from_iter([number, Span::styled(format!("{sign}{text}"), style)])
 }

@@ -29,48 +29,85 @@ pub(super) fn everything(frame: &mut Frame, app: &mut App, in_color: bool) {
         return frame.render_widget(notice, frame.area());
     }
     let notice = notice(app, width);
-    let notice_height = if notice.lines.is_empty() { 0 } else { (notice.lines.len() as u16 + 1).min(height - 3) };
-    let heights =
-        [Constraint::Length(2), Constraint::Fill(1), Constraint::Length(notice_height), Constraint::Length(1)];
+    let notice_height = if notice.lines.is_empty() {
+        0
+    } else {
+        (notice.lines.len() as u16 + 1).min(height - 3)
+    };
+    let heights = [
+        Constraint::Length(2),
+        Constraint::Fill(1),
+        Constraint::Length(notice_height),
+        Constraint::Length(1),
+    ];
     let [header, body, below, footer] = Layout::vertical(heights).areas(frame.area());
 
     let rule = |side: Borders| Block::new().borders(side).border_style(DIM);
-    frame.render_widget(Paragraph::new(title(app, width.into())).block(rule(Borders::BOTTOM)), header);
+    frame.render_widget(
+        Paragraph::new(title(app, width.into())).block(rule(Borders::BOTTOM)),
+        header,
+    );
     match app.view {
         View::Tasks => tasks::draw(frame, body, app),
         View::Evidence => evidence::draw(frame, body, app),
         View::Files | View::Hunks => diff::draw(frame, body, app),
     }
-    frame.render_widget(Paragraph::new(notice.lines).block(rule(Borders::TOP)), below);
+    frame.render_widget(
+        Paragraph::new(notice.lines).block(rule(Borders::TOP)),
+        below,
+    );
     if let Some(Dialog::Note(note)) = &app.dialog {
         note_field(frame, Rect::new(2, below.bottom() - 1, width - 2, 1), note);
     }
     frame.render_widget(keys(app, width.into()), footer);
     if !in_color {
-        frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
+        frame
+            .buffer_mut()
+            .content
+            .iter_mut()
+            .for_each(|cell| cell.fg = Color::Reset);
     }
 }
 
 /// Scrolled so that the cursor is in sight.
 fn note_field(frame: &mut Frame, area: Rect, note: &Input) {
     let scroll = note.visual_scroll(usize::from(area.width) - 1);
-    frame.render_widget(Paragraph::new(note.value()).scroll((0, scroll as u16)), area);
-    frame.set_cursor_position(Position::new(area.x + note.visual_cursor().saturating_sub(scroll) as u16, area.y));
+    frame.render_widget(
+        Paragraph::new(note.value()).scroll((0, scroll as u16)),
+        area,
+    );
+    frame.set_cursor_position(Position::new(
+        area.x + note.visual_cursor().saturating_sub(scroll) as u16,
+        area.y,
+    ));
 }
 
 fn title(app: &App, width: usize) -> Line<'static> {
     let (view, subject) = match (app.view, app.task()) {
         (View::Evidence, Some(task)) => ("Evidence", format!("{}: {}", task.id, task.title)),
         (View::Tasks | View::Evidence, _) => ("Tasks", app.report.title.clone()),
-        (View::Files | View::Hunks, _) => ("Diff", "the working tree against the run's baseline".to_owned()),
+        (View::Files | View::Hunks, _) => (
+            "Diff",
+            "the working tree against the run's baseline".to_owned(),
+        ),
     };
     let status = match (app.view, app.task()) {
         (View::Evidence, Some(task)) => task.status.as_str(),
         _ => wording::run_status(app.report.status),
     };
     let room = width.saturating_sub(view.len() + status.len() + 5);
-    let subject = console::pad_str(&cut(&one_line(&subject), room), room, console::Alignment::Left, None).into_owned();
-    Line::from_iter([format!(" {view} ").bold().reversed(), format!(" {subject}  ").into(), status.bold()])
+    let subject = console::pad_str(
+        &cut(&one_line(&subject), room),
+        room,
+        console::Alignment::Left,
+        None,
+    )
+    .into_owned();
+    Line::from_iter([
+        format!(" {view} ").bold().reversed(),
+        format!(" {subject}  ").into(),
+        status.bold(),
+    ])
 }
 
 fn notice(app: &App, width: u16) -> Text {
@@ -82,17 +119,30 @@ fn notice(app: &App, width: u16) -> Text {
     match (&app.dialog, app.criterion(), &app.message) {
         (Some(Dialog::Note(note)), ..) => {
             match note.value().chars().count() {
-                MAX_NOTE_CHARS => text.add("", &format!("The note is full, at {MAX_NOTE_CHARS} characters:"), YELLOW),
+                MAX_NOTE_CHARS => text.add(
+                    "",
+                    &format!("The note is full, at {MAX_NOTE_CHARS} characters:"),
+                    YELLOW,
+                ),
                 _ => text.add("", "A note to keep with the sign-off (optional):", BOLD),
             }
             text.add("", ">", PLAIN);
         }
         (Some(Dialog::Confirmation(note)), Some((task, criterion)), _) => {
             let number = app.criteria.selected().unwrap_or(0) + 1;
-            text.add("", &format!("Sign off criterion {number} of {}? There is no undo.", task.id), BOLD);
-            for (label, quoted) in
-                [("  Task:      ", &task.title), ("  Criterion: ", &criterion.text), ("  Note:      ", note)]
-            {
+            text.add(
+                "",
+                &format!(
+                    "Sign off criterion {number} of {}? There is no undo.",
+                    task.id
+                ),
+                BOLD,
+            );
+            for (label, quoted) in [
+                ("  Task:      ", &task.title),
+                ("  Criterion: ", &criterion.text),
+                ("  Note:      ", note),
+            ] {
                 text.add(label, &cut(&one_line(quoted), QUOTED), PLAIN);
             }
         }
@@ -108,9 +158,20 @@ fn keys(app: &App, width: usize) -> Line<'static> {
         (Some(Dialog::Note(_)), _) => vec![("Enter", "go on"), ("Esc", "cancel")],
         (Some(Dialog::Confirmation(_)), _) => vec![("y", "sign off"), ("n", "cancel")],
         (None, View::Tasks) => vec![("j/k", "task"), ("Enter", "evidence"), ("d", "diff")],
-        (None, View::Evidence) => vec![("j/k", "criterion"), ("Space/b", "page"), ("d", "diff"), ("t", "tasks")],
+        (None, View::Evidence) => vec![
+            ("j/k", "criterion"),
+            ("Space/b", "page"),
+            ("d", "diff"),
+            ("t", "tasks"),
+        ],
         (None, View::Files) => {
-            vec![("j/k", "file"), ("Enter", "read"), ("Space/b", "page"), ("Esc", "back"), ("t", "tasks")]
+            vec![
+                ("j/k", "file"),
+                ("Enter", "read"),
+                ("Space/b", "page"),
+                ("Esc", "back"),
+                ("t", "tasks"),
+            ]
         }
         (None, View::Hunks) => {
             vec![
@@ -128,8 +189,16 @@ fn keys(app: &App, width: usize) -> Line<'static> {
         keys.push(("q", "quit"));
     }
     // On a narrow screen the last key, which is the way out, stays.
-    while keys.len() > 2 && keys.iter().map(|(key, action)| key.len() + action.len() + 3).sum::<usize>() > width + 2 {
+    while keys.len() > 2
+        && keys
+            .iter()
+            .map(|(key, action)| key.len() + action.len() + 3)
+            .sum::<usize>()
+            > width + 2
+    {
         keys.remove(keys.len() - 2);
     }
-    keys.into_iter().flat_map(|(key, action)| [key.bold(), format!(" {action}  ").dim()]).collect()
+    keys.into_iter()
+        .flat_map(|(key, action)| [key.bold(), format!(" {action}  ").dim()])
+        .collect()
 }

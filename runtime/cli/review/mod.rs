@@ -31,7 +31,9 @@ struct Screen(ManuallyDrop<DefaultTerminal>);
 
 impl Screen {
     fn open() -> io::Result<Self> {
-        let screen = Self(ManuallyDrop::new(ratatui::try_init().inspect_err(|_| _ = ratatui::try_restore())?));
+        let screen = Self(ManuallyDrop::new(
+            ratatui::try_init().inspect_err(|_| _ = ratatui::try_restore())?,
+        ));
         // Or a pasted line break and a `y` could sign.
         execute!(stdout(), EnableBracketedPaste).map(|()| screen)
     }
@@ -47,21 +49,45 @@ impl Drop for Screen {
 }
 
 pub(crate) fn show(mut app: App, interrupts: &Interrupts, terminal: &Terminal) -> Result<()> {
-    let ended = Screen::open().and_then(|screen| interact(screen, &mut app, interrupts, terminal.has_color()));
+    let ended = Screen::open()
+        .and_then(|screen| interact(screen, &mut app, interrupts, terminal.has_color()));
     app.signed.iter().for_each(|line| terminal.say(line));
     let help = "every sign-off that you confirmed is kept";
-    match ended.or_else(|error| if has_hung_up() { Ok(Leave::Stopped(Signal::Terminate)) } else { Err(error) }) {
+    match ended.or_else(|error| {
+        if has_hung_up() {
+            Ok(Leave::Stopped(Signal::Terminate))
+        } else {
+            Err(error)
+        }
+    }) {
         Ok(Leave::Quit) => Ok(()),
-        Ok(Leave::Stopped(signal)) => Err(Error { help: help.to_owned(), ..signal.into() }),
-        Err(error) => Err(Error::new(Cause::Io, format!("cannot use the terminal: {error}"), help)),
+        Ok(Leave::Stopped(signal)) => Err(Error {
+            help: help.to_owned(),
+            ..signal.into()
+        }),
+        Err(error) => Err(Error::new(
+            Cause::Io,
+            format!("cannot use the terminal: {error}"),
+            help,
+        )),
     }
 }
 
-fn interact(mut screen: Screen, app: &mut App, interrupts: &Interrupts, in_color: bool) -> io::Result<Leave> {
+fn interact(
+    mut screen: Screen,
+    app: &mut App,
+    interrupts: &Interrupts,
+    in_color: bool,
+) -> io::Result<Leave> {
     loop {
-        screen.0.draw(|frame| draw::everything(frame, app, in_color))?;
+        screen
+            .0
+            .draw(|frame| draw::everything(frame, app, in_color))?;
         #[cfg(debug_assertions)]
-        assert!(std::env::var_os("ZURDO_TEST_PANIC").is_none(), "a test asked for a panic");
+        assert!(
+            std::env::var_os("ZURDO_TEST_PANIC").is_none(),
+            "a test asked for a panic"
+        );
         let leave = match next_event(interrupts)? {
             Err(signal) => Some(Leave::Stopped(signal)),
             Ok(Event::Key(key)) if key.kind != KeyEventKind::Release => app.press(key),
@@ -70,7 +96,10 @@ fn interact(mut screen: Screen, app: &mut App, interrupts: &Interrupts, in_color
                 None
             }
             // Also if it has its old size again, since what was cut off is gone.
-            Ok(Event::Resize(columns, rows)) => screen.0.resize(Rect::new(0, 0, columns, rows)).map(|()| None)?,
+            Ok(Event::Resize(columns, rows)) => screen
+                .0
+                .resize(Rect::new(0, 0, columns, rows))
+                .map(|()| None)?,
             Ok(_) => None,
         };
         if let Some(leave) = leave {
@@ -81,7 +110,10 @@ fn interact(mut screen: Screen, app: &mut App, interrupts: &Interrupts, in_color
 
 fn next_event(interrupts: &Interrupts) -> io::Result<Result<Event, Signal>> {
     loop {
-        if let Some(signal) = interrupts.asked().or_else(|| has_hung_up().then_some(Signal::Terminate)) {
+        if let Some(signal) = interrupts
+            .asked()
+            .or_else(|| has_hung_up().then_some(Signal::Terminate))
+        {
             return Ok(Err(signal));
         }
         if event::poll(TICK)? {

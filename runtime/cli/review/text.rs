@@ -24,20 +24,34 @@ pub(super) struct Text {
 
 impl Text {
     pub(super) fn new(width: u16) -> Self {
-        Self { width: width.into(), lines: Vec::new() }
+        Self {
+            width: width.into(),
+            lines: Vec::new(),
+        }
     }
 
     /// Later lines are aligned with the end of `lead`.
     pub(super) fn add(&mut self, lead: &str, text: &str, style: Style) {
         let indent = " ".repeat(lead.chars().count());
-        let options = textwrap::Options::new(self.width).initial_indent(lead).subsequent_indent(&indent);
+        let options = textwrap::Options::new(self.width)
+            .initial_indent(lead)
+            .subsequent_indent(&indent);
         let text = printable(text).replace('\t', "    ");
-        let lines = if text.is_empty() { Vec::new() } else { textwrap::wrap(text.trim_end(), options) };
-        self.lines.extend(lines.into_iter().map(|line| Line::styled(line.into_owned(), style)));
+        let lines = if text.is_empty() {
+            Vec::new()
+        } else {
+            textwrap::wrap(text.trim_end(), options)
+        };
+        self.lines.extend(
+            lines
+                .into_iter()
+                .map(|line| Line::styled(line.into_owned(), style)),
+        );
     }
 
     pub(super) fn add_heading(&mut self, heading: &str) {
-        self.lines.extend([Line::default(), Line::styled(heading.to_owned(), BOLD)]);
+        self.lines
+            .extend([Line::default(), Line::styled(heading.to_owned(), BOLD)]);
     }
 }
 
@@ -46,9 +60,21 @@ pub(super) fn row_width(area: Rect) -> usize {
     usize::from(area.width).saturating_sub(CHOSEN.len())
 }
 
-pub(super) fn list(frame: &mut Frame, area: Rect, rows: Vec<Line>, state: &mut ListState, has_focus: bool) {
+pub(super) fn list(
+    frame: &mut Frame,
+    area: Rect,
+    rows: Vec<Line>,
+    state: &mut ListState,
+    has_focus: bool,
+) {
     let style = if has_focus { BOLD.reversed() } else { BOLD };
-    frame.render_stateful_widget(List::new(rows).highlight_symbol(CHOSEN).highlight_style(style), area, state);
+    frame.render_stateful_widget(
+        List::new(rows)
+            .highlight_symbol(CHOSEN)
+            .highlight_style(style),
+        area,
+        state,
+    );
 }
 
 /// A list of `rows` rows above, which takes a third at most, and the rest below.
@@ -69,10 +95,17 @@ pub(super) fn pane<'a>(
     let height = usize::from(area.height).saturating_sub(1);
     *top = (*top).min(count.saturating_sub(height));
     let end = count.min(*top + height);
-    let mut block = Block::new().borders(Borders::TOP).border_style(DIM).title(format!("─ {title} ").not_dim());
+    let mut block = Block::new()
+        .borders(Borders::TOP)
+        .border_style(DIM)
+        .title(format!("─ {title} ").not_dim());
     if count > height {
-        block = block.title(Line::from(format!(" {}-{end} of {count} ─", *top + 1)).right_aligned());
+        block =
+            block.title(Line::from(format!(" {}-{end} of {count} ─", *top + 1)).right_aligned());
     }
-    frame.render_widget(Paragraph::new((*top..end).map(line).collect::<Vec<_>>()).block(block), area);
+    frame.render_widget(
+        Paragraph::new((*top..end).map(line).collect::<Vec<_>>()).block(block),
+        area,
+    );
     height.max(1)
 }

@@ -29,7 +29,11 @@ impl Terminal {
         self.stop_spinner();
         if bill.calls > 0 {
             let calls = format!("{} to {}", counted(bill.calls, "call"), bill.model);
-            self.note(&[vec![calls], figures::spending(&bill.sum)].concat().join(" · "));
+            self.note(
+                &[vec![calls], figures::spending(&bill.sum)]
+                    .concat()
+                    .join(" · "),
+            );
         }
     }
 }
@@ -49,15 +53,30 @@ pub(crate) fn diff(patch: &str) -> String {
 }
 
 pub(crate) fn lessons(tasks: &[TaskMatches]) -> String {
-    let lesson = |Match { path, overlap, effect, body }: &Match| {
+    let lesson = |Match {
+                      path,
+                      overlap,
+                      effect,
+                      body,
+                  }: &Match| {
         let effect = match effect {
             Effect::Injected => "in the first prompt",
             Effect::Outranked => "outranked",
             Effect::Obligation => "an obligation",
         };
         let summary = cut(&one_line(body), SUMMARY_WIDTH);
-        format!("\n  {} ({effect}; by {})\n    {summary}", one_line(path), overlap.join(", "))
+        format!(
+            "\n  {} ({effect}; by {})\n    {summary}",
+            one_line(path),
+            overlap.join(", ")
+        )
     };
-    let task = |it: &TaskMatches| format!("{}{}", it.task_id, it.lessons.iter().map(lesson).collect::<String>());
+    let task = |it: &TaskMatches| {
+        format!(
+            "{}{}",
+            it.task_id,
+            it.lessons.iter().map(lesson).collect::<String>()
+        )
+    };
     tasks.iter().map(task).collect::<Vec<_>>().join("\n")
 }

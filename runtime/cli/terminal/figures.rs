@@ -8,7 +8,11 @@ use zurdo_engine::report::Sum;
 pub(crate) use zurdo_host::counted;
 
 pub(crate) fn duration(time: Duration) -> String {
-    if time.as_secs() < 10 { format!("{:.1}s", time.as_secs_f64()) } else { whole_seconds(time) }
+    if time.as_secs() < 10 {
+        format!("{:.1}s", time.as_secs_f64())
+    } else {
+        whole_seconds(time)
+    }
 }
 
 pub(crate) fn milliseconds(count: u64) -> String {
@@ -24,7 +28,9 @@ pub(crate) fn whole_seconds(time: Duration) -> String {
 }
 
 pub(crate) fn local_time(time: Timestamp, format: &str) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
+    time.to_zoned_datetime(TimeZone::system())
+        .strftime(format)
+        .to_string()
 }
 
 pub(crate) fn dollars(usd: f64) -> String {
@@ -51,16 +57,27 @@ pub(crate) fn spending(sum: &Sum) -> Vec<String> {
         (None, true) => Some("cost unknown".to_owned()),
         (cost, false) => cost,
     };
-    usage(sum.tokens_in, sum.tokens_out, sum.premium_requests).into_iter().chain(cost).collect()
+    usage(sum.tokens_in, sum.tokens_out, sum.premium_requests)
+        .into_iter()
+        .chain(cost)
+        .collect()
 }
 
 /// `1,234 tokens in, 56 out`, and premium requests if there are any.
-pub(crate) fn usage(tokens_in: Option<u64>, tokens_out: Option<u64>, premium_requests: Option<f64>) -> Vec<String> {
+pub(crate) fn usage(
+    tokens_in: Option<u64>,
+    tokens_out: Option<u64>,
+    premium_requests: Option<f64>,
+) -> Vec<String> {
     let tokens = tokens_in
         .zip(tokens_out)
         .map(|(input, output)| format!("{} tokens in, {} out", grouped(input), grouped(output)));
-    let requests =
-        premium_requests.map(|count| format!("{count} premium {}", if count == 1.0 { "request" } else { "requests" }));
+    let requests = premium_requests.map(|count| {
+        format!(
+            "{count} premium {}",
+            if count == 1.0 { "request" } else { "requests" }
+        )
+    });
     tokens.into_iter().chain(requests).collect()
 }
 

@@ -20,14 +20,23 @@ pub(super) struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     pub(super) fn only(terminal: &'a Terminal) -> Self {
-        Self { terminal, label: UNLABELLED.to_owned(), open_line: Vec::new() }
+        Self {
+            terminal,
+            label: UNLABELLED.to_owned(),
+            open_line: Vec::new(),
+        }
     }
 
     /// On a terminal, ids are padded to `widest`.
     pub(super) fn of_job(terminal: &'a Terminal, id: &str, widest: usize) -> Self {
         let label = format!("[{id}]");
-        let room = terminal.width().map_or(0, |width| (widest + "[]".len()).min(width / 3));
-        Self { label: format!("{label:room$} "), ..Self::only(terminal) }
+        let room = terminal
+            .width()
+            .map_or(0, |width| (widest + "[]".len()).min(width / 3));
+        Self {
+            label: format!("{label:room$} "),
+            ..Self::only(terminal)
+        }
     }
 
     pub(super) fn is_of_job(&self) -> bool {
@@ -36,9 +45,13 @@ impl<'a> Lane<'a> {
 
     pub(super) fn say(&self, text: &str) {
         match self.is_of_job() {
-            true => self
-                .terminal
-                .say(&text.lines().map(|line| format!("{}{line}", self.label)).collect::<Vec<_>>().join("\n")),
+            true => self.terminal.say(
+                &text
+                    .lines()
+                    .map(|line| format!("{}{line}", self.label))
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            ),
             false => self.terminal.say(text),
         }
     }
@@ -48,7 +61,10 @@ impl<'a> Lane<'a> {
     }
 
     pub(super) fn dimmed(&self, line: &str) {
-        self.say(&format!("{DIM}{}{DIM:#}", cut(line, self.width().unwrap_or(LOG_WIDTH))));
+        self.say(&format!(
+            "{DIM}{}{DIM:#}",
+            cut(line, self.width().unwrap_or(LOG_WIDTH))
+        ));
     }
 
     /// A job's steps pass through its live line, where it has one, so that they do not bury the verdicts.
@@ -58,7 +74,12 @@ impl<'a> Lane<'a> {
 
     pub(super) fn raw(&mut self, bytes: &[u8]) {
         if !self.is_of_job() {
-            self.open_line = bytes.last().copied().filter(|last| *last != b'\n').into_iter().collect();
+            self.open_line = bytes
+                .last()
+                .copied()
+                .filter(|last| *last != b'\n')
+                .into_iter()
+                .collect();
             let _ = self.terminal.write_stdout(bytes);
             return;
         }
@@ -74,14 +95,22 @@ impl<'a> Lane<'a> {
         let _ = match &std::mem::take(&mut self.open_line)[..] {
             [] => Ok(()),
             _ if !self.is_of_job() => self.terminal.write_stdout(b"\n"),
-            line => self
-                .terminal
-                .write_stdout(&[self.label.as_bytes(), line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat()),
+            line => self.terminal.write_stdout(
+                &[
+                    self.label.as_bytes(),
+                    line.strip_suffix(b"\n").unwrap_or(line),
+                    b"\n",
+                ]
+                .concat(),
+            ),
         };
     }
 
     pub(super) fn verdicts(&self, indent: usize) -> Verdicts {
-        Verdicts { indent, width: self.width() }
+        Verdicts {
+            indent,
+            width: self.width(),
+        }
     }
 
     pub(super) fn spin(&self, activity: &str, until: Option<Timestamp>) {
@@ -104,6 +133,10 @@ impl<'a> Lane<'a> {
     }
 
     fn width(&self) -> Option<usize> {
-        self.terminal.width().map(|width| width.saturating_sub(measure_text_width(&self.label)).max(width / 2))
+        self.terminal.width().map(|width| {
+            width
+                .saturating_sub(measure_text_width(&self.label))
+                .max(width / 2)
+        })
     }
 }

@@ -15,15 +15,28 @@ pub(crate) fn render(markdown: &str, width: Option<usize>) -> String {
         let mut taken = || std::mem::take(&mut text);
         match event {
             Event::End(TagEnd::Heading(_)) => page += &format!("{BOLD}{}{BOLD:#}\n\n", taken()),
-            Event::End(TagEnd::Paragraph) if lists.is_empty() => page += &(hanging("", &taken(), width) + "\n\n"),
+            Event::End(TagEnd::Paragraph) if lists.is_empty() => {
+                page += &(hanging("", &taken(), width) + "\n\n")
+            }
             Event::End(TagEnd::CodeBlock) => {
-                page.extend(taken().lines().map(|line| format!("{}\n", format!("    {line}").trim_end())));
+                page.extend(
+                    taken()
+                        .lines()
+                        .map(|line| format!("{}\n", format!("    {line}").trim_end())),
+                );
                 page += "\n";
             }
             Event::Start(Tag::List(first)) => lists.push(first),
             Event::End(TagEnd::Item) => {
-                let number = lists.last_mut().and_then(Option::as_mut).map(|next| std::mem::replace(next, *next + 1));
-                page += &(hanging(&number.map_or("- ".to_owned(), |it| format!("{it}. ")), &taken(), width) + "\n");
+                let number = lists
+                    .last_mut()
+                    .and_then(Option::as_mut)
+                    .map(|next| std::mem::replace(next, *next + 1));
+                page += &(hanging(
+                    &number.map_or("- ".to_owned(), |it| format!("{it}. ")),
+                    &taken(),
+                    width,
+                ) + "\n");
             }
             Event::End(TagEnd::List(_)) => {
                 lists.pop();
@@ -31,7 +44,9 @@ pub(crate) fn render(markdown: &str, width: Option<usize>) -> String {
             }
             Event::End(TagEnd::TableCell) => cells.push(taken()),
             Event::End(TagEnd::TableHead) => heads = std::mem::take(&mut cells),
-            Event::End(TagEnd::TableRow) => page += &row(&heads, &std::mem::take(&mut cells), width),
+            Event::End(TagEnd::TableRow) => {
+                page += &row(&heads, &std::mem::take(&mut cells), width)
+            }
             Event::End(TagEnd::Table) => page += "\n",
             Event::Text(part) | Event::InlineHtml(part) => text += &part,
             Event::Code(code) => text += &format!("`{code}`"),
@@ -43,9 +58,27 @@ pub(crate) fn render(markdown: &str, width: Option<usize>) -> String {
 }
 
 fn row(heads: &[String], cells: &[String], width: Option<usize>) -> String {
-    let Some((first, others)) = cells.split_first() else { return String::new() };
-    let labelled = others.iter().zip(&heads[1..]).filter(|(cell, _)| !cell.is_empty()).map(|(cell, head)| {
-        hanging("      ", &if others.len() > 1 { format!("{head}: {cell}") } else { cell.clone() }, width) + "\n"
-    });
-    format!("{BOLD}{}{BOLD:#}\n{}", hanging("  ", first, width), labelled.collect::<String>())
+    let Some((first, others)) = cells.split_first() else {
+        return String::new();
+    };
+    let labelled = others
+        .iter()
+        .zip(&heads[1..])
+        .filter(|(cell, _)| !cell.is_empty())
+        .map(|(cell, head)| {
+            hanging(
+                "      ",
+                &if others.len() > 1 {
+                    format!("{head}: {cell}")
+                } else {
+                    cell.clone()
+                },
+                width,
+            ) + "\n"
+        });
+    format!(
+        "{BOLD}{}{BOLD:#}\n{}",
+        hanging("  ", first, width),
+        labelled.collect::<String>()
+    )
 }

@@ -84,7 +84,10 @@ impl Terminal {
 
     /// Stdout and stderr since the last time.
     pub(crate) fn take_recording(&self) -> [String; 2] {
-        let streams = self.recorded().map(|mut streams| std::mem::take(&mut *streams)).unwrap_or_default();
+        let streams = self
+            .recorded()
+            .map(|mut streams| std::mem::take(&mut *streams))
+            .unwrap_or_default();
         streams.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
@@ -96,7 +99,9 @@ impl Terminal {
     pub(crate) fn result(&self, text: &str) -> Result<()> {
         self.stop_spinner();
         match self.write_stdout(self.styled(text, self.colors_stdout).as_bytes()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::cannot_write("stdout".as_ref(), &error)),
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::cannot_write("stdout".as_ref(), &error))
+            }
             _ => Ok(()),
         }
     }
@@ -126,9 +131,16 @@ impl Terminal {
     pub(crate) fn diagnostics(&self, diagnostics: &[Diagnostic]) {
         // A file's warnings would come again with every answer of a server.
         let shows_warnings = self.shows_warnings && self.recording.is_none();
-        for diagnostic in diagnostics.iter().filter(|diagnostic| diagnostic.is_error() || shows_warnings) {
+        for diagnostic in diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error() || shows_warnings)
+        {
             if self.logs_problems {
-                let (code, file, message) = (diagnostic.code, diagnostic.source.path(), printable(&diagnostic.message));
+                let (code, file, message) = (
+                    diagnostic.code,
+                    diagnostic.source.path(),
+                    printable(&diagnostic.message),
+                );
                 let line = diagnostic.source.position(diagnostic.span.start).line;
                 match diagnostic.is_error() {
                     true => tracing::error!(code, file, line, help = diagnostic.help, "{message}"),
@@ -160,7 +172,10 @@ impl Terminal {
 
     /// One line, so that a script's log is not flooded.
     pub(crate) fn deprecated(&self, old: &str, new: &str) {
-        self.warning(&format!("`zurdo {old}` is deprecated; use `zurdo {new}`"), "");
+        self.warning(
+            &format!("`zurdo {old}` is deprecated; use `zurdo {new}`"),
+            "",
+        );
     }
 
     pub(crate) fn error(&self, error: &Error) {
@@ -188,18 +203,36 @@ impl Terminal {
     fn problem(&self, label: &str, color: Style, message: &str, help: &str) {
         if self.prints_problems {
             let (color, width) = (color.bold(), self.columns(console::Term::stderr()));
-            let first = layout::hanging(&format!("{color}{label}:{color:#} "), &printable(message), width);
-            let second = layout::advice(&format!("{BOLD}{:>1$}:{BOLD:#} ", "help", label.len()), help, width);
-            let text = if help.is_empty() { first } else { format!("{first}\n{second}") };
+            let first = layout::hanging(
+                &format!("{color}{label}:{color:#} "),
+                &printable(message),
+                width,
+            );
+            let second = layout::advice(
+                &format!("{BOLD}{:>1$}:{BOLD:#} ", "help", label.len()),
+                help,
+                width,
+            );
+            let text = if help.is_empty() {
+                first
+            } else {
+                format!("{first}\n{second}")
+            };
             self.write_stderr(self.styled(&text, self.colors_stderr).as_bytes());
         }
     }
 
     fn styled(&self, text: &str, in_color: bool) -> String {
-        if in_color { format!("{text}\n") } else { format!("{}\n", anstream::adapter::strip_str(text)) }
+        if in_color {
+            format!("{text}\n")
+        } else {
+            format!("{}\n", anstream::adapter::strip_str(text))
+        }
     }
 
     fn columns(&self, term: console::Term) -> Option<usize> {
-        term.size_checked().filter(|_| self.recording.is_none()).map(|(_, columns)| usize::from(columns).max(40))
+        term.size_checked()
+            .filter(|_| self.recording.is_none())
+            .map(|(_, columns)| usize::from(columns).max(40))
     }
 }

@@ -33,7 +33,10 @@ impl Observer for Brief<'_> {
     fn observe(&self, event: &Event) {
         match *event {
             Event::Warning { message, help } => self.0.warning(message, help),
-            Event::InJob { task, event: Event::Warning { message, help } } => {
+            Event::InJob {
+                task,
+                event: Event::Warning { message, help },
+            } => {
                 self.0.warning(&format!("[{}] {message}", task.id), help);
             }
             Event::LockTakenOver { pid } => {
@@ -71,21 +74,29 @@ struct State {
 
 impl State {
     fn show_first_look(&mut self, lane: &Lane) {
-        self.first_look.drain(..).for_each(|result| lane.say(&lane.verdicts(4).hint(&result)));
-        self.first_look_at_gates.drain(..).for_each(|lines| lane.say(&lines));
+        self.first_look
+            .drain(..)
+            .for_each(|result| lane.say(&lane.verdicts(4).hint(&result)));
+        self.first_look_at_gates
+            .drain(..)
+            .for_each(|lines| lane.say(&lines));
     }
 }
 
 impl Observer for Progress<'_> {
     fn observe(&self, event: &Event) {
         let (job, event) = match *event {
-            Event::InJob { event: Event::Warning { .. }, .. } => (None, event),
+            Event::InJob {
+                event: Event::Warning { .. },
+                ..
+            } => (None, event),
             Event::InJob { task, event } => (Some(task.id.clone()), event),
             _ => (None, event),
         };
         let mut lanes = locked(&self.lanes);
-        let (lane, state) =
-            lanes.entry(job.clone()).or_insert_with(|| (self.open_lane(job.as_ref()), State::default()));
+        let (lane, state) = lanes
+            .entry(job.clone())
+            .or_insert_with(|| (self.open_lane(job.as_ref()), State::default()));
         self.show(event, lane, state);
         if let Event::JobEnded = event {
             lanes.remove(&job);
@@ -94,41 +105,88 @@ impl Observer for Progress<'_> {
 }
 
 impl<'a> Progress<'a> {
-    pub(crate) fn new(terminal: &'a Terminal, compiled: &'a Compiled, agent_view: AgentView) -> Self {
-        Self { terminal, compiled, agent_view, lanes: Mutex::default() }
+    pub(crate) fn new(
+        terminal: &'a Terminal,
+        compiled: &'a Compiled,
+        agent_view: AgentView,
+    ) -> Self {
+        Self {
+            terminal,
+            compiled,
+            agent_view,
+            lanes: Mutex::default(),
+        }
     }
 
     fn open_lane(&self, job: Option<&TaskId>) -> Lane<'a> {
-        let Some(id) = job else { return Lane::only(self.terminal) };
+        let Some(id) = job else {
+            return Lane::only(self.terminal);
+        };
         self.terminal.stop_spinner();
-        let widest = self.compiled.plan.tasks().iter().map(|task| task.id.as_str().len()).max();
+        let widest = self
+            .compiled
+            .plan
+            .tasks()
+            .iter()
+            .map(|task| task.id.as_str().len())
+            .max();
         Lane::of_job(self.terminal, id.as_str(), widest.unwrap_or_default())
     }
 
     fn show(&self, event: &Event, lane: &mut Lane, state: &mut State) {
         match *event {
-            Event::RunStarted { resumed, tasks, done, jobs, .. } => self.banner(lane, resumed, tasks, done, jobs),
-            Event::Note(text) => lane.wrapped(if state.is_in_task { "    " } else { "" }, &printable(text)),
-            Event::ModelProbed { model, .. } => {
-                lane.wrapped(&format!("{GREEN}✓{GREEN:#} "), &format!("{} answers", one_line(model)))
+            Event::RunStarted {
+                resumed,
+                tasks,
+                done,
+                jobs,
+                ..
+            } => self.banner(lane, resumed, tasks, done, jobs),
+            Event::Note(text) => {
+                lane.wrapped(if state.is_in_task { "    " } else { "" }, &printable(text))
             }
+            Event::ModelProbed { model, .. } => lane.wrapped(
+                &format!("{GREEN}✓{GREEN:#} "),
+                &format!("{} answers", one_line(model)),
+            ),
             Event::TaskStarted { task, position, of } => {
                 state.is_in_task = true;
                 if !lane.is_of_job() {
                     lane.say("");
                 }
-                let id = if lane.is_of_job() { String::new() } else { format!("{BOLD}{}{BOLD:#} — ", task.id) };
-                lane.wrapped(&format!("{BOLD}[{position}/{of}]{BOLD:#} "), &(id + &one_line(&task.title)));
+                let id = if lane.is_of_job() {
+                    String::new()
+                } else {
+                    format!("{BOLD}{}{BOLD:#} — ", task.id)
+                };
+                lane.wrapped(
+                    &format!("{BOLD}[{position}/{of}]{BOLD:#} "),
+                    &(id + &one_line(&task.title)),
+                );
             }
-            Event::HintChecked { attempt: None, result, .. } => state.first_look.push(result.clone()),
-            Event::AttemptStarted { attempt, of, model, .. } => {
-                for result in
-                    state.first_look.drain(..).filter(|result| attempt == 1 && result.passed && !result.is_manual())
+            Event::HintChecked {
+                attempt: None,
+                result,
+                ..
+            } => state.first_look.push(result.clone()),
+            Event::AttemptStarted {
+                attempt, of, model, ..
+            } => {
+                for result in state
+                    .first_look
+                    .drain(..)
+                    .filter(|result| attempt == 1 && result.passed && !result.is_manual())
                 {
-                    lane.dimmed(&format!("  already true, so it proves nothing: {}", one_line(&result.hint)));
+                    lane.dimmed(&format!(
+                        "  already true, so it proves nothing: {}",
+                        one_line(&result.hint)
+                    ));
                 }
                 state.first_look_at_gates.clear();
-                lane.say(&format!("  Attempt {attempt} of {of}, with {}", one_line(model)));
+                lane.say(&format!(
+                    "  Attempt {attempt} of {of}, with {}",
+                    one_line(model)
+                ));
             }
             Event::AgentInvoked { root, .. } => {
                 (state.steps, state.root) = (0, format!("{}/", root.display()));
@@ -143,42 +201,75 @@ impl<'a> Progress<'a> {
                 lane.end_raw_line();
                 lane.wrapped("    ", &call_line(call));
             }
-            Event::Waiting { reason, message, until, .. } => {
-                let what = if reason == WaitReason::UsageLimit { "Usage limit" } else { "The provider is unavailable" };
+            Event::Waiting {
+                reason,
+                message,
+                until,
+                ..
+            } => {
+                let what = if reason == WaitReason::UsageLimit {
+                    "Usage limit"
+                } else {
+                    "The provider is unavailable"
+                };
                 let is_far = jiff::Timestamp::now().duration_until(until).as_hours() >= 12;
                 let time = figures::local_time(until, if is_far { "%a %H:%M" } else { "%H:%M:%S" });
                 lane.wrapped(
                     &format!("    {YELLOW}!{YELLOW:#} "),
                     &format!("{what}: {}", cut(&one_line(message), LOG_WIDTH)),
                 );
-                lane.wrapped("      ", &format!("Trying again at {time}. This uses no attempt."));
+                lane.wrapped(
+                    "      ",
+                    &format!("Trying again at {time}. This uses no attempt."),
+                );
                 lane.spin("until the next try", Some(until));
             }
             Event::HintChecked { result, .. } => lane.say(&lane.verdicts(4).hint(result)),
-            Event::Judged { attempt: None, findings, violations } => {
-                state.first_look_at_gates = gates(lane, findings, violations)
-            }
-            Event::Judged { findings, violations, .. } => {
-                gates(lane, findings, violations).iter().for_each(|lines| lane.say(lines))
-            }
-            Event::Swept(sweep) => {
-                lane.say(&format!("\n{}", lane.verdicts(0).marked(sweep.status == SweepStatus::Passed, "final sweep")))
-            }
-            Event::Completed(result) => {
-                lane.say(&lane.verdicts(0).marked(result.command.succeeded(), "completion gate"))
-            }
+            Event::Judged {
+                attempt: None,
+                findings,
+                violations,
+            } => state.first_look_at_gates = gates(lane, findings, violations),
+            Event::Judged {
+                findings,
+                violations,
+                ..
+            } => gates(lane, findings, violations)
+                .iter()
+                .for_each(|lines| lane.say(lines)),
+            Event::Swept(sweep) => lane.say(&format!(
+                "\n{}",
+                lane.verdicts(0)
+                    .marked(sweep.status == SweepStatus::Passed, "final sweep")
+            )),
+            Event::Completed(result) => lane.say(
+                &lane
+                    .verdicts(0)
+                    .marked(result.command.succeeded(), "completion gate"),
+            ),
             Event::TaskStalled { repeat_count, .. } => {
                 lane.wrapped(
                     &format!("    {YELLOW}!{YELLOW:#} "),
                     &format!("Stalled: the same failure {repeat_count} times in a row"),
                 );
             }
-            Event::Diagnosed { opinion: Ok(opinion), .. } => {
-                let text =
-                    format!("Diagnosis, with {} confidence: {}", opinion.confidence, one_line(&opinion.hypothesis));
+            Event::Diagnosed {
+                opinion: Ok(opinion),
+                ..
+            } => {
+                let text = format!(
+                    "Diagnosis, with {} confidence: {}",
+                    opinion.confidence,
+                    one_line(&opinion.hypothesis)
+                );
                 lane.wrapped(&format!("    {YELLOW}?{YELLOW:#} "), &text);
             }
-            Event::TaskEnded { status, attempts, reason, .. } => {
+            Event::TaskEnded {
+                status,
+                attempts,
+                reason,
+                ..
+            } => {
                 state.is_in_task = false;
                 lane.pause();
                 state.show_first_look(lane);
@@ -205,30 +296,66 @@ impl<'a> Progress<'a> {
         let provider = plan.config.executor();
         let permissions = match provider.permissions {
             _ if provider.kind == ProviderKind::Command => "the program's own",
-            _ if zurdo_providers::facts(provider.kind).permissions_are_in(&provider.extra_args) => "as in extra_args",
+            _ if zurdo_providers::facts(provider.kind).permissions_are_in(&provider.extra_args) => {
+                "as in extra_args"
+            }
             Permissions::Workspace => "workspace",
             Permissions::Full => "full",
         };
-        let efforts = plan.config.effort_map.get(&provider.name).into_iter().flatten();
-        let of_all = if tasks < plan.tasks().len() { format!(" of {}", plan.tasks().len()) } else { String::new() };
-        let earlier = if resumed { format!(", resumed with {done} passed") } else { String::new() };
-        let at_once = if jobs > 1 { format!(", up to {jobs} at once") } else { String::new() };
+        let efforts = plan
+            .config
+            .effort_map
+            .get(&provider.name)
+            .into_iter()
+            .flatten();
+        let of_all = if tasks < plan.tasks().len() {
+            format!(" of {}", plan.tasks().len())
+        } else {
+            String::new()
+        };
+        let earlier = if resumed {
+            format!(", resumed with {done} passed")
+        } else {
+            String::new()
+        };
+        let at_once = if jobs > 1 {
+            format!(", up to {jobs} at once")
+        } else {
+            String::new()
+        };
         let rows = [
             ("PRD", prd.name().to_owned()),
             ("State", format!(".zurdo/{}", prd.slug())),
             ("Provider", format!("{} ({})", provider.name, provider.cli)),
-            ("Models", efforts.map(|(label, model)| format!("{label}={model}")).collect::<Vec<_>>().join(", ")),
+            (
+                "Models",
+                efforts
+                    .map(|(label, model)| format!("{label}={model}"))
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            ),
             ("Permissions", permissions.to_owned()),
             ("Tasks", format!("{tasks}{of_all}{earlier}{at_once}")),
         ];
-        lane.wrapped("", &format!("{BOLD}zurdo {}{BOLD:#} — {}", env!("CARGO_PKG_VERSION"), one_line(&plan.title)));
-        rows.iter().for_each(|(label, value)| lane.wrapped(&format!("  {DIM}{label:<12}{DIM:#} "), &one_line(value)));
+        lane.wrapped(
+            "",
+            &format!(
+                "{BOLD}zurdo {}{BOLD:#} — {}",
+                env!("CARGO_PKG_VERSION"),
+                one_line(&plan.title)
+            ),
+        );
+        rows.iter().for_each(|(label, value)| {
+            lane.wrapped(&format!("  {DIM}{label:<12}{DIM:#} "), &one_line(value))
+        });
     }
 
     fn agent_output(&self, lane: &mut Lane, live: Live, state: &mut State) {
         match (self.agent_view, live) {
             (AgentView::Raw, Live::Raw(bytes @ [_, ..])) => lane.raw(bytes),
-            (AgentView::Steps, Live::Step(step)) if lane.has_live_steps() => lane.reword(&describe(step, &state.root)),
+            (AgentView::Steps, Live::Step(step)) if lane.has_live_steps() => {
+                lane.reword(&describe(step, &state.root))
+            }
             (AgentView::Steps, Live::Step(step)) => {
                 state.steps += 1;
                 if state.steps <= MAX_STEPS_SHOWN {
@@ -244,10 +371,23 @@ impl<'a> Progress<'a> {
 
 fn gates(lane: &Lane, findings: &Findings, violations: &[Violation]) -> Vec<String> {
     let verdicts = lane.verdicts(4);
-    let standing = findings.standing_results.iter().map(|result| verdicts.labelled("standing rule: ", result));
-    let coverage = findings.coverage.iter().map(|result| verdicts.coverage(result));
-    let clean_room = findings.clean_room.iter().map(|result| verdicts.clean_room(result));
-    standing.chain(verdicts.frozen(violations)).chain(coverage).chain(clean_room).collect()
+    let standing = findings
+        .standing_results
+        .iter()
+        .map(|result| verdicts.labelled("standing rule: ", result));
+    let coverage = findings
+        .coverage
+        .iter()
+        .map(|result| verdicts.coverage(result));
+    let clean_room = findings
+        .clean_room
+        .iter()
+        .map(|result| verdicts.clean_room(result));
+    standing
+        .chain(verdicts.frozen(violations))
+        .chain(coverage)
+        .chain(clean_room)
+        .collect()
 }
 
 fn describe(step: &Step, root: &str) -> String {
@@ -270,10 +410,21 @@ fn call_line(call: &CallEnd) -> String {
         Some(code) => format!("The agent exited with {code} after {time}"),
         None => format!("The agent was stopped after {time}"),
     };
-    let Spend { tokens_in, tokens_out, premium_requests, cost_usd_est, .. } = *call.spend;
-    let usage =
-        figures::usage(tokens_in, tokens_out, premium_requests).into_iter().chain(cost_usd_est.map(figures::dollars));
-    [ending].into_iter().chain(usage).collect::<Vec<_>>().join(" · ")
+    let Spend {
+        tokens_in,
+        tokens_out,
+        premium_requests,
+        cost_usd_est,
+        ..
+    } = *call.spend;
+    let usage = figures::usage(tokens_in, tokens_out, premium_requests)
+        .into_iter()
+        .chain(cost_usd_est.map(figures::dollars));
+    [ending]
+        .into_iter()
+        .chain(usage)
+        .collect::<Vec<_>>()
+        .join(" · ")
 }
 
 pub(crate) fn status_word(status: Status) -> String {

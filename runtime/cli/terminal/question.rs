@@ -12,14 +12,21 @@ use super::Terminal;
 impl Terminal {
     /// Only a typed yes is one. `None` when nobody can be asked.
     pub(crate) fn confirm(&self, question: &str, interrupts: &Interrupts) -> Result<Option<bool>> {
-        Ok(self.ask(question, &["no", "yes"], interrupts)?.map(|answer| answer == "yes"))
+        Ok(self
+            .ask(question, &["no", "yes"], interrupts)?
+            .map(|answer| answer == "yes"))
     }
 
     /// For a deletion that `--yes` would have confirmed.
     pub(crate) fn confirm_deleting(&self, what: &str, interrupts: &Interrupts) -> Result<bool> {
-        self.confirm(&format!("Delete {what}?"), interrupts)?.ok_or_else(|| {
-            Error::new(Cause::Usage, "there is no terminal to confirm on", format!("pass `--yes` to delete {what}"))
-        })
+        self.confirm(&format!("Delete {what}?"), interrupts)?
+            .ok_or_else(|| {
+                Error::new(
+                    Cause::Usage,
+                    "there is no terminal to confirm on",
+                    format!("pass `--yes` to delete {what}"),
+                )
+            })
     }
 
     /// One of `choices`, typed whole or by any start that only it has. Enter alone picks the first.
@@ -35,9 +42,18 @@ impl Terminal {
         }
         self.stop_spinner();
         loop {
-            self.write_stderr(format!("{question} ({}) [{}]: ", choices.join(", "), choices[0]).as_bytes());
-            let answer = read_line(interrupts).inspect_err(|_| self.write_stderr(b"\n"))?.trim().to_lowercase();
-            let matching: Vec<&str> = choices.iter().copied().filter(|choice| choice.starts_with(&answer)).collect();
+            self.write_stderr(
+                format!("{question} ({}) [{}]: ", choices.join(", "), choices[0]).as_bytes(),
+            );
+            let answer = read_line(interrupts)
+                .inspect_err(|_| self.write_stderr(b"\n"))?
+                .trim()
+                .to_lowercase();
+            let matching: Vec<&str> = choices
+                .iter()
+                .copied()
+                .filter(|choice| choice.starts_with(&answer))
+                .collect();
             if answer.is_empty() || matching.len() == 1 {
                 return Ok(Some(matching[0]));
             }
@@ -49,7 +65,12 @@ impl Terminal {
 /// On a thread of its own, since a blocked read would not notice Ctrl-C. Ctrl-D counts as one.
 fn read_line(interrupts: &Interrupts) -> Result<String, Signal> {
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || io::stdin().lines().next().and_then(|line| sender.send(line.ok()?).ok()));
+    thread::spawn(move || {
+        io::stdin()
+            .lines()
+            .next()
+            .and_then(|line| sender.send(line.ok()?).ok())
+    });
     loop {
         match receiver.recv_timeout(Duration::from_millis(50)) {
             Ok(line) => return Ok(line),

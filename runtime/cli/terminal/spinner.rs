@@ -8,7 +8,9 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use console::Term;
-use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle, TermLike};
+use indicatif::{
+    MultiProgress, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle, TermLike,
+};
 use jiff::Timestamp;
 use zurdo_host::locked;
 
@@ -28,11 +30,17 @@ impl Spinner {
     pub(super) fn new(is_enabled: bool) -> Self {
         let target = || {
             ProgressDrawTarget::term_like_with_hz(
-                Box::new(Narrower { term: Term::buffered_stdout(), written: 0.into() }),
+                Box::new(Narrower {
+                    term: Term::buffered_stdout(),
+                    written: 0.into(),
+                }),
                 20,
             )
         };
-        Self { screen: is_enabled.then(|| MultiProgress::with_draw_target(target())), lines: Mutex::default() }
+        Self {
+            screen: is_enabled.then(|| MultiProgress::with_draw_target(target())),
+            lines: Mutex::default(),
+        }
     }
 
     pub(super) fn is_enabled(&self) -> bool {
@@ -50,11 +58,13 @@ impl Spinner {
     pub(super) fn spin(&self, label: &str, activity: &str, until: Option<Timestamp>) {
         let Some(screen) = &self.screen else { return };
         let clock = move |state: &ProgressState, out: &mut dyn Write| {
-            let left =
-                until.map(|until| Duration::try_from(Timestamp::now().duration_until(until)).unwrap_or_default());
+            let left = until.map(|until| {
+                Duration::try_from(Timestamp::now().duration_until(until)).unwrap_or_default()
+            });
             let _ = out.write_str(&figures::whole_seconds(left.unwrap_or(state.elapsed())));
         };
-        let style = ProgressStyle::with_template("{prefix}    {spinner} {clock} {wide_msg}").expect("a valid template");
+        let style = ProgressStyle::with_template("{prefix}    {spinner} {clock} {wide_msg}")
+            .expect("a valid template");
         let mut lines = self.lines();
         let bar = lines
             .entry(label.to_owned())
@@ -67,7 +77,9 @@ impl Spinner {
 
     /// Changes a line's words, and keeps its clock running.
     pub(super) fn reword(&self, label: &str, activity: &str) {
-        self.lines().get(label).inspect(|bar| bar.set_message(layout::one_line(activity)));
+        self.lines()
+            .get(label)
+            .inspect(|bar| bar.set_message(layout::one_line(activity)));
     }
 
     pub(super) fn stop(&self, label: &str) {
@@ -106,7 +118,10 @@ struct Narrower {
 
 impl TermLike for Narrower {
     fn width(&self) -> u16 {
-        self.term.width().saturating_sub("^C^C ".len() as u16).max(1)
+        self.term
+            .width()
+            .saturating_sub("^C^C ".len() as u16)
+            .max(1)
     }
 
     fn height(&self) -> u16 {
@@ -139,7 +154,8 @@ impl TermLike for Narrower {
         if !text.is_empty() && self.written.load(Ordering::Relaxed) >= usize::from(self.width()) {
             self.write_line("")?;
         }
-        self.written.fetch_add(console::measure_text_width(text), Ordering::Relaxed);
+        self.written
+            .fetch_add(console::measure_text_width(text), Ordering::Relaxed);
         self.term.write_str(text)
     }
 

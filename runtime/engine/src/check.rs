@@ -11,7 +11,9 @@ use zurdo_host::git::{Git, TreeId, Trees};
 
 use crate::error::Writing;
 use crate::gates::sweep::Known;
-use crate::gates::{Checker, CleanRoomResult, CoverageResult, CoverageStatus, SweptTask, changed_lines, coverage};
+use crate::gates::{
+    Checker, CleanRoomResult, CoverageResult, CoverageStatus, SweptTask, changed_lines, coverage,
+};
 use crate::{Cause, Compiled, Error, Observer, Prd, Project, Result};
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,13 +41,23 @@ pub struct Check<'a> {
 impl Check<'_> {
     /// Under the base's config if it has one, so that a branch cannot loosen the gates that judge it.
     pub fn compile(&self, prd: Prd) -> Result<Compiled> {
-        let Some(Base { commit, config: Some(config), .. }) = &self.base else { return self.project.compile(prd) };
-        self.project.compile_under(prd, Some(config.clone())).map_err(|error| match error.cause {
-            Cause::DoesNotCompile => {
-                Error { message: format!("{} under the config of {commit}", error.message), ..error }
-            }
-            _ => error,
-        })
+        let Some(Base {
+            commit,
+            config: Some(config),
+            ..
+        }) = &self.base
+        else {
+            return self.project.compile(prd);
+        };
+        self.project
+            .compile_under(prd, Some(config.clone()))
+            .map_err(|error| match error.cause {
+                Cause::DoesNotCompile => Error {
+                    message: format!("{} under the config of {commit}", error.message),
+                    ..error
+                },
+                _ => error,
+            })
     }
 
     pub fn run(&self, compiled: &Compiled) -> Result<Checked> {
@@ -53,7 +65,12 @@ impl Check<'_> {
         let named = crate::run::named_tasks(plan, self.only)?;
         let is_wanted = |task: &&Task| named.is_empty() || named.iter().any(|it| it.id == task.id);
         let selected: Vec<&Task> = plan.order().into_iter().filter(is_wanted).collect();
-        let checker = Checker::new(compiled, self.project.workspace(), self.interrupts, self.observer);
+        let checker = Checker::new(
+            compiled,
+            self.project.workspace(),
+            self.interrupts,
+            self.observer,
+        );
 
         let mut violations = self.violations(config)?;
         let (tasks, standing_results) = checker.sweep(&selected, &mut Known::default())?;
@@ -63,11 +80,21 @@ impl Check<'_> {
             && violations.is_empty();
 
         let coverage = if ok { self.coverage(&checker)? } else { None };
-        ok &= coverage.as_ref().is_none_or(|coverage| coverage.status != CoverageStatus::Failed);
-        let mode = if ok && self.clean_room { CleanRoom::Tree } else { CleanRoom::Off };
+        ok &= coverage
+            .as_ref()
+            .is_none_or(|coverage| coverage.status != CoverageStatus::Failed);
+        let mode = if ok && self.clean_room {
+            CleanRoom::Tree
+        } else {
+            CleanRoom::Off
+        };
         let clean_room = checker.clean_room(mode, None, |room| {
             let (tasks, standing) = room.sweep(&selected, &mut Known::default())?;
-            Ok(tasks.into_iter().flat_map(|task| task.criteria_results).chain(standing).collect())
+            Ok(tasks
+                .into_iter()
+                .flat_map(|task| task.criteria_results)
+                .chain(standing)
+                .collect())
         })?;
         ok &= clean_room.as_ref().is_none_or(|room| room.passed);
 
@@ -84,19 +111,30 @@ impl Check<'_> {
     }
 
     fn violations(&self, config: &Config) -> Result<BTreeSet<String>> {
-        let (Some(base), protected) = (&self.base, config.verification.protected()) else { return Ok(BTreeSet::new()) };
+        let (Some(base), protected) = (&self.base, config.verification.protected()) else {
+            return Ok(BTreeSet::new());
+        };
         let changed = base.compare(|now| base.trees.changed_paths(&base.tree, now))?;
-        Ok(changed.into_iter().filter(|path| protected.iter().any(|glob| glob.covers(path))).collect())
+        Ok(changed
+            .into_iter()
+            .filter(|path| protected.iter().any(|glob| glob.covers(path)))
+            .collect())
     }
 
     fn coverage(&self, checker: &Checker) -> Result<Option<CoverageResult>> {
-        let (Some(base), Some(table)) = (&self.base, coverage::enabled(&checker.plan.config)) else { return Ok(None) };
+        let (Some(base), Some(table)) = (&self.base, coverage::enabled(&checker.plan.config))
+        else {
+            return Ok(None);
+        };
         let is_wanted = |path: &str| coverage::is_measured(table, path);
-        let changed = base.compare(|now| changed_lines::of(&base.trees, &[(&base.tree, now)], now, &is_wanted))?;
+        let changed = base
+            .compare(|now| changed_lines::of(&base.trees, &[(&base.tree, now)], now, &is_wanted))?;
         if !changed.is_empty() {
             checker.require_coverage_tools()?;
         }
-        checker.coverage(table, table.threshold, &changed, &BTreeSet::new()).map(Some)
+        checker
+            .coverage(table, table.threshold, &changed, &BTreeSet::new())
+            .map(Some)
     }
 }
 
@@ -114,19 +152,36 @@ impl Base {
         let git = Git::of(project.workspace());
         let unknown = |why: &dyn std::fmt::Display| {
             let help = "name a branch, tag or commit of this repository; a shallow clone may have to fetch it first";
-            Error::new(Cause::Usage, format!("cannot compare with `{revision}`: {why}"), help)
+            Error::new(
+                Cause::Usage,
+                format!("cannot compare with `{revision}`: {why}"),
+                help,
+            )
         };
-        project.git_dir().ok_or_else(|| unknown(&"this folder is not the top of a git work tree"))?;
+        project
+            .git_dir()
+            .ok_or_else(|| unknown(&"this folder is not the top of a git work tree"))?;
         let resolve = |name: String| {
-            git.line(&["rev-parse", "--verify", "--end-of-options", &name]).map_err(|error| unknown(&error))
+            git.line(&["rev-parse", "--verify", "--end-of-options", &name])
+                .map_err(|error| unknown(&error))
         };
         let commit = resolve(format!("{revision}^{{commit}}"))?;
-        let tree = resolve(format!("{commit}^{{tree}}"))?.try_into().map_err(|error| unknown(&error))?;
-        let has_config =
-            !git.line(&["ls-tree", &commit, "--", CONFIG_PATH]).map_err(|error| unknown(&error))?.is_empty();
-        let config = has_config.then(|| git.run(&["cat-file", "blob", &format!("{commit}:{CONFIG_PATH}")], &[]));
+        let tree = resolve(format!("{commit}^{{tree}}"))?
+            .try_into()
+            .map_err(|error| unknown(&error))?;
+        let has_config = !git
+            .line(&["ls-tree", &commit, "--", CONFIG_PATH])
+            .map_err(|error| unknown(&error))?
+            .is_empty();
+        let config = has_config.then(|| {
+            git.run(
+                &["cat-file", "blob", &format!("{commit}:{CONFIG_PATH}")],
+                &[],
+            )
+        });
         let scratch = tempfile::tempdir().writing(&std::env::temp_dir())?;
-        let trees = Trees::of_repository(project.workspace(), scratch.path()).writing(scratch.path())?;
+        let trees =
+            Trees::of_repository(project.workspace(), scratch.path()).writing(scratch.path())?;
         Ok(Self {
             commit,
             tree,
@@ -137,6 +192,9 @@ impl Base {
     }
 
     fn compare<T>(&self, with: impl FnOnce(&TreeId) -> std::io::Result<T>) -> Result<T> {
-        self.trees.of_working_tree().and_then(|now| with(&now)).map_err(Error::without_baseline)
+        self.trees
+            .of_working_tree()
+            .and_then(|now| with(&now))
+            .map_err(Error::without_baseline)
     }
 }

@@ -24,10 +24,18 @@ impl TreeCopy {
         Self::fill(original, isolation, parent, |folder| {
             let root = original.root();
             let paths: Vec<PathBuf> = if Git::is_repository(root) {
-                Git::of(original).files()?.into_keys().map(PathBuf::from).collect()
+                Git::of(original)
+                    .files()?
+                    .into_keys()
+                    .map(PathBuf::from)
+                    .collect()
             } else {
                 let rules = IgnoreRules::capture(original, &[Area::EVERYTHING]);
-                rules.list(root, &Area::EVERYTHING).into_iter().map(PathBuf::from).collect()
+                rules
+                    .list(root, &Area::EVERYTHING)
+                    .into_iter()
+                    .map(PathBuf::from)
+                    .collect()
             };
             paths.iter().try_for_each(|path| copy(root, folder, path))
         })
@@ -40,7 +48,9 @@ impl TreeCopy {
         trees: &Trees,
         tree: &TreeId,
     ) -> Result<Self> {
-        Self::fill(original, isolation, &std::env::temp_dir(), |folder| trees.check_out(tree, folder))
+        Self::fill(original, isolation, &std::env::temp_dir(), |folder| {
+            trees.check_out(tree, folder)
+        })
     }
 
     /// A private folder beside the copy, which goes with it.
@@ -54,11 +64,17 @@ impl TreeCopy {
         parent: &Path,
         write: impl FnOnce(&Path) -> io::Result<()>,
     ) -> Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("zurdo-copy-").tempdir_in(parent).writing(parent)?;
+        let scratch = tempfile::Builder::new()
+            .prefix("zurdo-copy-")
+            .tempdir_in(parent)
+            .writing(parent)?;
         let root = original.root();
         // Under the same name, which some build tools take for the project's.
-        let folder =
-            scratch.path().canonicalize().writing(scratch.path())?.join(root.file_name().unwrap_or("tree".as_ref()));
+        let folder = scratch
+            .path()
+            .canonicalize()
+            .writing(scratch.path())?
+            .join(root.file_name().unwrap_or("tree".as_ref()));
         fs::create_dir(&folder).writing(&folder)?;
         if Git::is_repository(root) {
             // For hints and build scripts that ask git something.
@@ -67,9 +83,16 @@ impl TreeCopy {
         write(&folder).writing(&folder)?;
         let mut brought = globs::matching(root, &isolation.copy, &IgnoreRules::default());
         brought.insert(".zurdo/.gitignore".to_owned());
-        let mut missing = brought.iter().filter(|path| folder.join(path).symlink_metadata().is_err());
-        missing.try_for_each(|path| copy(root, &folder, path.as_ref())).writing(&folder)?;
-        Ok(Self { workspace: original.moved_to(&folder), scratch })
+        let mut missing = brought
+            .iter()
+            .filter(|path| folder.join(path).symlink_metadata().is_err());
+        missing
+            .try_for_each(|path| copy(root, &folder, path.as_ref()))
+            .writing(&folder)?;
+        Ok(Self {
+            workspace: original.moved_to(&folder),
+            scratch,
+        })
     }
 }
 
@@ -77,13 +100,19 @@ impl TreeCopy {
 fn copy(from: &Path, to: &Path, path: &Path) -> io::Result<()> {
     let (source, target) = (from.join(path), to.join(path));
     // An absolute link would lead back to the original, and to its ignored files.
-    let inside = fs::read_link(&source).ok().and_then(|link| Some(to.join(link.strip_prefix(from).ok()?)));
+    let inside = fs::read_link(&source)
+        .ok()
+        .and_then(|link| Some(to.join(link.strip_prefix(from).ok()?)));
     let relink = |()| match inside {
-        Some(link) => fs::remove_file(&target).and_then(|()| std::os::unix::fs::symlink(link, &target)),
+        Some(link) => {
+            fs::remove_file(&target).and_then(|()| std::os::unix::fs::symlink(link, &target))
+        }
         None => Ok(()),
     };
-    files::copy_entry(&source, &target).and_then(relink).or_else(|error| match error.kind() {
-        io::ErrorKind::NotFound => Ok(()),
-        kind => Err(io::Error::new(kind, format!("{}: {error}", path.display()))),
-    })
+    files::copy_entry(&source, &target)
+        .and_then(relink)
+        .or_else(|error| match error.kind() {
+            io::ErrorKind::NotFound => Ok(()),
+            kind => Err(io::Error::new(kind, format!("{}: {error}", path.display()))),
+        })
 }

@@ -66,26 +66,51 @@ pub struct Error {
 
 impl Error {
     pub fn new(cause: Cause, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { cause, message: message.into(), help: help.into(), diagnostics: Vec::new() }
+        Self {
+            cause,
+            message: message.into(),
+            help: help.into(),
+            diagnostics: Vec::new(),
+        }
     }
 
     pub fn does_not_compile(diagnostics: Vec<Diagnostic>) -> Self {
-        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+        let errors = diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
+            .count();
         let message = format!("{} found", counted(errors, "error"));
-        Self { diagnostics, ..Self::new(Cause::DoesNotCompile, message, "mend what is shown above, then try again") }
+        Self {
+            diagnostics,
+            ..Self::new(
+                Cause::DoesNotCompile,
+                message,
+                "mend what is shown above, then try again",
+            )
+        }
     }
 
     pub(crate) fn without_baseline(error: io::Error) -> Self {
         let help = "check the disk space and that `git status` works here, then try again";
-        Self::new(Cause::NoBaseline, format!("cannot compare the working tree with its baseline: {error}"), help)
+        Self::new(
+            Cause::NoBaseline,
+            format!("cannot compare the working tree with its baseline: {error}"),
+            help,
+        )
     }
 
     pub fn cannot_write(path: &Path, error: &io::Error) -> Self {
         let help = match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some disk space, then try again",
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                "free some disk space, then try again"
+            }
             _ => "check that the folder exists and that you may write to it, then try again",
         };
-        Self::new(Cause::Io, format!("cannot write {}: {error}", path.display()), help)
+        Self::new(
+            Cause::Io,
+            format!("cannot write {}: {error}", path.display()),
+            help,
+        )
     }
 }
 

@@ -33,13 +33,39 @@ pub(crate) fn of(findings: &Findings) -> Option<String> {
     let mut hash = Sha256::new();
     hash.update(format!("{:?}", findings.frozen_violations));
     findings.merge.iter().for_each(|merge| {
-        hash.update(format!("{:?}", (&merge.conflicts, &merge.in_the_way, &merge.frozen_violations)))
+        hash.update(format!(
+            "{:?}",
+            (
+                &merge.conflicts,
+                &merge.in_the_way,
+                &merge.frozen_violations
+            )
+        ))
     });
-    for source in findings.coverage.iter().flat_map(|coverage| &coverage.sources) {
-        hash.update(format!("{:?}", (&source.name, &source.uncovered, &source.unreached, &source.excluded)));
+    for source in findings
+        .coverage
+        .iter()
+        .flat_map(|coverage| &coverage.sources)
+    {
+        hash.update(format!(
+            "{:?}",
+            (
+                &source.name,
+                &source.uncovered,
+                &source.unreached,
+                &source.excluded
+            )
+        ));
     }
-    let commands = findings.coverage.iter().flat_map(|coverage| &coverage.sources).map(|source| &source.failed_command);
-    for command in commands.chain(findings.clean_room.iter().map(|room| &room.failed_setup)).flatten() {
+    let commands = findings
+        .coverage
+        .iter()
+        .flat_map(|coverage| &coverage.sources)
+        .map(|source| &source.failed_command);
+    for command in commands
+        .chain(findings.clean_room.iter().map(|room| &room.failed_setup))
+        .flatten()
+    {
         hash.update(format!("{}\0{:?}\0", command.command, command.exit_code));
         INCIDENTAL
             .replace_all(&command.output(), "")
@@ -50,16 +76,24 @@ pub(crate) fn of(findings: &Findings) -> Option<String> {
     }
     let results = findings.results();
     for (index, result) in results.enumerate().filter(|(_, result)| !result.passed) {
-        hash.update(format!("{index}\0{}\0{:?}\0{:?}\0", result.hint, result.failure_reason, result.exit_code));
-        for (output, size) in
-            [(&result.stdout_truncated, result.stdout_bytes), (&result.stderr_truncated, result.stderr_bytes)]
-        {
+        hash.update(format!(
+            "{index}\0{}\0{:?}\0{:?}\0",
+            result.hint, result.failure_reason, result.exit_code
+        ));
+        for (output, size) in [
+            (&result.stdout_truncated, result.stdout_bytes),
+            (&result.stderr_truncated, result.stderr_bytes),
+        ] {
             let output = output.as_deref().unwrap_or_default();
             let was_cut = size > output.len() as u64;
             let steady = INCIDENTAL.replace_all(output, "");
             let whole_lines: Vec<&str> = steady.lines().skip(usize::from(was_cut)).collect();
             let compared = if was_cut { LINES_COMPARED } else { usize::MAX };
-            whole_lines.iter().rev().take(compared).for_each(|line| hash.update(format!("{line}\n")));
+            whole_lines
+                .iter()
+                .rev()
+                .take(compared)
+                .for_each(|line| hash.update(format!("{line}\n")));
         }
     }
     Some(format!("sha256:{}", hex::encode(hash.finalize())))

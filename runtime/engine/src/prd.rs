@@ -21,24 +21,40 @@ impl Prd {
     /// `typed` is relative to the working directory; if it is not there but is under the root, to the root.
     pub fn locate(project: &Project, typed: &Path) -> Self {
         let from_root = project.root().join(typed);
-        let path = if !typed.exists() && from_root.exists() { &from_root } else { typed };
+        let path = if !typed.exists() && from_root.exists() {
+            &from_root
+        } else {
+            typed
+        };
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         // Two spellings of one file must share one lock and one state; a link that leaves the repository keeps its name.
         let resolved = resolve(&absolute);
         let file = match (absolute.parent(), absolute.file_name()) {
-            (Some(folder), Some(name)) if !resolved.starts_with(project.root()) => resolve(folder).join(name),
+            (Some(folder), Some(name)) if !resolved.starts_with(project.root()) => {
+                resolve(folder).join(name)
+            }
             _ => resolved,
         };
-        let inside = file.strip_prefix(project.root()).ok().filter(|path| *path != Path::new(""));
+        let inside = file
+            .strip_prefix(project.root())
+            .ok()
+            .filter(|path| *path != Path::new(""));
         let name = inside.unwrap_or(&file).to_string_lossy().into_owned();
-        Self { typed: typed.to_owned(), file, name }
+        Self {
+            typed: typed.to_owned(),
+            file,
+            name,
+        }
     }
 
     /// Refuses a path that leaves the repository, also through a link.
     pub fn inside(self, project: &Project) -> Result<Self> {
         let message = format!("{} is outside the repository", self.typed.display());
         let refusal = Error::new(Cause::Usage, message, "name a file inside it");
-        resolve(&self.file).starts_with(project.root()).then_some(self).ok_or(refusal)
+        resolve(&self.file)
+            .starts_with(project.root())
+            .then_some(self)
+            .ok_or(refusal)
     }
 
     pub fn typed(&self) -> &Path {
@@ -72,10 +88,17 @@ impl Prd {
 
     /// The file beside this one that has its stem and then `ending`.
     pub(crate) fn sibling(&self, ending: &str) -> Self {
-        let name = format!("{}{ending}", self.file.file_stem().unwrap_or_default().to_string_lossy());
+        let name = format!(
+            "{}{ending}",
+            self.file.file_stem().unwrap_or_default().to_string_lossy()
+        );
         let beside = |path: &Path| path.with_file_name(&name);
         let from_root = beside(self.name.as_ref()).to_string_lossy().into_owned();
-        Self { typed: beside(&self.typed), file: beside(&self.file), name: from_root }
+        Self {
+            typed: beside(&self.typed),
+            file: beside(&self.file),
+            name: from_root,
+        }
     }
 
     pub(crate) fn repo_path(&self) -> Option<RepoPath> {
@@ -89,8 +112,14 @@ impl Prd {
                 format!("there is no PRD at {shown}"),
                 "check the path; it counts from the current folder or the repository's root",
             ),
-            ErrorKind::PermissionDenied => (format!("cannot read {shown}: {error}"), "make the file readable"),
-            _ => (format!("cannot read {shown}: {error}"), "name a markdown file that starts with `# PRD:`"),
+            ErrorKind::PermissionDenied => (
+                format!("cannot read {shown}: {error}"),
+                "make the file readable",
+            ),
+            _ => (
+                format!("cannot read {shown}: {error}"),
+                "name a markdown file that starts with `# PRD:`",
+            ),
         };
         Error::new(Cause::UnreadablePrd, message, help)
     }
@@ -103,11 +132,13 @@ pub(crate) fn hash(bytes: &[u8]) -> String {
 
 /// Follows links as far as the path exists, and reads the rest as written.
 fn resolve(absolute: &Path) -> PathBuf {
-    absolute.components().fold(PathBuf::new(), |mut path, component| {
-        match component {
-            Component::ParentDir => _ = path.pop(),
-            _ => path.push(component),
-        }
-        path.canonicalize().unwrap_or(path)
-    })
+    absolute
+        .components()
+        .fold(PathBuf::new(), |mut path, component| {
+            match component {
+                Component::ParentDir => _ = path.pop(),
+                _ => path.push(component),
+            }
+            path.canonicalize().unwrap_or(path)
+        })
 }

@@ -41,10 +41,17 @@ pub(crate) struct LeftOut {
     pub refusal: Option<MergeResult>,
 }
 
-pub(crate) fn build(plan: &Plan, task: &Task, workspace: &Workspace, attempt: u32, feedback: &Feedback) -> String {
+pub(crate) fn build(
+    plan: &Plan,
+    task: &Task,
+    workspace: &Workspace,
+    attempt: u32,
+    feedback: &Feedback,
+) -> String {
     let prefix = zurdo_providers::facts(plan.config.executor().kind).skill_prefix;
     let frozen = frozen_for(task, &plan.config);
-    let threshold = coverage::enabled(&plan.config).and_then(|table| coverage::threshold(task, table));
+    let threshold =
+        coverage::enabled(&plan.config).and_then(|table| coverage::threshold(task, table));
     let values = json!({
         "violations": feedback.violations.iter().take(ITEMS_LISTED).map(ToString::to_string).collect::<Vec<_>>(),
         "restoring_command": feedback.restoring_command,
@@ -70,8 +77,15 @@ pub(crate) fn build(plan: &Plan, task: &Task, workspace: &Workspace, attempt: u3
 /// The reason that the agent gave on its last line for giving up.
 pub(crate) fn blocked_reason(reply: &str) -> Option<&str> {
     let decoration = |c: char| c.is_whitespace() || matches!(c, '*' | '`' | '>');
-    let last_line = reply.lines().map(|line| line.trim_start_matches(decoration)).rfind(|line| !line.is_empty())?;
-    Some(last_line.strip_prefix(BLOCKED_MARKER)?.trim_matches(|c: char| c.is_whitespace() || c == '*'))
+    let last_line = reply
+        .lines()
+        .map(|line| line.trim_start_matches(decoration))
+        .rfind(|line| !line.is_empty())?;
+    Some(
+        last_line
+            .strip_prefix(BLOCKED_MARKER)?
+            .trim_matches(|c: char| c.is_whitespace() || c == '*'),
+    )
 }
 
 pub(crate) fn describe_task(plan: &Plan, task: &Task) -> Value {
@@ -102,27 +116,47 @@ pub(crate) fn describe_findings(plan: &Plan, findings: &Findings) -> Value {
 fn evidence(task: &Task, workspace: &Workspace, frozen: &[Glob]) -> Vec<Value> {
     let tree = DiskTree::new(workspace);
     let mut states = IndexMap::new();
-    let state = |path| if tree.entry(path) == Entry::Missing { "does not exist yet" } else { "exists" };
+    let state = |path| {
+        if tree.entry(path) == Entry::Missing {
+            "does not exist yet"
+        } else {
+            "exists"
+        }
+    };
     for hint in task.hints() {
         match &hint.check {
             Check::File(FileCheck::Exists(path) | FileCheck::Absent(path)) => {
                 _ = states.insert(path.as_str(), state(path))
             }
-            Check::File(FileCheck::Grep(search) | FileCheck::NoGrep(search)) => match &search.target {
-                Target::File(path) => _ = states.insert(path.as_str(), state(path)),
-                Target::Glob(glob) => _ = states.insert(glob.as_str(), "every file that matches"),
-            },
-            Check::Structural(check) => states.extend(check.files().map(|path| (path.as_str(), state(path)))),
+            Check::File(FileCheck::Grep(search) | FileCheck::NoGrep(search)) => {
+                match &search.target {
+                    Target::File(path) => _ = states.insert(path.as_str(), state(path)),
+                    Target::Glob(glob) => {
+                        _ = states.insert(glob.as_str(), "every file that matches")
+                    }
+                }
+            }
+            Check::Structural(check) => {
+                states.extend(check.files().map(|path| (path.as_str(), state(path))))
+            }
             Check::Shell { .. } | Check::Http(_) | Check::Manual => {}
         }
     }
     let is_frozen = |path: &str| frozen.iter().any(|glob| glob.covers(path));
-    states.into_iter().map(|(path, state)| json!({"path": path, "state": state, "frozen": is_frozen(path)})).collect()
+    states
+        .into_iter()
+        .map(|(path, state)| json!({"path": path, "state": state, "frozen": is_frozen(path)}))
+        .collect()
 }
 
 fn describe(findings: &Findings, attempt: Option<&Iteration>) -> Value {
-    let failures =
-        |results: &[HintResult]| results.iter().filter(|it| !it.passed).map(describe_failure).collect::<Vec<_>>();
+    let failures = |results: &[HintResult]| {
+        results
+            .iter()
+            .filter(|it| !it.passed)
+            .map(describe_failure)
+            .collect::<Vec<_>>()
+    };
     let clean_room = findings.clean_room.as_ref().filter(|room| !room.passed).map(|room| {
         json!({"difference": room.difference(), "failures": failures(&room.failures), "setup": room.failed_setup.as_ref().map(describe_command)})
     });
@@ -150,12 +184,21 @@ fn describe_refusal(refusal: &MergeResult) -> Value {
 }
 
 fn describe_standing(plan: &Plan, findings: &Findings) -> Vec<Value> {
-    let red = plan.standing().iter().zip(findings.standing_results.iter()).filter(|(_, result)| !result.passed);
-    red.map(|(rule, result)| json!([rule.why, describe_failure(result)])).collect()
+    let red = plan
+        .standing()
+        .iter()
+        .zip(findings.standing_results.iter())
+        .filter(|(_, result)| !result.passed);
+    red.map(|(rule, result)| json!([rule.why, describe_failure(result)]))
+        .collect()
 }
 
 fn describe_coverage(findings: &Findings) -> Vec<Value> {
-    let red = findings.coverage.iter().flat_map(|coverage| &coverage.sources).filter(|source| !source.passed());
+    let red = findings
+        .coverage
+        .iter()
+        .flat_map(|coverage| &coverage.sources)
+        .filter(|source| !source.passed());
     let describe = |source: &SourceResult| {
         json!({
             "name": source.name,
@@ -174,8 +217,8 @@ fn describe_command(result: &CommandResult) -> Value {
 }
 
 pub(crate) fn describe_failure(result: &HintResult) -> Value {
-    let [stdout, stderr] =
-        [&result.stdout_truncated, &result.stderr_truncated].map(|text| text.as_deref().unwrap_or_default().trim_end());
+    let [stdout, stderr] = [&result.stdout_truncated, &result.stderr_truncated]
+        .map(|text| text.as_deref().unwrap_or_default().trim_end());
     // Each stream gets at least half of the room, so that a chatty one cannot push out the other.
     let stderr = last_bytes(stderr, OUTPUT_BYTES - stdout.len().min(OUTPUT_BYTES / 2));
     let stdout = last_bytes(stdout, OUTPUT_BYTES - stderr.len());

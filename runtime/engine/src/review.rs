@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::report::{self, CriterionReport, GateReport, Report, TaskReport, Verdict};
-use crate::state::{Channel, Locks, Outline, Purpose, RunLock, SignOff, StateFolder, Status, Stored};
+use crate::state::{
+    Channel, Locks, Outline, Purpose, RunLock, SignOff, StateFolder, Status, Stored,
+};
 use crate::{Cause, Error, Prd, Project, Result, run};
 
 pub const MAX_NOTE_CHARS: usize = 1000;
@@ -47,34 +49,56 @@ pub struct Evidence<'a> {
 /// The report to review. Takes no lock.
 pub fn report(project: &Project, prd: &Prd) -> Result<Report> {
     report::read(project, prd).map_err(|error| match error.cause {
-        Cause::NoEarlierRun => Error { cause: Cause::NothingToReview, ..error },
+        Cause::NoEarlierRun => Error {
+            cause: Cause::NothingToReview,
+            ..error
+        },
         _ => error,
     })
 }
 
 pub fn pending(report: &Report) -> Vec<Pending<'_>> {
-    let criteria = report.tasks.iter().flat_map(|task| task.criteria.iter().map(move |criterion| (task, criterion)));
-    let pending = criteria.filter(|(task, criterion)| task.awaits(criterion)).map(|(task, criterion)| Pending {
-        address: &criterion.address,
-        task_id: &task.id,
-        task_title: &task.title,
-        criterion: &criterion.text,
-        evidence: Evidence { criteria: &task.criteria, gates: &task.gates, out_of_tree_refs: &task.out_of_tree_refs },
-    });
+    let criteria = report
+        .tasks
+        .iter()
+        .flat_map(|task| task.criteria.iter().map(move |criterion| (task, criterion)));
+    let pending = criteria
+        .filter(|(task, criterion)| task.awaits(criterion))
+        .map(|(task, criterion)| Pending {
+            address: &criterion.address,
+            task_id: &task.id,
+            task_title: &task.title,
+            criterion: &criterion.text,
+            evidence: Evidence {
+                criteria: &task.criteria,
+                gates: &task.gates,
+                out_of_tree_refs: &task.out_of_tree_refs,
+            },
+        });
     pending.collect()
 }
 
 /// Its words may reach that run's own agent, so they do not say how to end it.
 pub fn require_no_run(project: &Project) -> Result<()> {
-    let Some(run) = Locks::any_run_in_repository(project) else { return Ok(()) };
+    let Some(run) = Locks::any_run_in_repository(project) else {
+        return Ok(());
+    };
     let message = format!("nothing can be signed while a run ({run}) is active in this repository");
-    Err(Error::new(Cause::LockHeld, message, "a person can sign once it has ended"))
+    Err(Error::new(
+        Cause::LockHeld,
+        message,
+        "a person can sign once it has ended",
+    ))
 }
 
 pub fn broken_chain(fault: &str, prd: &Prd) -> Error {
-    let message = format!("review-log.jsonl was altered, so no sign-off counts and none can be added: {fault}");
-    let help =
-        format!("restore the file; or archive it with `zurdo run {} --accept-changes`, and sign again", prd.argument());
+    let message = format!(
+        "review-log.jsonl was altered, so no sign-off counts and none can be added: {fault}"
+    );
+    let help = format!(
+        "restore the file; or archive it with `zurdo run {} --accept-changes`, and sign again",
+        prd.argument()
+    );
     Error::new(Cause::BrokenChain, message, help)
 }
 
@@ -87,7 +111,11 @@ impl<'a> Review<'a> {
         }
         let lock = Locks::of(project).acquire(&folder, Purpose::Review)?;
         Stored::read(project, prd)?.catch_up()?;
-        Ok(Self { project, prd, _lock: lock })
+        Ok(Self {
+            project,
+            prd,
+            _lock: lock,
+        })
     }
 
     pub fn report(&self) -> Result<Report> {
@@ -96,7 +124,11 @@ impl<'a> Review<'a> {
 
     /// `address` is `task-id:N`.
     pub fn sign(&self, address: &str, note: Option<&str>, channel: Channel) -> Result<Signed> {
-        let note = note.map(str::trim).filter(|note| !note.is_empty()).map(checked_note).transpose()?;
+        let note = note
+            .map(str::trim)
+            .filter(|note| !note.is_empty())
+            .map(checked_note)
+            .transpose()?;
         let stored = Stored::read(self.project, self.prd)?;
         require_no_run(self.project)?;
         if let Some(fault) = &stored.review_log.fault {
@@ -109,21 +141,40 @@ impl<'a> Review<'a> {
         self.require_awaited(task, criterion)?;
 
         let (task_id, text) = (task.id.clone(), criterion.text.clone());
-        let sign_off = SignOff { task_id, criterion: number, text, note, signed_at: Timestamp::now(), channel };
+        let sign_off = SignOff {
+            task_id,
+            criterion: number,
+            text,
+            note,
+            signed_at: Timestamp::now(),
+            channel,
+        };
         let task_status = stored.add_sign_off(sign_off.clone())?;
-        Ok(Signed { address: criterion.address.clone(), sign_off, task_status })
+        Ok(Signed {
+            address: criterion.address.clone(),
+            sign_off,
+            task_status,
+        })
     }
 
     fn locate<'r>(&self, report: &'r Report, address: &str) -> Result<(&'r TaskReport, usize)> {
-        let parts = address.trim().rsplit_once(':').and_then(|(id, number)| Some((id, number.parse().ok()?)));
+        let parts = address
+            .trim()
+            .rsplit_once(':')
+            .and_then(|(id, number)| Some((id, number.parse().ok()?)));
         let (id, number): (&str, usize) = parts.ok_or_else(|| {
-            self.refusal(format!("`{address}` is not an address such as `task-id:2`, for a task's second criterion"))
+            self.refusal(format!(
+                "`{address}` is not an address such as `task-id:2`, for a task's second criterion"
+            ))
         })?;
         let task = report.tasks.iter().find(|task| task.id == id);
-        let task = task.ok_or_else(|| self.refusal(format!("the run has no task called `{id}`")))?;
+        let task =
+            task.ok_or_else(|| self.refusal(format!("the run has no task called `{id}`")))?;
         match task.criteria.len() {
             count if (1..=count).contains(&number) => Ok((task, number)),
-            count => Err(self.refusal(format!("{id} has no criterion {number}; they count from 1 to {count}"))),
+            count => Err(self.refusal(format!(
+                "{id} has no criterion {number}; they count from 1 to {count}"
+            ))),
         }
     }
 
@@ -134,7 +185,8 @@ impl<'a> Review<'a> {
             compiled => compiled?,
         };
         let now = Outline::new(&compiled.plan, &compiled.prd_hash());
-        let changes = run::plan_changes(&stored.folder, &stored.record, &now).filter(|changes| changes.touch(id));
+        let changes = run::plan_changes(&stored.folder, &stored.record, &now)
+            .filter(|changes| changes.touch(id));
         changes.map_or(Ok(()), |changes| Err(changes.refusal(self.prd)))
     }
 
@@ -142,24 +194,38 @@ impl<'a> Review<'a> {
         let why = match &criterion.sign_off {
             _ if task.awaits(criterion) => return Ok(()),
             Some(earlier) => format!("it was signed off at {:.0}", earlier.signed_at),
-            None if !criterion.is_manual() => "it is not `[manual]`, so only its hints decide".to_owned(),
+            None if !criterion.is_manual() => {
+                "it is not `[manual]`, so only its hints decide".to_owned()
+            }
             None if criterion.verdict == Verdict::Failed => "one of its hints is red".to_owned(),
             None if task.regressed => "the final sweep found its task red".to_owned(),
-            None => format!("its task is {}, and only one that has passed its checks can be", task.status.as_str()),
+            None => format!(
+                "its task is {}, and only one that has passed its checks can be",
+                task.status.as_str()
+            ),
         };
         Err(self.refusal(format!("{} cannot be signed: {why}", criterion.address)))
     }
 
     fn refusal(&self, message: String) -> Error {
-        let help = format!("`zurdo review {} --format json` lists what awaits a sign-off", self.prd.argument());
+        let help = format!(
+            "`zurdo review {} --format json` lists what awaits a sign-off",
+            self.prd.argument()
+        );
         Error::new(Cause::NotSignable, message, help)
     }
 }
 
 fn checked_note(note: &str) -> Result<String> {
     if note.chars().count() > MAX_NOTE_CHARS || note.contains(char::is_control) {
-        let message = format!("a note is one line of at most {MAX_NOTE_CHARS} characters, with no control character");
-        return Err(Error::new(Cause::Usage, message, "write it as one short line, and sign again"));
+        let message = format!(
+            "a note is one line of at most {MAX_NOTE_CHARS} characters, with no control character"
+        );
+        return Err(Error::new(
+            Cause::Usage,
+            message,
+            "write it as one short line, and sign again",
+        ));
     }
     Ok(note.to_owned())
 }

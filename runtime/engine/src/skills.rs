@@ -10,7 +10,8 @@ use crate::error::Writing;
 use crate::{Project, Result, user_files};
 
 const MARKER: &str = ".zurdo-managed";
-const MARKER_TEXT: &str = "zurdo replaces the skill in this folder. Delete this file to keep your own version.\n";
+const MARKER_TEXT: &str =
+    "zurdo replaces the skill in this folder. Delete this file to keep your own version.\n";
 const FILE: &str = "SKILL.md";
 
 #[derive(Clone, Copy, Debug)]
@@ -35,15 +36,23 @@ pub fn home(kind: ProviderKind) -> &'static str {
 
 impl Skill {
     pub fn description(&self) -> &'static str {
-        self.text.lines().find_map(|line| line.strip_prefix("description: ")).unwrap_or_default()
+        self.text
+            .lines()
+            .find_map(|line| line.strip_prefix("description: "))
+            .unwrap_or_default()
     }
 
     pub fn presence(&self, project: &Project, home: &str) -> Presence {
         let folder = self.folder(project, home);
         match folder.symlink_metadata() {
             Err(_) => Presence::Absent,
-            Ok(metadata) if !metadata.is_dir() || !folder.join(MARKER).is_file() => Presence::Foreign,
-            Ok(_) => match zurdo_host::files::read_regular(&folder.join(FILE), self.text.len() as u64 + 1) {
+            Ok(metadata) if !metadata.is_dir() || !folder.join(MARKER).is_file() => {
+                Presence::Foreign
+            }
+            Ok(_) => match zurdo_host::files::read_regular(
+                &folder.join(FILE),
+                self.text.len() as u64 + 1,
+            ) {
                 Ok(bytes) if bytes == self.text.as_bytes() => Presence::Current,
                 _ => Presence::Outdated,
             },
@@ -54,7 +63,9 @@ impl Skill {
     pub fn install(&self, project: &Project, home: &str) -> Result<Presence> {
         let (before, folder) = (self.presence(project, home), self.folder(project, home));
         if before == Presence::Absent {
-            fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(MARKER), MARKER_TEXT)).writing(&folder)?;
+            fs::create_dir_all(&folder)
+                .and_then(|()| fs::write(folder.join(MARKER), MARKER_TEXT))
+                .writing(&folder)?;
         }
         if matches!(before, Presence::Absent | Presence::Outdated) {
             user_files::create(&folder.join(FILE), self.text)?;
@@ -68,15 +79,28 @@ impl Skill {
 }
 
 /// The files, any one of which installs the skill `name`.
-pub fn skill_files(project: &Project, config: &Config, name: &str) -> impl Iterator<Item = PathBuf> {
-    skill_folders(config, project.workspace()).into_iter().map(move |folder| folder.join(name).join(FILE))
+pub fn skill_files(
+    project: &Project,
+    config: &Config,
+    name: &str,
+) -> impl Iterator<Item = PathBuf> {
+    skill_folders(config, project.workspace())
+        .into_iter()
+        .map(move |folder| folder.join(name).join(FILE))
 }
 
 fn skill_folders(config: &Config, workspace: &Workspace) -> Vec<PathBuf> {
-    let own = zurdo_providers::facts(config.executor().kind).skill_folders.iter().copied();
+    let own = zurdo_providers::facts(config.executor().kind)
+        .skill_folders
+        .iter()
+        .copied();
     let locate = |folder: &str| match folder.strip_prefix("~/").or((folder == "~").then_some("")) {
-        Some(rest) => workspace.var("HOME").map(|home| PathBuf::from(home).join(rest)),
+        Some(rest) => workspace
+            .var("HOME")
+            .map(|home| PathBuf::from(home).join(rest)),
         None => Some(workspace.root().join(folder)),
     };
-    own.chain(config.skills.search_paths.iter().map(String::as_str)).filter_map(locate).collect()
+    own.chain(config.skills.search_paths.iter().map(String::as_str))
+        .filter_map(locate)
+        .collect()
 }

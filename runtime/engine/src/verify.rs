@@ -40,25 +40,46 @@ pub fn verify(
     let Compiled { plan, prd, .. } = compiled;
     let folder = StateFolder::of(project, prd);
     let record = folder.require_record(prd)?;
-    if let Some(changes) = run::plan_changes(&folder, &record, &Outline::new(plan, &compiled.prd_hash())) {
+    if let Some(changes) =
+        run::plan_changes(&folder, &record, &Outline::new(plan, &compiled.prd_hash()))
+    {
         return Err(changes.refusal(prd));
     }
 
-    let is_finished = |task: &&Task| record.status(&task.id).is_passed() || record.status(&task.id) == Status::Failed;
+    let is_finished = |task: &&Task| {
+        record.status(&task.id).is_passed() || record.status(&task.id) == Status::Failed
+    };
     let finished: Vec<&Task> = plan.order().into_iter().filter(is_finished).collect();
     let checker = Checker::new(compiled, project.workspace(), interrupts, observer);
     let mut changes = Vec::new();
     for task in checker.sweep_tasks(&finished, &mut Known::default())? {
         let recorded = &record.tasks[task.id.as_str()];
-        let last_results = recorded.latest_findings().map_or(&[][..], |findings| &findings.criteria_results);
-        for now in task.criteria_results.into_iter().filter(|result| !result.is_manual()) {
-            let was_passed =
-                recorded.status.is_passed() || last_results.iter().any(|then| then.hint == now.hint && then.passed);
+        let last_results = recorded
+            .latest_findings()
+            .map_or(&[][..], |findings| &findings.criteria_results);
+        for now in task
+            .criteria_results
+            .into_iter()
+            .filter(|result| !result.is_manual())
+        {
+            let was_passed = recorded.status.is_passed()
+                || last_results
+                    .iter()
+                    .any(|then| then.hint == now.hint && then.passed);
             if was_passed != now.passed {
-                changes.push(Change { task_id: task.id.clone(), status: recorded.status, was_passed, now });
+                changes.push(Change {
+                    task_id: task.id.clone(),
+                    status: recorded.status,
+                    was_passed,
+                    now,
+                });
             }
         }
     }
     let ok = !changes.iter().any(|change| change.status.is_passed());
-    Ok(Verification { ok, terminal_checked: finished.len(), changes })
+    Ok(Verification {
+        ok,
+        terminal_checked: finished.len(),
+        changes,
+    })
 }

@@ -31,14 +31,25 @@ impl DiskTree {
             .require_git(false)
             .current_dir(root)
             .filter_entry(move |entry| {
-                entry.file_name() != ".git" && (entry.path().starts_with(&wanted) || wanted.starts_with(entry.path()))
+                entry.file_name() != ".git"
+                    && (entry.path().starts_with(&wanted) || wanted.starts_with(entry.path()))
             })
             .build();
         let mut found = Vec::new();
         for entry in walk {
             let entry = entry.map_err(io::Error::other)?;
-            if entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file()) {
-                found.push(entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy().into_owned());
+            if entry
+                .file_type()
+                .is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file())
+            {
+                found.push(
+                    entry
+                        .path()
+                        .strip_prefix(root)
+                        .unwrap_or(entry.path())
+                        .to_string_lossy()
+                        .into_owned(),
+                );
             }
         }
         Ok(found)
@@ -50,7 +61,9 @@ impl DiskTree {
             return Vec::new();
         }
         let mut paths = Git::of(&self.0).tracked_despite_rules().unwrap_or_default();
-        paths.retain(|path| Path::new(path).starts_with(under) && self.0.root().join(path).is_file());
+        paths.retain(|path| {
+            Path::new(path).starts_with(under) && self.0.root().join(path).is_file()
+        });
         paths
     }
 }
@@ -63,7 +76,11 @@ impl Tree for DiskTree {
             Ok(metadata) if metadata.is_dir() => Entry::Directory,
             Ok(_) => Entry::Special,
             Err(_) if Path::is_symlink(&path) => Entry::DanglingLink,
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Entry::Missing,
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Entry::Missing
+            }
             Err(error) => Entry::Unreadable(error.to_string()),
         }
     }
@@ -71,7 +88,10 @@ impl Tree for DiskTree {
     fn read(&self, path: &RepoPath) -> io::Result<Vec<u8>> {
         let path = self.0.root().join(path.as_str());
         if path.metadata()?.len() > MAX_READ_BYTES {
-            return Err(io::Error::new(ErrorKind::FileTooLarge, "it is larger than the limit of 256 MiB"));
+            return Err(io::Error::new(
+                ErrorKind::FileTooLarge,
+                "it is larger than the limit of 256 MiB",
+            ));
         }
         files::read_regular(&path, MAX_READ_BYTES)
     }
@@ -81,6 +101,9 @@ impl Tree for DiskTree {
         names.extend(self.tracked_despite_rules(under));
         names.sort_unstable();
         names.dedup();
-        Ok(names.iter().filter_map(|name| RepoPath::new(name).ok()).collect())
+        Ok(names
+            .iter()
+            .filter_map(|name| RepoPath::new(name).ok())
+            .collect())
     }
 }

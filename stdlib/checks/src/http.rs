@@ -7,7 +7,9 @@ use std::time::Duration;
 use ureq::http::{Request, Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Error};
-use zurdo_compiler::FailureReason::{HttpBodyMismatch, HttpBodyTooLarge, HttpStatusMismatch, HttpUnreachable, Timeout};
+use zurdo_compiler::FailureReason::{
+    HttpBodyMismatch, HttpBodyTooLarge, HttpStatusMismatch, HttpUnreachable, Timeout,
+};
 use zurdo_compiler::HttpCheck;
 use zurdo_host::Tail;
 
@@ -29,7 +31,11 @@ pub(crate) fn run(check: &HttpCheck, timeout: Duration, read_limit: u64) -> Hint
     }
 
     let mut body = Vec::new();
-    let read = response.body_mut().as_reader().take(read_limit.saturating_add(1)).read_to_end(&mut body);
+    let read = response
+        .body_mut()
+        .as_reader()
+        .take(read_limit.saturating_add(1))
+        .read_to_end(&mut body);
     let mut tail = Tail::new(OUTPUT_LIMIT);
     tail.push(&body);
     result.stdout_bytes = tail.total();
@@ -37,35 +43,63 @@ pub(crate) fn run(check: &HttpCheck, timeout: Duration, read_limit: u64) -> Hint
 
     let needle = check.contains.as_deref().unwrap_or_default();
     if status != check.status {
-        result.fail(HttpStatusMismatch, &format!("the status was {status}, not {}", check.status));
+        result.fail(
+            HttpStatusMismatch,
+            &format!("the status was {status}, not {}", check.status),
+        );
     } else if check.method == "HEAD" {
-        result.fail(HttpBodyMismatch, "the answer to HEAD has no body to search; use GET");
+        result.fail(
+            HttpBodyMismatch,
+            "the answer to HEAD has no body to search; use GET",
+        );
     } else if let Err(error) = read {
         return unanswered(check, timeout, &error.into());
     } else if tail.total() > read_limit {
-        let message = format!("the body is over {read_limit} bytes; raise `verification.http_read_limit` to search it");
+        let message = format!(
+            "the body is over {read_limit} bytes; raise `verification.http_read_limit` to search it"
+        );
         result.fail(HttpBodyTooLarge, &message);
     } else if memchr::memmem::find(&body, needle.as_bytes()).is_none() {
-        result.fail(HttpBodyMismatch, &format!("the body does not contain {needle:?}"));
+        result.fail(
+            HttpBodyMismatch,
+            &format!("the body does not contain {needle:?}"),
+        );
     }
     result
 }
 
 /// The status of a GET of `url`, or `None` if nothing answers there in time. Redirects are not followed.
 pub fn status_at(url: &str, timeout: Duration) -> Option<u16> {
-    let check = HttpCheck { method: "GET".to_owned(), url: url.to_owned(), status: 302, contains: None };
-    send(&check, timeout).ok().map(|response| response.status().as_u16())
+    let check = HttpCheck {
+        method: "GET".to_owned(),
+        url: url.to_owned(),
+        status: 302,
+        contains: None,
+    };
+    send(&check, timeout)
+        .ok()
+        .map(|response| response.status().as_u16())
 }
 
 fn send(check: &HttpCheck, timeout: Duration) -> Result<Response<Body>, Error> {
-    let request = Request::builder().method(check.method.as_str()).uri(&check.url);
+    let request = Request::builder()
+        .method(check.method.as_str())
+        .uri(&check.url);
     let mut config = Agent::config_builder()
         .http_status_as_error(false)
         .allow_non_standard_methods(true)
         .timeout_global(Some(timeout))
-        .max_redirects(if (300..400).contains(&check.status) { 0 } else { MAX_REDIRECTS })
+        .max_redirects(if (300..400).contains(&check.status) {
+            0
+        } else {
+            MAX_REDIRECTS
+        })
         .user_agent(concat!("zurdo/", env!("CARGO_PKG_VERSION")))
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+        .tls_config(
+            TlsConfig::builder()
+                .root_certs(RootCerts::PlatformVerifier)
+                .build(),
+        );
     if request.uri_ref().is_some_and(is_loopback) {
         config = config.proxy(None);
     }
@@ -79,15 +113,27 @@ fn send(check: &HttpCheck, timeout: Duration) -> Result<Response<Body>, Error> {
 }
 
 fn is_loopback(uri: &Uri) -> bool {
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
+    let host = uri
+        .host()
+        .unwrap_or_default()
+        .trim_matches(['[', ']'])
+        .to_ascii_lowercase();
     host == "localhost"
         || host.ends_with(".localhost")
-        || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback() || address.is_unspecified())
+        || host
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback() || address.is_unspecified())
 }
 
 fn unanswered(check: &HttpCheck, timeout: Duration, error: &Error) -> HintResult {
     match error {
-        Error::Timeout(_) => HintResult::red(Timeout, &format!("no full answer within {}s", timeout.as_secs())),
-        _ => HintResult::red(HttpUnreachable, &format!("no answer from {}: {error}", check.url)),
+        Error::Timeout(_) => HintResult::red(
+            Timeout,
+            &format!("no full answer within {}s", timeout.as_secs()),
+        ),
+        _ => HintResult::red(
+            HttpUnreachable,
+            &format!("no answer from {}: {error}", check.url),
+        ),
     }
 }

@@ -43,11 +43,23 @@ impl<'a> Pass<'a> {
         index: &'a Lumen,
         interrupts: &'a Interrupts,
     ) -> Self {
-        Self { workspace, config, prd, interrupts, index, is_index_fresh: false.into(), leftovers: Mutex::default() }
+        Self {
+            workspace,
+            config,
+            prd,
+            interrupts,
+            index,
+            is_index_fresh: false.into(),
+            leftovers: Mutex::default(),
+        }
     }
 
     /// A result for each hint, in order. `[manual]` is recorded as passed.
-    pub fn run_all(&self, hints: &[&Hint], report: &(dyn Fn(Progress) + Sync)) -> Result<Vec<HintResult>, Signal> {
+    pub fn run_all(
+        &self,
+        hints: &[&Hint],
+        report: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Vec<HintResult>, Signal> {
         let early = self.run_slow_ones_at_once(hints, report)?;
         let mut results = Vec::with_capacity(hints.len());
         for (hint, early) in hints.iter().zip(early) {
@@ -71,7 +83,8 @@ impl<'a> Pass<'a> {
         let result = match &hint.check {
             Check::Shell { command, timeout } => {
                 let timeout = timeout.unwrap_or(usual).min(limit);
-                let (result, leftovers) = shell::run(command, timeout, self.workspace, self.interrupts)?;
+                let (result, leftovers) =
+                    shell::run(command, timeout, self.workspace, self.interrupts)?;
                 locked(&self.leftovers).extend(leftovers);
                 result
             }
@@ -84,10 +97,18 @@ impl<'a> Pass<'a> {
             Check::Manual => HintResult::green(),
         };
         let duration_ms = started.elapsed().as_millis() as u64;
-        Ok(HintResult { hint: HintResult::name_of(hint).to_owned(), duration_ms, ..result })
+        Ok(HintResult {
+            hint: HintResult::name_of(hint).to_owned(),
+            duration_ms,
+            ..result
+        })
     }
 
-    fn run_reporting(&self, hint: &Hint, report: &(dyn Fn(Progress) + Sync)) -> Result<HintResult, Signal> {
+    fn run_reporting(
+        &self,
+        hint: &Hint,
+        report: &(dyn Fn(Progress) + Sync),
+    ) -> Result<HintResult, Signal> {
         report(Progress::Started(hint));
         self.run(hint, Duration::MAX)
     }
@@ -101,7 +122,10 @@ impl<'a> Pass<'a> {
         self.is_index_fresh.store(answer.is_ok(), Ordering::Relaxed);
         answer.or_else(|error| match error {
             zurdo_index::Error::Interrupted(signal) => Err(signal),
-            _ => Ok(structural::without_answer(&format!("{error}; {}", error.help()))),
+            _ => Ok(structural::without_answer(&format!(
+                "{error}; {}",
+                error.help()
+            ))),
         })
     }
 
@@ -113,10 +137,21 @@ impl<'a> Pass<'a> {
     ) -> Result<Vec<Option<HintResult>>, Signal> {
         let slow = hints.iter().filter(|hint| is_slow(hint)).count();
         let pool = (self.config.defaults.parallel_criteria && slow > 1)
-            .then(|| rayon::ThreadPoolBuilder::new().num_threads(slow.min(MAX_AT_ONCE)).build().ok())
+            .then(|| {
+                rayon::ThreadPoolBuilder::new()
+                    .num_threads(slow.min(MAX_AT_ONCE))
+                    .build()
+                    .ok()
+            })
             .flatten();
-        let Some(pool) = pool else { return Ok(vec![None; hints.len()]) };
-        let run = |hint: &&Hint| is_slow(hint).then(|| self.run_reporting(hint, report)).transpose();
+        let Some(pool) = pool else {
+            return Ok(vec![None; hints.len()]);
+        };
+        let run = |hint: &&Hint| {
+            is_slow(hint)
+                .then(|| self.run_reporting(hint, report))
+                .transpose()
+        };
         pool.install(|| hints.par_iter().with_max_len(1).map(run).collect())
     }
 
@@ -130,7 +165,10 @@ impl<'a> Pass<'a> {
                 Ok(result) => return Ok(result),
                 Err(RecvTimeoutError::Timeout) => self.interrupts.urgent().map_or(Ok(()), Err)?,
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Ok(HintResult::red(FailureReason::HttpUnreachable, "the HTTP client failed"));
+                    return Ok(HintResult::red(
+                        FailureReason::HttpUnreachable,
+                        "the HTTP client failed",
+                    ));
                 }
             }
         }

@@ -35,7 +35,11 @@ impl HintResult {
 
     /// The text by which records name `hint`.
     pub fn name_of(hint: &Hint) -> &str {
-        if hint.check == Check::Manual { Self::MANUAL } else { &hint.source }
+        if hint.check == Check::Manual {
+            Self::MANUAL
+        } else {
+            &hint.source
+        }
     }
 
     pub fn is_manual(&self) -> bool {
@@ -45,17 +49,30 @@ impl HintResult {
     /// Why it is red, in a few words.
     pub fn reason(&self) -> String {
         let reason = self.failure_reason.as_deref().unwrap_or("failed");
-        self.exit_code.filter(|&code| code != 0).map_or(reason.to_owned(), |code| format!("{reason}, exit code {code}"))
+        self.exit_code
+            .filter(|&code| code != 0)
+            .map_or(reason.to_owned(), |code| {
+                format!("{reason}, exit code {code}")
+            })
     }
 
     /// The kept ends of stdout and stderr, in that order.
     pub fn output(&self) -> String {
-        let streams = [&self.stdout_truncated, &self.stderr_truncated].into_iter().flatten();
-        streams.map(|text| text.trim_end()).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+        let streams = [&self.stdout_truncated, &self.stderr_truncated]
+            .into_iter()
+            .flatten();
+        streams
+            .map(|text| text.trim_end())
+            .filter(|text| !text.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     pub(crate) fn green() -> Self {
-        Self { passed: true, ..Self::default() }
+        Self {
+            passed: true,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn red(reason: FailureReason, message: &str) -> Self {
@@ -75,8 +92,13 @@ impl HintResult {
     /// Adds `message` after whatever the check itself printed.
     pub fn append(&mut self, message: &str) {
         if !message.is_empty() {
-            let before = self.stderr_truncated.take().map(|text| format!("{}\n", text.trim_end())).unwrap_or_default();
-            self.stderr_truncated = Some(zurdo_host::last_bytes(&(before + message), OUTPUT_LIMIT).to_owned());
+            let before = self
+                .stderr_truncated
+                .take()
+                .map(|text| format!("{}\n", text.trim_end()))
+                .unwrap_or_default();
+            self.stderr_truncated =
+                Some(zurdo_host::last_bytes(&(before + message), OUTPUT_LIMIT).to_owned());
         }
     }
 }

@@ -29,11 +29,21 @@ pub(crate) fn run(
     workspace: &Workspace,
     interrupts: &Interrupts,
 ) -> Result<(HintResult, Option<Leftovers>), Signal> {
-    let mut listeners = Listeners { output: Tails::new(OUTPUT_LIMIT), test_runs: TestRuns::of(script) };
-    let finished = match Command::shell(script, workspace).run(timeout, interrupts, &mut listeners) {
+    let mut listeners = Listeners {
+        output: Tails::new(OUTPUT_LIMIT),
+        test_runs: TestRuns::of(script),
+    };
+    let finished = match Command::shell(script, workspace).run(timeout, interrupts, &mut listeners)
+    {
         Ok(finished) => finished,
         Err(error) => {
-            return Ok((HintResult::red(FailureReason::SpawnFailed, &format!("cannot start sh: {error}")), None));
+            return Ok((
+                HintResult::red(
+                    FailureReason::SpawnFailed,
+                    &format!("cannot start sh: {error}"),
+                ),
+                None,
+            ));
         }
     };
     let Listeners { output, test_runs } = listeners;
@@ -54,7 +64,10 @@ pub(crate) fn run(
         }
         Ending::Exited(_) => result.fail(FailureReason::NonzeroExit, ""),
         Ending::TimedOut | Ending::Dismissed => {
-            result.fail(FailureReason::Timeout, &format!("stopped at its time limit of {}s", timeout.as_secs()));
+            result.fail(
+                FailureReason::Timeout,
+                &format!("stopped at its time limit of {}s", timeout.as_secs()),
+            );
         }
         Ending::Interrupted(signal) => return Err(signal),
     }

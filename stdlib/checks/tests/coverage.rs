@@ -33,7 +33,11 @@ fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         let (from, to) = (entry.path(), to.join(entry.file_name()));
-        if from.is_dir() { copy_folder(&from, &to) } else { _ = fs::copy(from, to).unwrap() }
+        if from.is_dir() {
+            copy_folder(&from, &to)
+        } else {
+            _ = fs::copy(from, to).unwrap()
+        }
     }
 }
 
@@ -57,7 +61,11 @@ impl Repo {
             hint: None,
             source_roots: Vec::new(),
         };
-        let repo = Self { root: scratch.path().join("repo"), source, scratch };
+        let repo = Self {
+            root: scratch.path().join("repo"),
+            source,
+            scratch,
+        };
         files.iter().for_each(|path| repo.write(path, ""));
         repo
     }
@@ -76,14 +84,27 @@ impl Repo {
 
     /// `/repo` in the report stands for the root.
     fn read(&self, format: CoverageFormat, report: &str) -> Result<Report, ReportError> {
-        self.write(self.source.report.as_str(), report.replace("/repo/", &format!("{}/", self.root.display())));
-        Report::read(&CoverageSource { format, ..self.source.clone() }, &self.root)
+        self.write(
+            self.source.report.as_str(),
+            report.replace("/repo/", &format!("{}/", self.root.display())),
+        );
+        Report::read(
+            &CoverageSource {
+                format,
+                ..self.source.clone()
+            },
+            &self.root,
+        )
     }
 
     /// Those of `files` that an lcov report of `paths` gives lines to.
     fn credited<'a>(&self, paths: &[&str], files: &[&'a str]) -> Vec<&'a str> {
         let report = self.read(Lcov, &lcov_of(paths)).unwrap();
-        files.iter().copied().filter(|file| report.lines(file).is_some()).collect()
+        files
+            .iter()
+            .copied()
+            .filter(|file| report.lines(file).is_some())
+            .collect()
     }
 
     fn error(&self, format: CoverageFormat, report: &str) -> String {
@@ -95,13 +116,24 @@ impl Repo {
 }
 
 fn lcov_of(paths: &[&str]) -> String {
-    paths.iter().map(|path| format!("SF:{path}\nDA:1,1\nend_of_record\n")).collect()
+    paths
+        .iter()
+        .map(|path| format!("SF:{path}\nDA:1,1\nend_of_record\n"))
+        .collect()
 }
 
 /// The covered lines, then the others.
 fn split(report: &Report, path: &str) -> [Vec<u32>; 2] {
-    let lines = report.lines(path).unwrap_or_else(|| panic!("no {path} in {report:?}"));
-    [true, false].map(|wanted| lines.iter().filter(|(_, ran)| **ran == wanted).map(|(line, _)| *line).collect())
+    let lines = report
+        .lines(path)
+        .unwrap_or_else(|| panic!("no {path} in {report:?}"));
+    [true, false].map(|wanted| {
+        lines
+            .iter()
+            .filter(|(_, ran)| **ran == wanted)
+            .map(|(line, _)| *line)
+            .collect()
+    })
 }
 
 #[test]
@@ -128,7 +160,10 @@ fn a_go_profile_finds_each_module_and_counts_only_lines_with_code() {
     let again = "mode: set\nexample.com/shop/v2/price.go:3.27,4.15 1 0\nexample.com/shop/v2/price.go:4.15,6.3 1 7\n";
     let report = repo.read(Go, &(fixture("go.out") + again)).unwrap();
     assert_eq!(split(&report, "go/price.go"), [vec![4, 5, 8], vec![12]]);
-    assert!(matches!(repo.read(Go, "mode: set\nother.org/price.go:1.1,2.2 1 1"), Err(ReportError::Elsewhere { .. })));
+    assert!(matches!(
+        repo.read(Go, "mode: set\nother.org/price.go:1.1,2.2 1 1"),
+        Err(ReportError::Elsewhere { .. })
+    ));
 }
 
 #[test]
@@ -143,7 +178,13 @@ fn records_of_one_file_merge_and_branches_stand_in_for_missing_counts() {
 const TWINS: [&str; 3] = ["src/index.ts", "a/src/index.ts", "b/src/index.ts"];
 
 fn monorepo() -> Repo {
-    Repo::with(&[&TWINS[..], &["a/package.json", "b/package.json", "a/src/only.ts"]].concat())
+    Repo::with(
+        &[
+            &TWINS[..],
+            &["a/package.json", "b/package.json", "a/src/only.ts"],
+        ]
+        .concat(),
+    )
 }
 
 #[test]
@@ -154,39 +195,78 @@ fn a_relative_path_goes_to_the_one_project_that_it_means() {
         repo.credited(&["src/index.ts"], &TWINS)
     };
     assert_eq!(credited(|_| {}), ["src/index.ts"]);
-    assert_eq!(credited(|it| it.source_roots = vec!["./b/".to_owned()]), ["b/src/index.ts"]);
-    assert_eq!(credited(|it| it.command = "(cd 'b' && vitest)".to_owned()), ["b/src/index.ts"]);
-    assert_eq!(credited(|it| it.report = RepoPath::new("b/coverage/lcov.info").unwrap()), ["b/src/index.ts"]);
-    assert_eq!(credited(|it| it.include = vec![Glob::new("b/**").unwrap()]), ["b/src/index.ts"]);
-    assert_eq!(monorepo().credited(&["src/index.ts", "src/only.ts"], &TWINS), ["a/src/index.ts"]);
+    assert_eq!(
+        credited(|it| it.source_roots = vec!["./b/".to_owned()]),
+        ["b/src/index.ts"]
+    );
+    assert_eq!(
+        credited(|it| it.command = "(cd 'b' && vitest)".to_owned()),
+        ["b/src/index.ts"]
+    );
+    assert_eq!(
+        credited(|it| it.report = RepoPath::new("b/coverage/lcov.info").unwrap()),
+        ["b/src/index.ts"]
+    );
+    assert_eq!(
+        credited(|it| it.include = vec![Glob::new("b/**").unwrap()]),
+        ["b/src/index.ts"]
+    );
+    assert_eq!(
+        monorepo().credited(&["src/index.ts", "src/only.ts"], &TWINS),
+        ["a/src/index.ts"]
+    );
 }
 
 #[test]
 fn a_path_that_could_mean_two_files_is_an_error() {
     let mut repo = monorepo();
     let joined = lcov_of(&["src/index.ts", "src/only.ts", "src/index.ts"]);
-    assert!(repo.error(Lcov, &joined).contains("could be `a/src/index.ts` or `b/src/index.ts`"));
+    assert!(
+        repo.error(Lcov, &joined)
+            .contains("could be `a/src/index.ts` or `b/src/index.ts`")
+    );
 
     let two_sources = r#"<coverage><sources><source>/repo/a</source><source>/repo/b</source></sources>
         <class filename="src/index.ts"><lines><line number="1" hits="1"/></lines></class></coverage>"#;
     assert!(repo.error(Cobertura, two_sources).contains("could be"));
 
     repo.source.source_roots = vec!["a".to_owned(), "b".to_owned()];
-    assert!(repo.error(Lcov, &lcov_of(&["src/index.ts"])).contains("could be"));
-    assert_eq!(repo.credited(&["src/only.ts"], &["a/src/only.ts"]), ["a/src/only.ts"]);
+    assert!(
+        repo.error(Lcov, &lcov_of(&["src/index.ts"]))
+            .contains("could be")
+    );
+    assert_eq!(
+        repo.credited(&["src/only.ts"], &["a/src/only.ts"]),
+        ["a/src/only.ts"]
+    );
 }
 
 #[test]
 fn a_jacoco_report_may_span_modules() {
-    let repo = Repo::with(&["a/src/main/java/x/A.java", "b/src/main/kotlin/x/B.kt", "a/src/test/java/x/A.java"]);
+    let repo = Repo::with(&[
+        "a/src/main/java/x/A.java",
+        "b/src/main/kotlin/x/B.kt",
+        "a/src/test/java/x/A.java",
+    ]);
     let group = |file| {
         format!(
             r#"<group><package name="x"><sourcefile name="{file}"><line nr="2" mi="1" ci="1"/></sourcefile></package></group>"#
         )
     };
-    let report = repo.read(Jacoco, &format!("<report>{}{}</report>", group("A.java"), group("B.kt"))).unwrap();
-    assert_eq!(split(&report, "a/src/main/java/x/A.java"), [vec![2], vec![]]);
-    assert_eq!(split(&report, "b/src/main/kotlin/x/B.kt"), [vec![2], vec![]]);
+    let report = repo
+        .read(
+            Jacoco,
+            &format!("<report>{}{}</report>", group("A.java"), group("B.kt")),
+        )
+        .unwrap();
+    assert_eq!(
+        split(&report, "a/src/main/java/x/A.java"),
+        [vec![2], vec![]]
+    );
+    assert_eq!(
+        split(&report, "b/src/main/kotlin/x/B.kt"),
+        [vec![2], vec![]]
+    );
     assert_eq!(report.lines("a/src/test/java/x/A.java"), None);
 }
 
@@ -195,32 +275,70 @@ fn absolute_paths_may_come_through_a_link() {
     let mut repo = Repo::with(&["src/lib.rs"]);
     let (real, link) = (repo.root.clone(), repo.scratch.path().join("link"));
     symlink(&real, &link).unwrap();
-    assert_eq!(repo.credited(&[link.join("src/lib.rs").to_str().unwrap()], &["src/lib.rs"]), ["src/lib.rs"]);
-    repo.write("report", lcov_of(&[real.join("src/lib.rs").to_str().unwrap()]));
+    assert_eq!(
+        repo.credited(
+            &[link.join("src/lib.rs").to_str().unwrap()],
+            &["src/lib.rs"]
+        ),
+        ["src/lib.rs"]
+    );
+    repo.write(
+        "report",
+        lcov_of(&[real.join("src/lib.rs").to_str().unwrap()]),
+    );
     repo.root = link;
-    assert_eq!(split(&Report::read(&repo.source, &repo.root).unwrap(), "src/lib.rs"), [vec![1], vec![]]);
+    assert_eq!(
+        split(
+            &Report::read(&repo.source, &repo.root).unwrap(),
+            "src/lib.rs"
+        ),
+        [vec![1], vec![]]
+    );
 }
 
 #[test]
 fn paths_from_elsewhere_need_source_roots() {
     let mut repo = Repo::measured();
-    let [lcov, xml] = ["llvm-cov.lcov", "coverage-py.xml"].map(|name| fixture(name).replace("/repo", "/container"));
-    let elsewhere = |example: &str| Err(ReportError::Elsewhere { example: example.to_owned() });
-    assert_eq!(repo.read(Lcov, &lcov), elsewhere("/container/rust/src/lib.rs"));
-    assert_eq!(repo.read(Cobertura, &xml), elsewhere("/container/python/shop/__init__.py"));
+    let [lcov, xml] = ["llvm-cov.lcov", "coverage-py.xml"]
+        .map(|name| fixture(name).replace("/repo", "/container"));
+    let elsewhere = |example: &str| {
+        Err(ReportError::Elsewhere {
+            example: example.to_owned(),
+        })
+    };
+    assert_eq!(
+        repo.read(Lcov, &lcov),
+        elsewhere("/container/rust/src/lib.rs")
+    );
+    assert_eq!(
+        repo.read(Cobertura, &xml),
+        elsewhere("/container/python/shop/__init__.py")
+    );
     assert_eq!(repo.read(Lcov, &lcov_of(&["lib.rs"])), elsewhere("lib.rs"));
-    assert!(matches!(repo.read(Lcov, &lcov), Err(ReportError::Elsewhere { .. })));
+    assert!(matches!(
+        repo.read(Lcov, &lcov),
+        Err(ReportError::Elsewhere { .. })
+    ));
 
     repo.source.source_roots = vec!["/container".to_owned()];
-    assert_eq!(split(&repo.read(Lcov, &lcov).unwrap(), "rust/src/lib.rs")[1], [3, 9, 10, 11]);
+    assert_eq!(
+        split(&repo.read(Lcov, &lcov).unwrap(), "rust/src/lib.rs")[1],
+        [3, 9, 10, 11]
+    );
     repo.source.source_roots = vec!["python".to_owned()];
-    assert_eq!(split(&repo.read(Cobertura, &xml).unwrap(), "python/shop/price.py")[1], [3, 9]);
+    assert_eq!(
+        split(&repo.read(Cobertura, &xml).unwrap(), "python/shop/price.py")[1],
+        [3, 9]
+    );
 }
 
 #[test]
 fn a_report_may_be_missing_or_empty_but_must_be_a_file() {
     let repo = Repo::with(&["a.c"]);
-    assert_eq!(Report::read(&repo.source, &repo.root), Err(ReportError::Missing));
+    assert_eq!(
+        Report::read(&repo.source, &repo.root),
+        Err(ReportError::Missing)
+    );
     assert_eq!(repo.read(Lcov, ""), Ok(Report::default()));
     assert_eq!(repo.read(Go, "mode: set\n"), Ok(Report::default()));
     fs::remove_file(repo.root.join("report")).unwrap();
@@ -235,19 +353,67 @@ fn a_broken_report_names_its_line() {
     let repo = Repo::measured();
     let cut = |name: &str, before: &str| fixture(name).split(before).next().unwrap().to_owned();
     for (format, report, expected) in [
-        (Lcov, cut("c8.lcov", "DA:5"), "line 12: the record of `src/index.js` is cut off"),
-        (Lcov, "SF:a\nDA:1,x\n".to_owned(), "line 2: `x` is not a count"),
-        (Lcov, "DA:1,1\n".to_owned(), "line 1: `DA:1,1` comes before any `SF:`"),
-        (Lcov, "x".repeat(17 << 20), "line 1: it is longer than 16 MiB"),
-        (Lcov, fixture("go.out"), "line 1: `mode: set` is not lcov; check `format`"),
-        (Go, cut("go.out", ",6.3"), "line 3: `example.com/shop/v2/price.go:4.15` is cut off"),
-        (Go, fixture("c8.lcov"), "line 1: a Go profile starts with `mode:`"),
-        (Cobertura, cut("coverage-py.xml", "<line number=\"5\""), "line 21: it is cut off inside `lines`"),
-        (Cobertura, "<coverage>\n<class/>".to_owned(), "line 2: `class` has no `filename`"),
-        (Cobertura, "<coverage>\n\n</other>".to_owned(), "line 3: ill-formed XML: expected `</coverage>`"),
+        (
+            Lcov,
+            cut("c8.lcov", "DA:5"),
+            "line 12: the record of `src/index.js` is cut off",
+        ),
+        (
+            Lcov,
+            "SF:a\nDA:1,x\n".to_owned(),
+            "line 2: `x` is not a count",
+        ),
+        (
+            Lcov,
+            "DA:1,1\n".to_owned(),
+            "line 1: `DA:1,1` comes before any `SF:`",
+        ),
+        (
+            Lcov,
+            "x".repeat(17 << 20),
+            "line 1: it is longer than 16 MiB",
+        ),
+        (
+            Lcov,
+            fixture("go.out"),
+            "line 1: `mode: set` is not lcov; check `format`",
+        ),
+        (
+            Go,
+            cut("go.out", ",6.3"),
+            "line 3: `example.com/shop/v2/price.go:4.15` is cut off",
+        ),
+        (
+            Go,
+            fixture("c8.lcov"),
+            "line 1: a Go profile starts with `mode:`",
+        ),
+        (
+            Cobertura,
+            cut("coverage-py.xml", "<line number=\"5\""),
+            "line 21: it is cut off inside `lines`",
+        ),
+        (
+            Cobertura,
+            "<coverage>\n<class/>".to_owned(),
+            "line 2: `class` has no `filename`",
+        ),
+        (
+            Cobertura,
+            "<coverage>\n\n</other>".to_owned(),
+            "line 3: ill-formed XML: expected `</coverage>`",
+        ),
         (Cobertura, "<coverage>".repeat(100), "nest too deeply"),
-        (Cobertura, format!("<coverage>{}", "x".repeat(17 << 20)), "longer than 16 MiB"),
-        (Cobertura, fixture("jacoco.xml"), "it starts with `report`, not `coverage`"),
+        (
+            Cobertura,
+            format!("<coverage>{}", "x".repeat(17 << 20)),
+            "longer than 16 MiB",
+        ),
+        (
+            Cobertura,
+            fixture("jacoco.xml"),
+            "it starts with `report`, not `coverage`",
+        ),
         (Jacoco, fixture("c8.lcov"), "is not XML"),
         (Jacoco, String::new(), "it has no `report` element"),
     ] {
@@ -266,9 +432,20 @@ fn entities_are_neither_fetched_nor_expanded() {
             <class filename="{file}"><lines><line number="1" hits="1"/></lines></class></coverage>"#
         )
     };
-    assert!(repo.error(Cobertura, &report("SYSTEM 'file:///repo/name.txt'", "&e;", "a.py")).contains("expands none"));
-    assert!(repo.error(Cobertura, &report("'a.py'", "R&amp;D", "&e;")).contains("in `filename`"));
-    let unused = repo.read(Cobertura, &report("'x'", "R&amp;&#68;", "&#97;.py")).unwrap();
+    assert!(
+        repo.error(
+            Cobertura,
+            &report("SYSTEM 'file:///repo/name.txt'", "&e;", "a.py")
+        )
+        .contains("expands none")
+    );
+    assert!(
+        repo.error(Cobertura, &report("'a.py'", "R&amp;D", "&e;"))
+            .contains("in `filename`")
+    );
+    let unused = repo
+        .read(Cobertura, &report("'x'", "R&amp;&#68;", "&#97;.py"))
+        .unwrap();
     assert_eq!(split(&unused, "R&D/a.py"), [vec![1], vec![]]);
 }
 

@@ -30,17 +30,23 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
 }
 
 /// [`replace`], for content that is produced piece by piece. One writer per path at a time.
-pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub fn replace_with(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     // A fixed name, so that crashes leave at most one stray file.
     let draft = path.with_added_extension("tmp");
     let _ = fs::remove_file(&draft);
-    let written = private_options().create_new(true).open(&draft).and_then(|file| {
-        let mut writer = BufWriter::with_capacity(256 * 1024, &file);
-        write(&mut writer)?;
-        writer.flush()?;
-        file.sync_all()?;
-        fs::rename(&draft, path)
-    });
+    let written = private_options()
+        .create_new(true)
+        .open(&draft)
+        .and_then(|file| {
+            let mut writer = BufWriter::with_capacity(256 * 1024, &file);
+            write(&mut writer)?;
+            writer.flush()?;
+            file.sync_all()?;
+            fs::rename(&draft, path)
+        });
     if written.is_err() {
         let _ = fs::remove_file(&draft);
     }
@@ -52,10 +58,16 @@ pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
 pub fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     if metadata.is_dir() {
-        return Err(io::Error::new(io::ErrorKind::IsADirectory, "it is a directory"));
+        return Err(io::Error::new(
+            io::ErrorKind::IsADirectory,
+            "it is a directory",
+        ));
     }
     if !metadata.is_file() {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        return Err(io::Error::new(
+            io::ErrorKind::InvalidInput,
+            "it is not a regular file",
+        ));
     }
     let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize);
     File::open(path)?.take(limit).read_to_end(&mut bytes)?;
@@ -75,7 +87,10 @@ pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Python's bytecode cache tells versions apart by whole seconds.
 pub fn wait_for_the_next_second() {
-    let passed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
+    let passed = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .subsec_nanos();
     std::thread::sleep(Duration::from_secs(1) - Duration::from_nanos(passed.into()));
 }
 
@@ -93,16 +108,26 @@ impl Stamp {
     }
 
     pub fn new(metadata: &fs::Metadata) -> Self {
-        Self { inode: metadata.ino(), size: metadata.len(), changed: (metadata.ctime(), metadata.ctime_nsec()) }
+        Self {
+            inode: metadata.ino(),
+            size: metadata.len(),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        }
     }
 
     /// False while another write could still get the same stamp. File times move in steps: a kernel tick, or up to
     /// two seconds where they have no fraction.
     pub fn is_settled(&self) -> bool {
         let (seconds, nanoseconds) = self.changed;
-        let step = if nanoseconds == 0 { Duration::from_secs(3) } else { Duration::from_millis(25) };
+        let step = if nanoseconds == 0 {
+            Duration::from_secs(3)
+        } else {
+            Duration::from_millis(25)
+        };
         let changed = Duration::new(seconds.max(0) as u64, nanoseconds as u32);
-        SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.saturating_sub(changed) > step)
+        SystemTime::UNIX_EPOCH
+            .elapsed()
+            .is_ok_and(|now| now.saturating_sub(changed) > step)
     }
 }
 
@@ -115,7 +140,10 @@ pub struct AppendFile {
 
 impl AppendFile {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self { file: private_options().append(true).create(true).open(path)?, path: path.to_owned() })
+        Ok(Self {
+            file: private_options().append(true).create(true).open(path)?,
+            path: path.to_owned(),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -136,12 +164,20 @@ impl AppendFile {
         if let Some(offset) = self.size().checked_sub(1) {
             std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut last, offset)?;
         }
-        if last == [b'\n'] { Ok(()) } else { self.append(b"\n") }
+        if last == [b'\n'] {
+            Ok(())
+        } else {
+            self.append(b"\n")
+        }
     }
 
     /// Writes the file again from the open handle if its path no longer leads to it, and says whether it did.
     pub fn restore(&mut self) -> io::Result<bool> {
-        if fs::symlink_metadata(&self.path).map(|metadata| metadata.ino()).ok() == Some(self.file.metadata()?.ino()) {
+        if fs::symlink_metadata(&self.path)
+            .map(|metadata| metadata.ino())
+            .ok()
+            == Some(self.file.metadata()?.ino())
+        {
             return Ok(false);
         }
         self.file.rewind()?;

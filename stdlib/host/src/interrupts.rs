@@ -52,7 +52,11 @@ impl Interrupts {
         let shared = interrupts.clone();
         thread::spawn(move || {
             for number in signals.forever() {
-                let signal = if number == SIGINT { Signal::Interrupt } else { Signal::Terminate };
+                let signal = if number == SIGINT {
+                    Signal::Interrupt
+                } else {
+                    Signal::Terminate
+                };
                 match on_first.take().filter(|_| signal == Signal::Interrupt) {
                     Some(on_first) => {
                         shared.soon.get_or_init(|| signal);
@@ -81,6 +85,7 @@ fn hangup_is_ignored() -> bool {
     // SAFETY: `sigaction` is plain data, and with a null new action the call only fills in the current one.
     unsafe {
         let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(SIGHUP, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(SIGHUP, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
     }
 }

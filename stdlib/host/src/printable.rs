@@ -8,8 +8,11 @@ pub fn printable(text: &str) -> String {
         let body = line.trim_end_matches(['\r', '\n']);
         // A carriage return starts the line over, as in a progress bar.
         let body = body.rsplit('\r').next().unwrap_or_default();
-        shown
-            .extend(anstream::adapter::strip_str(body).flat_map(str::chars).filter(|&c| c == '\t' || !is_invisible(c)));
+        shown.extend(
+            anstream::adapter::strip_str(body)
+                .flat_map(str::chars)
+                .filter(|&c| c == '\t' || !is_invisible(c)),
+        );
         shown.extend(line.ends_with('\n').then_some('\n'));
     }
     shown
@@ -19,13 +22,18 @@ pub fn printable(text: &str) -> String {
 pub fn visible(line: &str) -> String {
     let mut shown = String::with_capacity(line.len());
     for c in line.chars() {
-        if c != '\t' && is_invisible(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if c != '\t' && is_invisible(c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
     }
     shown
 }
 
 fn is_invisible(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+    c.is_control()
+        || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
 }
 
 #[cfg(test)]
@@ -34,7 +42,10 @@ mod tests {
 
     #[test]
     fn only_text_is_left() {
-        assert_eq!(printable("\x1b[31mred\x1b[0m\x07\0\u{9b}\u{202E}\t日本\r\n"), "red\t日本\n");
+        assert_eq!(
+            printable("\x1b[31mred\x1b[0m\x07\0\u{9b}\u{202E}\t日本\r\n"),
+            "red\t日本\n"
+        );
         assert_eq!(printable("\x1b]0;title\x07a\n\x1b]open\nb"), "a\n\nb");
         assert_eq!(printable("10%\r100%\n"), "100%\n");
     }

@@ -10,12 +10,17 @@ pub struct Tail {
 
 impl Tail {
     pub fn new(limit: usize) -> Self {
-        Self { kept: Vec::new(), limit, total: 0 }
+        Self {
+            kept: Vec::new(),
+            limit,
+            total: 0,
+        }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.total += bytes.len() as u64;
-        self.kept.extend_from_slice(&bytes[bytes.len().saturating_sub(self.limit)..]);
+        self.kept
+            .extend_from_slice(&bytes[bytes.len().saturating_sub(self.limit)..]);
         if self.kept.len() > 2 * self.limit {
             self.kept.drain(..self.kept.len() - self.limit);
         }
@@ -29,7 +34,11 @@ impl Tail {
     pub fn text(&self) -> String {
         let kept = &self.kept[self.kept.len().saturating_sub(self.limit)..];
         let was_cut = self.total > kept.len() as u64;
-        let torn = kept.iter().take(3).take_while(|&&byte| was_cut && byte & 0xC0 == 0x80).count();
+        let torn = kept
+            .iter()
+            .take(3)
+            .take_while(|&&byte| was_cut && byte & 0xC0 == 0x80)
+            .count();
         last_bytes(&String::from_utf8_lossy(&kept[torn..]), self.limit).to_owned()
     }
 }
@@ -54,7 +63,9 @@ mod tests {
         for limit in 1..40 {
             for chunk in 1..9 {
                 let mut tail = Tail::new(limit);
-                text.as_bytes().chunks(chunk).for_each(|bytes| tail.push(bytes));
+                text.as_bytes()
+                    .chunks(chunk)
+                    .for_each(|bytes| tail.push(bytes));
                 assert_eq!(tail.text(), last_bytes(&text, limit));
                 assert_eq!(tail.total(), text.len() as u64);
             }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 /// Whether a path from the root is zurdo's own state, which never counts as part of the tree.
 pub fn is_state(path: impl AsRef<Path>) -> bool {
-    path.as_ref().strip_prefix(".zurdo").is_ok_and(|rest| rest != "" && rest != "config.toml")
+    path.as_ref()
+        .strip_prefix(".zurdo")
+        .is_ok_and(|rest| rest != "" && rest != "config.toml")
 }
 
 /// A tree and the environment of every command that runs in it.
@@ -21,24 +23,36 @@ pub struct Workspace {
 impl Workspace {
     /// `root`, with this process's environment.
     pub fn inheriting(root: &Path) -> Self {
-        Self { root: root.to_owned(), env: std::env::vars_os().collect(), presence: PathBuf::new() }
+        Self {
+            root: root.to_owned(),
+            env: std::env::vars_os().collect(),
+            presence: PathBuf::new(),
+        }
     }
 
     /// Each supervised command will hold a shared lock on `file` while any of its processes lives, even past
     /// zurdo's own death. The next run can wait for that.
     pub fn with_presence(self, file: &Path) -> Self {
-        Self { presence: file.to_owned(), ..self }
+        Self {
+            presence: file.to_owned(),
+            ..self
+        }
     }
 
     /// Another tree, with the same environment.
     pub fn moved_to(&self, root: &Path) -> Self {
-        Self { root: root.to_owned(), ..self.clone() }
+        Self {
+            root: root.to_owned(),
+            ..self.clone()
+        }
     }
 
     /// The same tree, with only some of the variables.
     pub fn keeping_vars(&self, is_kept: impl Fn(&str) -> bool) -> Self {
         let mut workspace = self.clone();
-        workspace.env.retain(|name, _| is_kept(&name.to_string_lossy()));
+        workspace
+            .env
+            .retain(|name, _| is_kept(&name.to_string_lossy()));
         workspace
     }
 
@@ -47,7 +61,10 @@ impl Workspace {
     }
 
     pub fn var(&self, name: &str) -> Option<&OsStr> {
-        self.env.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+        self.env
+            .get(OsStr::new(name))
+            .map(OsString::as_os_str)
+            .filter(|value| !value.is_empty())
     }
 
     /// The executable that `program` names: on `PATH`, or relative to the root if it has a slash.

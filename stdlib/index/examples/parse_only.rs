@@ -12,13 +12,23 @@ fn main() -> io::Result<()> {
             Some(Language::Rust) => tree_sitter_rust::LANGUAGE,
             Some(Language::Python) => tree_sitter_python::LANGUAGE,
             Some(Language::Go) => tree_sitter_go::LANGUAGE,
-            Some(Language::TypeScript) if path.ends_with(".tsx") => tree_sitter_typescript::LANGUAGE_TSX,
+            Some(Language::TypeScript) if path.ends_with(".tsx") => {
+                tree_sitter_typescript::LANGUAGE_TSX
+            }
             Some(Language::TypeScript) => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
             Some(Language::JavaScript) => tree_sitter_javascript::LANGUAGE,
             None => return Ok(()),
         };
-        parser.set_language(&grammar.into()).map_err(io::Error::other)?;
-        parser.parse(fs::read(path)?, None).map(drop).ok_or_else(|| io::Error::other(format!("cannot parse {path}")))
+        parser
+            .set_language(&grammar.into())
+            .map_err(io::Error::other)?;
+        parser
+            .parse(fs::read(path)?, None)
+            .map(drop)
+            .ok_or_else(|| io::Error::other(format!("cannot parse {path}")))
     };
-    paths.par_iter().with_max_len(1).try_for_each_init(tree_sitter::Parser::new, parse)
+    paths
+        .par_iter()
+        .with_max_len(1)
+        .try_for_each_init(tree_sitter::Parser::new, parse)
 }

@@ -45,7 +45,10 @@ impl Kind {
     }
 
     pub(crate) fn is_type(self) -> bool {
-        matches!(self, Self::Type | Self::Class | Self::Struct | Self::Enum | Self::Interface)
+        matches!(
+            self,
+            Self::Type | Self::Class | Self::Struct | Self::Enum | Self::Interface
+        )
     }
 
     pub(crate) fn holds_value(self) -> bool {
@@ -110,7 +113,13 @@ pub(crate) struct Def {
 }
 
 impl Def {
-    pub(crate) fn new(kind: Kind, qualified: String, start: Position, end: Position, parent: DefId) -> Self {
+    pub(crate) fn new(
+        kind: Kind,
+        qualified: String,
+        start: Position,
+        end: Position,
+        parent: DefId,
+    ) -> Self {
         let (members, bases, dispatch) = (None, Vec::new(), Dispatch::Direct);
         Self {
             kind,
@@ -134,11 +143,16 @@ impl Def {
 
     /// The type's name as it is written at a member that is defined outside it.
     pub(crate) fn owner_name(&self) -> Option<&str> {
-        self.qualified.rsplit("::").nth(1).filter(|_| self.owner != UNKNOWN)
+        self.qualified
+            .rsplit("::")
+            .nth(1)
+            .filter(|_| self.owner != UNKNOWN)
     }
 
     pub(crate) fn name(&self) -> &str {
-        self.qualified.rsplit_once("::").map_or(&self.qualified, |(_, name)| name)
+        self.qualified
+            .rsplit_once("::")
+            .map_or(&self.qualified, |(_, name)| name)
     }
 }
 
@@ -322,22 +336,31 @@ pub(crate) struct Body {
 
 impl Body {
     pub(crate) fn expr(&self, id: ExprId) -> Expr {
-        self.exprs.get(id as usize).copied().unwrap_or(Expr::Unknown)
+        self.exprs
+            .get(id as usize)
+            .copied()
+            .unwrap_or(Expr::Unknown)
     }
 
     pub(crate) fn bound(&self, scope: ScopeId, name: NameId) -> &[Binding] {
-        let rest = &self.bindings[self.bindings.partition_point(|it| (it.scope, it.name) < (scope, name))..];
+        let rest = &self.bindings[self
+            .bindings
+            .partition_point(|it| (it.scope, it.name) < (scope, name))..];
         &rest[..rest.partition_point(|it| (it.scope, it.name) == (scope, name))]
     }
 
     pub(crate) fn bound_by_name(&self, scope: ScopeId, name: &str) -> &[Binding] {
-        self.names.find(name).map_or(&[], |name| self.bound(scope, name))
+        self.names
+            .find(name)
+            .map_or(&[], |name| self.bound(scope, name))
     }
 
     /// The name of what `binding` imports, holds or stands for, if that is not the binding's own.
     pub(crate) fn origin<'a>(&'a self, binding: &Binding, defs: &'a [Def]) -> Option<&'a str> {
         let mut expr = match binding.target {
-            Target::Def(def) if defs[def as usize].kind.holds_value() => self.expr(defs[def as usize].value),
+            Target::Def(def) if defs[def as usize].kind.holds_value() => {
+                self.expr(defs[def as usize].value)
+            }
             Target::Def(def) => Expr::Def(def),
             Target::Local(expr) | Target::Import(expr) => self.expr(expr),
         };
@@ -357,7 +380,10 @@ impl Body {
 
     /// Whether only code in the same file can see the names of `scope`.
     pub(crate) fn is_inner(&self, scope: ScopeId) -> bool {
-        matches!(self.scopes[scope as usize].kind, ScopeKind::Function | ScopeKind::Block | ScopeKind::Dynamic)
+        matches!(
+            self.scopes[scope as usize].kind,
+            ScopeKind::Function | ScopeKind::Block | ScopeKind::Dynamic
+        )
     }
 
     /// The name that the expression ends in.
@@ -379,8 +405,12 @@ pub(crate) struct Names {
 
 impl Names {
     pub(crate) fn new(names: &[impl AsRef<str>]) -> Self {
-        let mut all = Self { sorted: (0..names.len() as u32).collect(), ..Self::default() };
-        all.sorted.sort_unstable_by_key(|&id| names[id as usize].as_ref());
+        let mut all = Self {
+            sorted: (0..names.len() as u32).collect(),
+            ..Self::default()
+        };
+        all.sorted
+            .sort_unstable_by_key(|&id| names[id as usize].as_ref());
         for name in names {
             all.text.push_str(name.as_ref());
             all.ends.push(all.text.len() as u32);
@@ -389,12 +419,17 @@ impl Names {
     }
 
     pub(crate) fn get(&self, id: NameId) -> &str {
-        let start = id.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        let start = id
+            .checked_sub(1)
+            .map_or(0, |before| self.ends[before as usize]);
         &self.text[start as usize..self.ends[id as usize] as usize]
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<NameId> {
-        self.sorted.binary_search_by_key(&name, |&id| self.get(id)).ok().map(|at| self.sorted[at])
+        self.sorted
+            .binary_search_by_key(&name, |&id| self.get(id))
+            .ok()
+            .map(|at| self.sorted[at])
     }
 }
 

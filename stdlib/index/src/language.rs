@@ -14,7 +14,13 @@ pub enum Language {
 }
 
 impl Language {
-    pub const ALL: [Self; 5] = [Self::Rust, Self::Python, Self::Go, Self::TypeScript, Self::JavaScript];
+    pub const ALL: [Self; 5] = [
+        Self::Rust,
+        Self::Python,
+        Self::Go,
+        Self::TypeScript,
+        Self::JavaScript,
+    ];
 
     pub fn of(path: &str) -> Option<Self> {
         match path.rsplit_once('.')?.1 {
@@ -38,14 +44,19 @@ impl Language {
 
     /// The language that a script's `#!` line names.
     pub(crate) fn of_script(start: &[u8]) -> Option<Self> {
-        let line = start.strip_prefix(b"#!")?.split(|&byte| byte == b'\n').next()?;
-        line.split(|byte| !byte.is_ascii_alphabetic()).rev().find_map(|word| match word {
-            b"python" | b"pythonw" | b"pypy" | b"uv" | b"pipx" => Some(Self::Python),
-            b"node" | b"nodejs" | b"deno" | b"bun" | b"tsx" | b"zx" => Some(Self::JavaScript),
-            b"cargo" | b"rust" => Some(Self::Rust),
-            b"gorun" => Some(Self::Go),
-            _ => None,
-        })
+        let line = start
+            .strip_prefix(b"#!")?
+            .split(|&byte| byte == b'\n')
+            .next()?;
+        line.split(|byte| !byte.is_ascii_alphabetic())
+            .rev()
+            .find_map(|word| match word {
+                b"python" | b"pythonw" | b"pypy" | b"uv" | b"pipx" => Some(Self::Python),
+                b"node" | b"nodejs" | b"deno" | b"bun" | b"tsx" | b"zx" => Some(Self::JavaScript),
+                b"cargo" | b"rust" => Some(Self::Rust),
+                b"gorun" => Some(Self::Go),
+                _ => None,
+            })
     }
 
     pub fn name(self) -> &'static str {
@@ -79,7 +90,10 @@ pub(crate) enum Family {
 
 /// Whether a file of this name belongs in the index, if only as one that was skipped.
 pub(crate) fn is_listed(path: &str) -> bool {
-    Language::of(path).is_some() || is_manifest(path) || Language::embedded_in(path).is_some() || may_be_script(path)
+    Language::of(path).is_some()
+        || is_manifest(path)
+        || Language::embedded_in(path).is_some()
+        || may_be_script(path)
 }
 
 pub(crate) fn may_be_script(path: &str) -> bool {
@@ -89,8 +103,10 @@ pub(crate) fn may_be_script(path: &str) -> bool {
 /// Whether the file says where imports lead.
 fn is_manifest(path: &str) -> bool {
     let name = file_name(path);
-    matches!(name, "Cargo.toml" | "go.mod" | "package.json" | "jsconfig.json" | "pyproject.toml" | "setup.cfg")
-        || name.starts_with("tsconfig") && name.ends_with(".json")
+    matches!(
+        name,
+        "Cargo.toml" | "go.mod" | "package.json" | "jsconfig.json" | "pyproject.toml" | "setup.cfg"
+    ) || name.starts_with("tsconfig") && name.ends_with(".json")
 }
 
 pub(crate) fn file_name(path: &str) -> &str {
@@ -104,7 +120,9 @@ pub(crate) fn folder(path: &str) -> &str {
 
 /// The folders above `path`, from the nearest to the root.
 pub(crate) fn folders(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder(path)), |path| (!path.is_empty()).then(|| folder(path)))
+    std::iter::successors(Some(folder(path)), |path| {
+        (!path.is_empty()).then(|| folder(path))
+    })
 }
 
 pub(crate) fn stem(path: &str) -> &str {
@@ -121,13 +139,19 @@ pub(crate) fn stands_for_folder(path: &str) -> bool {
     let family = Language::of(path).map(Language::family);
     matches!(
         (family, stem(path)),
-        (Some(Family::Rust), "mod") | (Some(Family::Python), "__init__") | (Some(Family::Script), "index")
+        (Some(Family::Rust), "mod")
+            | (Some(Family::Python), "__init__")
+            | (Some(Family::Script), "index")
     )
 }
 
 /// What the module in this file is called.
 pub(crate) fn module_of(path: &str) -> &str {
-    if stands_for_folder(path) && path.contains('/') { file_name(folder(path)) } else { stem(path) }
+    if stands_for_folder(path) && path.contains('/') {
+        file_name(folder(path))
+    } else {
+        stem(path)
+    }
 }
 
 /// What the module that an import's text names is likely to be called.

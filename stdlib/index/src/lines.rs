@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 /// The offset of each line but the first.
 pub(crate) fn starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n")).map(|at| at + 1)
+    memchr::memchr2_iter(b'\n', b'\r', bytes)
+        .filter(|&at| !bytes[at..].starts_with(b"\r\n"))
+        .map(|at| at + 1)
 }
 
 /// For a parser that takes only a line feed for the end of a line. Offsets stay as they are.

@@ -37,11 +37,21 @@ pub(crate) struct Listed {
 impl Listed {
     fn new(path: OsString, stamp: Stamp) -> Self {
         match path.into_string() {
-            Ok(path) => Self { path, stamp, raw_path: None },
+            Ok(path) => Self {
+                path,
+                stamp,
+                raw_path: None,
+            },
             Err(raw) => {
                 let chunks = raw.as_bytes().utf8_chunks();
-                let path = chunks.map(|it| format!("{}{}", it.valid(), it.invalid().escape_ascii())).collect();
-                Self { path, stamp, raw_path: Some(raw) }
+                let path = chunks
+                    .map(|it| format!("{}{}", it.valid(), it.invalid().escape_ascii()))
+                    .collect();
+                Self {
+                    path,
+                    stamp,
+                    raw_path: Some(raw),
+                }
             }
         }
     }
@@ -59,18 +69,33 @@ pub(crate) fn list(
 ) -> io::Result<Vec<Listed>> {
     let root = workspace.root();
     let under = |rules: &IgnoreRules| {
-        let paths = rules.list(root, &Area::EVERYTHING).into_iter().filter(|path| is_listed(path));
+        let paths = rules
+            .list(root, &Area::EVERYTHING)
+            .into_iter()
+            .filter(|path| is_listed(path));
         let paths = paths.flat_map(|path| read_as(root, path));
         paths.filter_map(|path| Stamp::of(&root.join(&path)).map(|stamp| Listed::new(path, stamp)))
     };
     let mut found: Vec<Listed> = if Git::is_repository(root) {
         let files = Git::of(workspace).files()?.into_iter();
-        files.map(|(path, stamp)| Listed::new(path, stamp)).filter(|file| is_listed(&file.path)).collect()
+        files
+            .map(|(path, stamp)| Listed::new(path, stamp))
+            .filter(|file| is_listed(&file.path))
+            .collect()
     } else {
         under(&IgnoreRules::capture(workspace, &[Area::EVERYTHING])).collect()
     };
-    let is_output = |file: &Listed| file.path.split('/').any(|part| OUTPUT_FOLDERS.contains(&part));
-    found.extend(earlier.into_iter().flat_map(under).filter(|file| !is_output(file)));
+    let is_output = |file: &Listed| {
+        file.path
+            .split('/')
+            .any(|part| OUTPUT_FOLDERS.contains(&part))
+    };
+    found.extend(
+        earlier
+            .into_iter()
+            .flat_map(under)
+            .filter(|file| !is_output(file)),
+    );
     found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     found.dedup_by(|a, b| a.path == b.path);
     Ok(found)
@@ -81,7 +106,13 @@ fn read_as(root: &Path, path: String) -> Vec<OsString> {
     if !path.contains(char::REPLACEMENT_CHARACTER) {
         return vec![path.into()];
     }
-    let names = fs::read_dir(root.join(folder(&path))).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let names = fs::read_dir(root.join(folder(&path)))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name());
     let names = names.filter(|name| name.to_string_lossy() == file_name(&path));
-    names.map(|name| Path::new(folder(&path)).join(name).into()).collect()
+    names
+        .map(|name| Path::new(folder(&path)).join(name).into())
+        .collect()
 }

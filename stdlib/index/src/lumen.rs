@@ -13,7 +13,10 @@ use crate::upkeep::{Subject, Upkeep, threads};
 use crate::{Language, View, extract, language};
 
 const FOLDER: &str = ".zurdo/lumen";
-const SUBJECT: Subject = Subject { is_listed: language::is_listed, digest: extract::digest };
+const SUBJECT: Subject = Subject {
+    is_listed: language::is_listed,
+    digest: extract::digest,
+};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -85,24 +88,47 @@ impl Lumen {
     pub fn shared(workspace: &Workspace, mut settings: Settings) -> Self {
         settings.languages.sort_unstable();
         let store = Store::new(workspace.root().join(FOLDER), extract::version(&settings));
-        Self { workspace: workspace.clone(), settings, store: Some(store), own: None, earlier_rules: None }
+        Self {
+            workspace: workspace.clone(),
+            settings,
+            store: Some(store),
+            own: None,
+            earlier_rules: None,
+        }
     }
 
     /// An index made from the files alone, which leaves nothing behind.
     pub fn private(workspace: &Workspace, settings: Settings) -> Self {
-        Self { workspace: workspace.clone(), settings, store: None, own: Some(Mutex::default()), earlier_rules: None }
+        Self {
+            workspace: workspace.clone(),
+            settings,
+            store: None,
+            own: Some(Mutex::default()),
+            earlier_rules: None,
+        }
     }
 
     /// For judging an agent's work. After the first read only this process's own parsing counts, whatever happens to
     /// the store, and a file that `rules` do not ignore stays in the index under any later rule.
     pub fn guarded(self, rules: IgnoreRules) -> Self {
-        Self { own: Some(Mutex::default()), earlier_rules: Some(rules), ..self }
+        Self {
+            own: Some(Mutex::default()),
+            earlier_rules: Some(rules),
+            ..self
+        }
     }
 
     /// A private index of a copy of the tree, which parses only the files that differ from this one's.
     pub fn for_copy(&self, copy: &Workspace) -> Self {
-        let (own, earlier_rules) = (Some(Mutex::new(self.remembered())), self.earlier_rules.clone());
-        Self { own, earlier_rules, ..Self::private(copy, self.settings.clone()) }
+        let (own, earlier_rules) = (
+            Some(Mutex::new(self.remembered())),
+            self.earlier_rules.clone(),
+        );
+        Self {
+            own,
+            earlier_rules,
+            ..Self::private(copy, self.settings.clone())
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -110,9 +136,15 @@ impl Lumen {
     }
 
     /// Repairs the index and answers from it. `ask` runs again if it came upon damage.
-    pub fn read<T: Send>(&self, interrupts: &Interrupts, ask: impl Fn(&View) -> T + Sync) -> Result<T, Error> {
+    pub fn read<T: Send>(
+        &self,
+        interrupts: &Interrupts,
+        ask: impl Fn(&View) -> T + Sync,
+    ) -> Result<T, Error> {
         for from_nothing in [false, true] {
-            if let Some(answer) = self.answer(self.repair(from_nothing, interrupts, &|_| {})?, &ask)? {
+            if let Some(answer) =
+                self.answer(self.repair(from_nothing, interrupts, &|_| {})?, &ask)?
+            {
                 return Ok(answer);
             }
             tracing::info!("the code index is damaged, and is built again");
@@ -121,13 +153,26 @@ impl Lumen {
     }
 
     /// Answers from the view of the last [`read`](Self::read), for a caller that has changed nothing since.
-    pub fn read_again<T: Send>(&self, interrupts: &Interrupts, ask: impl Fn(&View) -> T + Sync) -> Result<T, Error> {
-        let answer = self.remembered().map(|snapshot| self.answer(snapshot, &ask)).transpose()?;
-        answer.flatten().map_or_else(|| self.read(interrupts, ask), Ok)
+    pub fn read_again<T: Send>(
+        &self,
+        interrupts: &Interrupts,
+        ask: impl Fn(&View) -> T + Sync,
+    ) -> Result<T, Error> {
+        let answer = self
+            .remembered()
+            .map(|snapshot| self.answer(snapshot, &ask))
+            .transpose()?;
+        answer
+            .flatten()
+            .map_or_else(|| self.read(interrupts, ask), Ok)
     }
 
     /// `None` if `ask` came upon damage.
-    fn answer<T: Send>(&self, snapshot: Arc<Snapshot>, ask: &(impl Fn(&View) -> T + Sync)) -> Result<Option<T>, Error> {
+    fn answer<T: Send>(
+        &self,
+        snapshot: Arc<Snapshot>,
+        ask: &(impl Fn(&View) -> T + Sync),
+    ) -> Result<Option<T>, Error> {
         let view = View::new(self.root(), snapshot);
         let answer = threads()?.install(|| ask(&view));
         Ok((!view.is_damaged()).then_some(answer))
@@ -138,13 +183,21 @@ impl Lumen {
     }
 
     /// Parses every file again.
-    pub fn rebuild(&self, interrupts: &Interrupts, progress: &(dyn Fn(Progress) + Sync)) -> Result<Status, Error> {
-        self.repair(true, interrupts, progress).map(|snapshot| Status::of(&snapshot))
+    pub fn rebuild(
+        &self,
+        interrupts: &Interrupts,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Status, Error> {
+        self.repair(true, interrupts, progress)
+            .map(|snapshot| Status::of(&snapshot))
     }
 
     /// `None` if no usable index has been built. Repairs nothing.
     pub fn status(&self) -> Option<Status> {
-        self.store.as_ref()?.load().map(|snapshot| Status::of(&snapshot))
+        self.store
+            .as_ref()?
+            .load()
+            .map(|snapshot| Status::of(&snapshot))
     }
 
     /// Whether anything is in the place of the tree's index.
@@ -155,7 +208,11 @@ impl Lumen {
     /// Deletes the tree's index. A process that is reading it finishes undisturbed.
     pub fn clear(root: &Path) -> Result<(), Error> {
         let folder = root.join(FOLDER);
-        let removed = if folder.is_dir() { fs::remove_dir_all(&folder) } else { fs::remove_file(&folder) };
+        let removed = if folder.is_dir() {
+            fs::remove_dir_all(&folder)
+        } else {
+            fs::remove_file(&folder)
+        };
         removed.or_else(|error| match error.kind() {
             // In the second case another process has begun a new index already.
             io::ErrorKind::NotFound | io::ErrorKind::DirectoryNotEmpty => Ok(()),
@@ -173,21 +230,43 @@ impl Lumen {
         let remembered = own.as_deref().cloned().flatten();
         let known = || match from_nothing {
             true => None,
-            false => remembered.clone().or_else(|| self.store.as_ref()?.load().map(Arc::new)),
+            false => remembered
+                .clone()
+                .or_else(|| self.store.as_ref()?.load().map(Arc::new)),
         };
         let (workspace, settings, store) = (&self.workspace, &self.settings, self.store.as_ref());
-        let upkeep = Upkeep { workspace, settings, subject: &SUBJECT, store, interrupts, progress };
+        let upkeep = Upkeep {
+            workspace,
+            settings,
+            subject: &SUBJECT,
+            store,
+            interrupts,
+            progress,
+        };
         let snapshot = upkeep.repair(self.earlier_rules.as_ref(), known)?;
-        own.iter_mut().for_each(|own| **own = Some(snapshot.clone()));
+        own.iter_mut()
+            .for_each(|own| **own = Some(snapshot.clone()));
         Ok(snapshot)
     }
 }
 
 impl Status {
     fn of(snapshot: &Snapshot) -> Self {
-        let (files, skipped, bytes, updated) =
-            (BTreeMap::new(), Vec::new(), snapshot.pack.size(), snapshot.catalog.updated);
-        let mut status = Self { files, definitions: 0, references: 0, calls: 0, skipped, bytes, updated };
+        let (files, skipped, bytes, updated) = (
+            BTreeMap::new(),
+            Vec::new(),
+            snapshot.pack.size(),
+            snapshot.catalog.updated,
+        );
+        let mut status = Self {
+            files,
+            definitions: 0,
+            references: 0,
+            calls: 0,
+            skipped,
+            bytes,
+            updated,
+        };
         for entry in &snapshot.catalog.entries {
             match (entry.language(), entry.skipped) {
                 (None, _) | (_, Some(Skip::LanguageOff)) => {}

@@ -17,11 +17,17 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 /// Extraction and binding recurse to a fixed depth, which this holds many times over.
 const STACK_BYTES: usize = 64 << 20;
 
-static THREADS: LazyLock<Result<ThreadPool, String>> =
-    LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(|error| error.to_string()));
+static THREADS: LazyLock<Result<ThreadPool, String>> = LazyLock::new(|| {
+    ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(|error| error.to_string())
+});
 
 pub(crate) fn threads() -> Result<&'static ThreadPool, Error> {
-    THREADS.as_ref().map_err(|error| Error::Threads(error.clone()))
+    THREADS
+        .as_ref()
+        .map_err(|error| Error::Threads(error.clone()))
 }
 
 /// What a store is about.
@@ -49,18 +55,26 @@ impl Upkeep<'_> {
         known: impl Fn() -> Option<Arc<Snapshot>> + Sync,
     ) -> Result<Arc<Snapshot>, Error> {
         let threads = threads()?;
-        let (listed, old) =
-            threads.join(|| listing::list(self.workspace, earlier_rules, self.subject.is_listed), &known);
+        let (listed, old) = threads.join(
+            || listing::list(self.workspace, earlier_rules, self.subject.is_listed),
+            &known,
+        );
         let listed = listed.map_err(Error::Listing)?;
         if let Some(old) = old.as_ref().filter(|old| repair::is_fresh(old, &listed)) {
             return Ok(old.clone());
         }
-        let work = Work { upkeep: self, threads, listed: &listed };
-        let outcome = work.run(old.clone(), known).or_else(|error| match error.kind() {
-            // Someone cleared the index meanwhile.
-            io::ErrorKind::NotFound => work.write(old.as_deref(), Arc::new(Pack::private()?)),
-            _ => Err(error),
-        });
+        let work = Work {
+            upkeep: self,
+            threads,
+            listed: &listed,
+        };
+        let outcome = work
+            .run(old.clone(), known)
+            .or_else(|error| match error.kind() {
+                // Someone cleared the index meanwhile.
+                io::ErrorKind::NotFound => work.write(old.as_deref(), Arc::new(Pack::private()?)),
+                _ => Err(error),
+            });
         outcome.map_err(|error| match (self.interrupts.urgent(), self.store) {
             (Some(signal), _) => Error::Interrupted(signal),
             (None, Some(store)) => Error::Writing(store.folder().to_owned(), error),
@@ -83,9 +97,11 @@ impl Work<'_> {
         reload: impl Fn() -> Option<Arc<Snapshot>>,
     ) -> io::Result<Arc<Snapshot>> {
         let Some(store) = self.upkeep.store else {
-            let kept =
-                old.as_ref().filter(|old| old.pack.is_private && repair::is_worth_keeping(&old.pack, &old.catalog));
-            let pack = kept.map_or_else(|| Pack::private().map(Arc::new), |old| Ok(old.pack.clone()))?;
+            let kept = old.as_ref().filter(|old| {
+                old.pack.is_private && repair::is_worth_keeping(&old.pack, &old.catalog)
+            });
+            let pack =
+                kept.map_or_else(|| Pack::private().map(Arc::new), |old| Ok(old.pack.clone()))?;
             return self.write(old.as_deref(), pack);
         };
         let mut lock = store.try_lock()?;
@@ -97,10 +113,15 @@ impl Work<'_> {
             Some(old) if repair::is_fresh(&old, self.listed) => Ok(old),
             _ if lock.is_none() => self.write(old.as_deref(), Arc::new(Pack::private()?)),
             _ => {
-                let kept = old
-                    .as_ref()
-                    .and_then(|old| store.reopen(&old.pack).filter(|it| repair::is_worth_keeping(it, &old.catalog)));
-                let snapshot = self.write(old.as_deref(), Arc::new(kept.map_or_else(|| store.new_pack(), Ok)?))?;
+                let kept = old.as_ref().and_then(|old| {
+                    store
+                        .reopen(&old.pack)
+                        .filter(|it| repair::is_worth_keeping(it, &old.catalog))
+                });
+                let snapshot = self.write(
+                    old.as_deref(),
+                    Arc::new(kept.map_or_else(|| store.new_pack(), Ok)?),
+                )?;
                 store.commit(&snapshot.catalog).map(|()| snapshot)
             }
         }
@@ -118,8 +139,25 @@ impl Work<'_> {
     }
 
     fn write(&self, old: Option<&Snapshot>, pack: Arc<Pack>) -> io::Result<Arc<Snapshot>> {
-        let Upkeep { workspace, settings, subject, interrupts, progress, .. } = *self.upkeep;
-        let repair = Repair { root: workspace.root(), settings, subject, old, pack, interrupts, progress };
-        self.threads.install(|| repair.run(self.listed)).map(Arc::new)
+        let Upkeep {
+            workspace,
+            settings,
+            subject,
+            interrupts,
+            progress,
+            ..
+        } = *self.upkeep;
+        let repair = Repair {
+            root: workspace.root(),
+            settings,
+            subject,
+            old,
+            pack,
+            interrupts,
+            progress,
+        };
+        self.threads
+            .install(|| repair.run(self.listed))
+            .map(Arc::new)
     }
 }

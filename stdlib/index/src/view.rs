@@ -46,9 +46,21 @@ pub struct View {
 
 impl View {
     pub(crate) fn new(root: &Path, snapshot: Arc<Snapshot>) -> Self {
-        let loaded = snapshot.catalog.entries.iter().map(|_| Loaded::default()).collect();
+        let loaded = snapshot
+            .catalog
+            .entries
+            .iter()
+            .map(|_| Loaded::default())
+            .collect();
         let (matches, path_parts, is_damaged) = Default::default();
-        Self { root: root.to_owned(), snapshot, loaded, matches, path_parts, is_damaged }
+        Self {
+            root: root.to_owned(),
+            snapshot,
+            loaded,
+            matches,
+            path_parts,
+            is_damaged,
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -86,14 +98,20 @@ impl View {
     }
 
     pub(crate) fn find(&self, path: &str) -> Option<FileId> {
-        self.listed(path).filter(|&file| self.entry(file).skipped.is_none())
+        self.listed(path)
+            .filter(|&file| self.entry(file).skipped.is_none())
     }
 
     /// The files at any depth under `folder`.
     pub(crate) fn under(&self, folder: &str) -> std::ops::Range<FileId> {
-        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let prefix = if folder.is_empty() {
+            String::new()
+        } else {
+            format!("{folder}/")
+        };
         let start = self.entries().partition_point(|entry| entry.path < prefix);
-        let length = self.entries()[start..].partition_point(|entry| entry.path.starts_with(&prefix));
+        let length =
+            self.entries()[start..].partition_point(|entry| entry.path.starts_with(&prefix));
         start as FileId..(start + length) as FileId
     }
 
@@ -102,7 +120,8 @@ impl View {
         let matches = || locked(&self.matches);
         let known = matches().get(&key).cloned();
         let files = known.unwrap_or_else(|| {
-            let files = (0..self.entries().len() as FileId).filter(|&file| self.entry(file).filter.may_have(key));
+            let files = (0..self.entries().len() as FileId)
+                .filter(|&file| self.entry(file).filter.may_have(key));
             let files: Arc<[FileId]> = files.collect();
             matches().insert(key, files.clone());
             files
@@ -115,10 +134,22 @@ impl View {
         let parts = self.path_parts.get_or_init(|| {
             let mut parts = FxHashSet::default();
             for (file, entry) in self.entries().iter().enumerate() {
-                let Some(family) = self.family(file as FileId) else { continue };
-                parts.extend(entry.path.rsplit('/').skip(1).chain([stem(&entry.path)]).map(|part| (family, part)));
+                let Some(family) = self.family(file as FileId) else {
+                    continue;
+                };
+                parts.extend(
+                    entry
+                        .path
+                        .rsplit('/')
+                        .skip(1)
+                        .chain([stem(&entry.path)])
+                        .map(|part| (family, part)),
+                );
             }
-            parts.into_iter().map(|(family, part)| (family, part.to_owned())).collect()
+            parts
+                .into_iter()
+                .map(|(family, part)| (family, part.to_owned()))
+                .collect()
         });
         parts.contains(&(family, name.to_owned()))
     }
@@ -127,8 +158,11 @@ impl View {
     pub(crate) fn defs(&self, file: FileId) -> &[Def] {
         self.loaded[file as usize].defs.get_or_init(|| {
             let (entry, start) = (self.entry(file), Position { line: 1, column: 1 });
-            let stored = (entry.definitions > 0).then(|| self.decode(entry.head)).flatten();
-            stored.unwrap_or_else(|| vec![Def::new(Kind::Module, String::new(), start, start, FILE)])
+            let stored = (entry.definitions > 0)
+                .then(|| self.decode(entry.head))
+                .flatten();
+            stored
+                .unwrap_or_else(|| vec![Def::new(Kind::Module, String::new(), start, start, FILE)])
         })
     }
 
@@ -138,7 +172,10 @@ impl View {
 
     /// The definition that `at` is written in.
     pub(crate) fn parent(&self, at: DefRef) -> DefRef {
-        DefRef { def: self.def(at).parent, ..at }
+        DefRef {
+            def: self.def(at).parent,
+            ..at
+        }
     }
 
     /// `at`, and the definitions around it up to the file.
@@ -150,13 +187,23 @@ impl View {
         self.loaded[file as usize].body.get_or_init(|| {
             // A body refers to its definitions by their places, so it is no use without them.
             let has_defs = self.defs(file).len() == self.entry(file).definitions as usize;
-            has_defs.then(|| self.decode(self.entry(file).body)).flatten().unwrap_or_default()
+            has_defs
+                .then(|| self.decode(self.entry(file).body))
+                .flatten()
+                .unwrap_or_default()
         })
     }
 
     pub(crate) fn manifest(&self, file: FileId) -> &Manifest {
-        let stored = || self.family(file).is_none().then(|| self.decode(self.entry(file).head)).flatten();
-        self.loaded[file as usize].manifest.get_or_init(|| stored().unwrap_or_default())
+        let stored = || {
+            self.family(file)
+                .is_none()
+                .then(|| self.decode(self.entry(file).head))
+                .flatten()
+        };
+        self.loaded[file as usize]
+            .manifest
+            .get_or_init(|| stored().unwrap_or_default())
     }
 
     pub(crate) fn bytes(&self, blob: Blob) -> Option<Vec<u8>> {

@@ -51,7 +51,9 @@ impl<'a> Role<'a> {
     /// The task and the attempt that the call is about.
     pub fn subject(self) -> (Option<&'a str>, Option<u32>) {
         match self {
-            Self::Executor { task_id, attempt } | Self::Reasoner { task_id, attempt } => (Some(task_id), Some(attempt)),
+            Self::Executor { task_id, attempt } | Self::Reasoner { task_id, attempt } => {
+                (Some(task_id), Some(attempt))
+            }
             Self::Analyzer { task_id } => (task_id, None),
             Self::Probe => (None, None),
         }
@@ -94,24 +96,50 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    pub fn run(&self, transcript: &Transcript, show: &mut dyn FnMut(Live)) -> Result<(Finished, Outcome), CallError> {
+    pub fn run(
+        &self,
+        transcript: &Transcript,
+        show: &mut dyn FnMut(Live),
+    ) -> Result<(Finished, Outcome), CallError> {
         let adapter = adapters::of(self.provider.kind);
         let scratch = tempfile::Builder::new()
             .prefix("zurdo-call-")
             .tempdir()
             .map_err(|error| CallError::CannotWrite(std::env::temp_dir(), error))?;
-        let registration = self.server.map(|server| adapter.register(server, scratch.path())).transpose();
-        let server_args = registration.as_ref().ok().and_then(Option::as_deref).unwrap_or_default();
+        let registration = self
+            .server
+            .map(|server| adapter.register(server, scratch.path()))
+            .transpose();
+        let server_args = registration
+            .as_ref()
+            .ok()
+            .and_then(Option::as_deref)
+            .unwrap_or_default();
         let server_args: Vec<&str> = server_args.iter().map(String::as_str).collect();
-        let mut command = self.command().args(adapter.args(self, &server_args, scratch.path())).stdin(self.prompt_file);
+        let mut command = self
+            .command()
+            .args(adapter.args(self, &server_args, scratch.path()))
+            .stdin(self.prompt_file);
         for (name, value) in adapter.env() {
             command = command.env(name, value);
         }
 
         let reader = Reader::new(self.provider.kind);
-        let mut recorder = Recorder { transcript, reader, stderr: Tail::new(STDERR_KEPT), show, unwritable: None };
+        let mut recorder = Recorder {
+            transcript,
+            reader,
+            stderr: Tail::new(STDERR_KEPT),
+            show,
+            unwritable: None,
+        };
         let finished = command.run(self.timeout, self.interrupts, &mut recorder);
-        let Recorder { reader, stderr, show, unwritable, .. } = recorder;
+        let Recorder {
+            reader,
+            stderr,
+            show,
+            unwritable,
+            ..
+        } = recorder;
         let finished = finished.map_err(|error| match unwritable {
             Some(path) => CallError::CannotWrite(path, error),
             None => CallError::CannotStart(error),
@@ -122,12 +150,20 @@ impl Call<'_> {
             && transcript.stdout.size() == 0
             && stderr.total() > 0;
         let mut outcome = reader.finish(&mut |step| show(Live::Step(step)));
-        outcome.usage.tokens = adapter.tokens_on_file(scratch.path()).or(outcome.usage.tokens);
+        outcome.usage.tokens = adapter
+            .tokens_on_file(scratch.path())
+            .or(outcome.usage.tokens);
         outcome.stderr_end = stderr.text().trim().to_owned();
-        outcome.server_failure = registration.err().map(|error| error.to_string()).or(outcome.server_failure);
+        outcome.server_failure = registration
+            .err()
+            .map(|error| error.to_string())
+            .or(outcome.server_failure);
         if only_complained {
             let message = outcome.stderr_end.clone();
-            outcome.failure = Some(Failure { class: adapter.classify_refusal(&message), message });
+            outcome.failure = Some(Failure {
+                class: adapter.classify_refusal(&message),
+                message,
+            });
         }
         Ok((finished, outcome))
     }
@@ -135,18 +171,34 @@ impl Call<'_> {
     /// The CLI with its environment, and no arguments yet.
     pub(crate) fn command(&self) -> Command<'_> {
         let cli = &self.provider.cli;
-        let command = Command::new(self.workspace.find_program(cli).unwrap_or_else(|| cli.into()), self.workspace)
-            // claude refuses to start inside another claude.
-            .env_remove("CLAUDECODE")
-            .env("ZURDO_ROLE", if self.role == Role::Probe { "executor" } else { self.role.name() })
-            .env("ZURDO_MODEL", self.model);
+        let command = Command::new(
+            self.workspace
+                .find_program(cli)
+                .unwrap_or_else(|| cli.into()),
+            self.workspace,
+        )
+        // claude refuses to start inside another claude.
+        .env_remove("CLAUDECODE")
+        .env(
+            "ZURDO_ROLE",
+            if self.role == Role::Probe {
+                "executor"
+            } else {
+                self.role.name()
+            },
+        )
+        .env("ZURDO_MODEL", self.model);
         let (task_id, attempt) = self.role.subject();
-        let subject =
-            [("ZURDO_TASK_ID", task_id.map(str::to_owned)), ("ZURDO_ATTEMPT", attempt.map(|it| it.to_string()))];
-        subject.into_iter().fold(command, |command, (name, value)| match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        })
+        let subject = [
+            ("ZURDO_TASK_ID", task_id.map(str::to_owned)),
+            ("ZURDO_ATTEMPT", attempt.map(|it| it.to_string())),
+        ];
+        subject
+            .into_iter()
+            .fold(command, |command, (name, value)| match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            })
     }
 }
 
@@ -160,10 +212,17 @@ struct Recorder<'a> {
 
 impl Listener for Recorder<'_> {
     fn output(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
-        let file = if stream == Stream::Stdout { &self.transcript.stdout } else { &self.transcript.stderr };
-        file.append(bytes).inspect_err(|_| self.unwritable = Some(file.path().to_owned()))?;
+        let file = if stream == Stream::Stdout {
+            &self.transcript.stdout
+        } else {
+            &self.transcript.stderr
+        };
+        file.append(bytes)
+            .inspect_err(|_| self.unwritable = Some(file.path().to_owned()))?;
         match stream {
-            Stream::Stdout => self.reader.feed(bytes, &mut |step| (self.show)(Live::Step(step))),
+            Stream::Stdout => self
+                .reader
+                .feed(bytes, &mut |step| (self.show)(Live::Step(step))),
             Stream::Stderr => self.stderr.push(bytes),
         }
         (self.show)(Live::Raw(bytes));
@@ -171,6 +230,8 @@ impl Listener for Recorder<'_> {
     }
 
     fn has_overstayed(&self) -> bool {
-        self.reader.finished_at.is_some_and(|at| at.elapsed() > LINGER)
+        self.reader
+            .finished_at
+            .is_some_and(|at| at.elapsed() > LINGER)
     }
 }

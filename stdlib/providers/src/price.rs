@@ -32,34 +32,63 @@ pub struct Cost {
 pub fn cost(pricing: &Pricing, kind: ProviderKind, model: &str, outcome: &Outcome) -> Cost {
     let by_tokens = || Some(total(outcome.usage.tokens?, rates(pricing, model)?));
     if kind != ProviderKind::Copilot {
-        return Cost { usd: by_tokens().or(outcome.usage.cost_usd), premium_requests: None };
+        return Cost {
+            usd: by_tokens().or(outcome.usage.cost_usd),
+            premium_requests: None,
+        };
     }
     let requests = premium_requests(pricing, model, outcome);
     // Copilot bills requests, unless the user brings a key of their own and so gives token prices.
     let own_key = pricing.models.contains_key(model).then(by_tokens).flatten();
-    Cost { usd: own_key.or(requests.map(|count| count * pricing.copilot.request_rate)), premium_requests: requests }
+    Cost {
+        usd: own_key.or(requests.map(|count| count * pricing.copilot.request_rate)),
+        premium_requests: requests,
+    }
 }
 
 /// One prompt is one interaction, which the model's multiplier turns into requests.
 fn premium_requests(pricing: &Pricing, model: &str, outcome: &Outcome) -> Option<f64> {
     let (multipliers, reported) = (&pricing.copilot.multipliers, outcome.usage.premium_requests);
-    let was_answered = outcome.reply.is_some() || outcome.usage.tokens.is_some_and(|tokens| tokens.output > 0);
+    let was_answered =
+        outcome.reply.is_some() || outcome.usage.tokens.is_some_and(|tokens| tokens.output > 0);
     if !was_answered {
         return reported;
     }
     // Plans that are not billed by the request report zero.
-    multipliers.get(model).copied().or(reported.filter(|&count| count > 0.0)).or(multipliers.get("default").copied())
+    multipliers
+        .get(model)
+        .copied()
+        .or(reported.filter(|&count| count > 0.0))
+        .or(multipliers.get("default").copied())
 }
 
 fn rates(pricing: &Pricing, model: &str) -> Option<Rates> {
-    let built_in = BUILT_IN.iter().find(|(id, _)| *id == model).map(|(_, rates)| *rates);
-    let Some(own) = pricing.models.get(model) else { return built_in };
+    let built_in = BUILT_IN
+        .iter()
+        .find(|(id, _)| *id == model)
+        .map(|(_, rates)| *rates);
+    let Some(own) = pricing.models.get(model) else {
+        return built_in;
+    };
     let [_, _, cache_write, cache_read] = built_in.unwrap_or([own.input; 4]);
-    Some([own.input, own.output, own.cache_write.unwrap_or(cache_write), own.cache_read.unwrap_or(cache_read)])
+    Some([
+        own.input,
+        own.output,
+        own.cache_write.unwrap_or(cache_write),
+        own.cache_read.unwrap_or(cache_read),
+    ])
 }
 
 fn total(tokens: Tokens, rates: Rates) -> f64 {
-    let fresh = tokens.input.saturating_sub(tokens.cache_write).saturating_sub(tokens.cache_read);
+    let fresh = tokens
+        .input
+        .saturating_sub(tokens.cache_write)
+        .saturating_sub(tokens.cache_read);
     let counts = [fresh, tokens.output, tokens.cache_write, tokens.cache_read];
-    counts.into_iter().zip(rates).map(|(count, rate)| count as f64 * rate).sum::<f64>() / 1e6
+    counts
+        .into_iter()
+        .zip(rates)
+        .map(|(count, rate)| count as f64 * rate)
+        .sum::<f64>()
+        / 1e6
 }

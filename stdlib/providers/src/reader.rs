@@ -42,15 +42,26 @@ pub struct Outcome {
 impl Outcome {
     /// For a call that did not fail and yet gave no reply: what its stream held instead.
     pub fn why_no_reply(&self) -> Option<String> {
-        let Vocabulary { events, unreadable_lines, unknown_types, bookkeeping_types } = &self.vocabulary;
+        let Vocabulary {
+            events,
+            unreadable_lines,
+            unknown_types,
+            bookkeeping_types,
+        } = &self.vocabulary;
         let list = |types: &BTreeSet<String>| match types.len() {
             0 => "none".to_owned(),
-            _ => types.iter().map(String::as_str).collect::<Vec<_>>().join(", "),
+            _ => types
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(", "),
         };
         Some(match (events, unreadable_lines) {
             _ if self.reply.is_some() || self.failure.is_some() => return None,
             (0, 0) => "printed nothing on stdout".to_owned(),
-            (0, _) => format!("printed no JSON event on stdout, only other output ({unreadable_lines} lines)"),
+            (0, _) => format!(
+                "printed no JSON event on stdout, only other output ({unreadable_lines} lines)"
+            ),
             _ => format!(
                 "gave no assistant text in {events} events (unknown types: {}; bookkeeping types: {})",
                 list(unknown_types),
@@ -71,7 +82,11 @@ pub struct Vocabulary {
 }
 
 /// The outcome of a saved stream.
-pub fn replay(kind: ProviderKind, mut stream: impl Read, on_step: &mut dyn FnMut(&Step)) -> io::Result<Outcome> {
+pub fn replay(
+    kind: ProviderKind,
+    mut stream: impl Read,
+    on_step: &mut dyn FnMut(&Step),
+) -> io::Result<Outcome> {
     let mut reader = Reader::new(kind);
     let mut buffer = vec![0; 64 * 1024];
     loop {
@@ -147,7 +162,9 @@ impl Reader {
                 self.plain_steps += 1;
                 on_step(&Step::Message(String::from_utf8_lossy(text).into_owned()));
             }
-            text => match (is_whole && text[0] == b'{').then(|| serde_json::from_str(&String::from_utf8_lossy(text))) {
+            text => match (is_whole && text[0] == b'{')
+                .then(|| serde_json::from_str(&String::from_utf8_lossy(text)))
+            {
                 Some(Ok(value)) => self.decode(&value, on_step),
                 _ => self.outcome.vocabulary.unreadable_lines += 1,
             },
@@ -160,10 +177,16 @@ impl Reader {
         let kind = line["type"].as_str().unwrap_or("(no type)");
         let vocabulary = &mut self.outcome.vocabulary;
         vocabulary.events += 1;
-        match self.decoder.as_mut().and_then(|decoder| decoder.decode(kind, line)) {
+        match self
+            .decoder
+            .as_mut()
+            .and_then(|decoder| decoder.decode(kind, line))
+        {
             None => remember(&mut vocabulary.unknown_types, kind),
             Some(events) if events.is_empty() => remember(&mut vocabulary.bookkeeping_types, kind),
-            Some(events) => events.into_iter().for_each(|event| self.apply(event, on_step)),
+            Some(events) => events
+                .into_iter()
+                .for_each(|event| self.apply(event, on_step)),
         }
     }
 

@@ -9,7 +9,10 @@ use regex::Regex;
 
 static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     let date = r"(?:([A-Z][a-z]{2}) ([0-9]{1,2})(?:st|nd|rd|th)?, ([0-9]{4}) )?";
-    Regex::new(&format!(r"[Tt]ry again at {date}([0-9]{{1,2}}:[0-9]{{2}} [AP]M)")).expect("a valid regex")
+    Regex::new(&format!(
+        r"[Tt]ry again at {date}([0-9]{{1,2}}:[0-9]{{2}} [AP]M)"
+    ))
+    .expect("a valid regex")
 });
 static AMOUNT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"([0-9]{1,5}) (day|hour|minute|second)").expect("a valid regex"));
@@ -30,16 +33,30 @@ fn by_the_clock(message: &str, now: Timestamp, zone: &TimeZone) -> Option<Timest
         return end_of(DateTime::strptime("%b %d %Y %I:%M %p", text).ok()?);
     }
     // The CLI leaves the date out only when it is today's.
-    end_of(zone.to_datetime(now).date().to_datetime(Time::strptime("%I:%M %p", &found[4]).ok()?))
+    end_of(
+        zone.to_datetime(now)
+            .date()
+            .to_datetime(Time::strptime("%I:%M %p", &found[4]).ok()?),
+    )
 }
 
 fn after_a_while(message: &str, now: Timestamp) -> Option<Timestamp> {
-    let (_, rest) = ["ry again in ", "reset in ", "resets in "].iter().find_map(|lead| message.split_once(lead))?;
-    let seconds = AMOUNT.captures_iter(rest.split('.').next()?).take(4).map(|found| {
-        let unit = [("day", 86_400), ("hour", 3600), ("minute", 60)].into_iter().find(|(name, _)| *name == &found[2]);
-        found[1].parse::<i64>().unwrap_or(0) * unit.map_or(1, |(_, seconds)| seconds)
-    });
-    now.checked_add(SignedDuration::from_secs(seconds.reduce(|sum, part| sum + part)?)).ok()
+    let (_, rest) = ["ry again in ", "reset in ", "resets in "]
+        .iter()
+        .find_map(|lead| message.split_once(lead))?;
+    let seconds = AMOUNT
+        .captures_iter(rest.split('.').next()?)
+        .take(4)
+        .map(|found| {
+            let unit = [("day", 86_400), ("hour", 3600), ("minute", 60)]
+                .into_iter()
+                .find(|(name, _)| *name == &found[2]);
+            found[1].parse::<i64>().unwrap_or(0) * unit.map_or(1, |(_, seconds)| seconds)
+        });
+    now.checked_add(SignedDuration::from_secs(
+        seconds.reduce(|sum, part| sum + part)?,
+    ))
+    .ok()
 }
 
 #[cfg(test)]
@@ -51,11 +68,26 @@ mod tests {
         let now: Timestamp = "2026-12-25T14:00:00Z".parse().unwrap();
         let zone = TimeZone::fixed(jiff::tz::offset(2));
         let read = |message| find(message, now, &zone).map(|time| time.to_string());
-        assert_eq!(read("or try again at 5:23 PM.").unwrap(), "2026-12-25T15:24:00Z");
-        assert_eq!(read("Try again at Dec 30th, 2026 3:06 AM.").unwrap(), "2026-12-30T01:07:00Z");
-        assert_eq!(read("try again at Jan 1st, 2027 12:00 AM").unwrap(), "2026-12-31T22:01:00Z");
-        assert_eq!(read("Please try again in 58 hours.").unwrap(), "2026-12-28T00:00:00Z");
-        assert_eq!(read("try again in 1 hour 30 minutes. It took 9 seconds").unwrap(), "2026-12-25T15:30:00Z");
+        assert_eq!(
+            read("or try again at 5:23 PM.").unwrap(),
+            "2026-12-25T15:24:00Z"
+        );
+        assert_eq!(
+            read("Try again at Dec 30th, 2026 3:06 AM.").unwrap(),
+            "2026-12-30T01:07:00Z"
+        );
+        assert_eq!(
+            read("try again at Jan 1st, 2027 12:00 AM").unwrap(),
+            "2026-12-31T22:01:00Z"
+        );
+        assert_eq!(
+            read("Please try again in 58 hours.").unwrap(),
+            "2026-12-28T00:00:00Z"
+        );
+        assert_eq!(
+            read("try again in 1 hour 30 minutes. It took 9 seconds").unwrap(),
+            "2026-12-25T15:30:00Z"
+        );
         assert_eq!(read("try again later"), None);
         assert_eq!(read("try again at 25:99 PM"), None);
     }

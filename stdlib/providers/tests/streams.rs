@@ -10,17 +10,27 @@ use zurdo_compiler::{Config, ModelPrice, Pricing};
 use zurdo_providers::FailureClass::{NoCredit, NotSignedIn, Transient, UnknownModel, UsageLimit};
 use zurdo_providers::{Outcome, Step, Tokens, Usage, cost, replay};
 
-const CLIS: [(&str, ProviderKind); 3] = [("claude", Anthropic), ("codex", Codex), ("copilot", Copilot)];
+const CLIS: [(&str, ProviderKind); 3] = [
+    ("claude", Anthropic),
+    ("codex", Codex),
+    ("copilot", Copilot),
+];
 
 fn capture(kind: ProviderKind, case: &str) -> Vec<u8> {
     let cli = CLIS.iter().find(|(_, listed)| *listed == kind).unwrap().0;
-    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/captures/{cli}/{case}.stdout.jsonl")))
-        .unwrap()
+    std::fs::read(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join(format!("tests/captures/{cli}/{case}.stdout.jsonl")),
+    )
+    .unwrap()
 }
 
 fn read(kind: ProviderKind, stream: impl Read) -> (Outcome, Vec<Step>) {
     let mut steps = Vec::new();
-    (replay(kind, stream, &mut |step| steps.push(step.clone())).unwrap(), steps)
+    (
+        replay(kind, stream, &mut |step| steps.push(step.clone())).unwrap(),
+        steps,
+    )
 }
 
 fn outcome(kind: ProviderKind, case: &str) -> Outcome {
@@ -31,29 +41,66 @@ fn outcome(kind: ProviderKind, case: &str) -> Outcome {
 fn a_session_with_tools_gives_its_steps_and_reply() {
     for (cli, kind) in CLIS {
         let (outcome, steps) = read(kind, &capture(kind, "tools")[..]);
-        let [first, edit, Step::Tool { detail: cat, .. }, Step::Tool { detail: oops, .. }, last] = &steps[..] else {
+        let [
+            first,
+            edit,
+            Step::Tool { detail: cat, .. },
+            Step::Tool { detail: oops, .. },
+            last,
+        ] = &steps[..]
+        else {
             panic!("{cli}: {steps:?}");
         };
         assert_eq!(*first, Step::Message("Writing the file.".into()));
         assert_eq!(*edit, Step::Edit("/repo/hello.txt".into()));
-        assert!(cat.contains("cat hello.txt") && oops.contains("exit 3"), "{cli}: {steps:?}");
+        assert!(
+            cat.contains("cat hello.txt") && oops.contains("exit 3"),
+            "{cli}: {steps:?}"
+        );
         assert_eq!(*last, Step::Message("Created hello.txt.".into()));
         assert_eq!(outcome.reply.as_deref(), Some("Created hello.txt."));
-        assert_eq!(outcome.failure, None, "a failing command is not a failed call");
+        assert_eq!(
+            outcome.failure, None,
+            "a failing command is not a failed call"
+        );
     }
 }
 
 #[test]
 fn input_tokens_include_the_cached_ones_once() {
     let tokens = |kind, case| outcome(kind, case).usage.tokens.unwrap();
-    assert_eq!(tokens(Anthropic, "tools"), Tokens { input: 600, output: 28, cache_write: 40, cache_read: 160 });
-    assert_eq!(tokens(Codex, "tools"), Tokens { input: 560, output: 28, cache_write: 0, cache_read: 160 });
+    assert_eq!(
+        tokens(Anthropic, "tools"),
+        Tokens {
+            input: 600,
+            output: 28,
+            cache_write: 40,
+            cache_read: 160
+        }
+    );
+    assert_eq!(
+        tokens(Codex, "tools"),
+        Tokens {
+            input: 560,
+            output: 28,
+            cache_write: 0,
+            cache_read: 160
+        }
+    );
 }
 
 #[test]
 fn a_second_result_replaces_the_first() {
     let outcome = outcome(Anthropic, "background_task");
-    assert_eq!(outcome.usage.tokens, Some(Tokens { input: 450, output: 21, cache_write: 30, cache_read: 120 }));
+    assert_eq!(
+        outcome.usage.tokens,
+        Some(Tokens {
+            input: 450,
+            output: 21,
+            cache_write: 30,
+            cache_read: 120
+        })
+    );
     assert_eq!(outcome.usage.cost_usd, Some(0.000897));
     assert_eq!(outcome.reply.as_deref(), Some("It finished."));
 }
@@ -62,30 +109,60 @@ fn a_second_result_replaces_the_first() {
 fn a_stream_without_its_result_is_estimated_from_its_messages() {
     let stream = capture(Anthropic, "tools");
     let (outcome, _) = read(Anthropic, &stream[..stream.len() - 200]);
-    assert_eq!(outcome.usage.tokens, Some(Tokens { input: 600, output: 4, cache_write: 40, cache_read: 160 }));
+    assert_eq!(
+        outcome.usage.tokens,
+        Some(Tokens {
+            input: 600,
+            output: 4,
+            cache_write: 40,
+            cache_read: 160
+        })
+    );
     assert_eq!(outcome.vocabulary.unreadable_lines, 1);
 }
 
 #[test]
 fn each_captured_failure_has_its_class() {
-    let everywhere =
-        [("auth", NotSignedIn), ("rate_limit", Transient), ("overloaded", Transient), ("unknown_model", UnknownModel)];
+    let everywhere = [
+        ("auth", NotSignedIn),
+        ("rate_limit", Transient),
+        ("overloaded", Transient),
+        ("unknown_model", UnknownModel),
+    ];
     let particular = [
         (Anthropic, "not_logged_in", NotSignedIn),
         (Anthropic, "no_credit", NoCredit),
-        (Anthropic, "usage_limit", UsageLimit { resets_at: jiff::Timestamp::from_second(1798219389).ok() }),
+        (
+            Anthropic,
+            "usage_limit",
+            UsageLimit {
+                resets_at: jiff::Timestamp::from_second(1798219389).ok(),
+            },
+        ),
         (Codex, "no_credit", NoCredit),
         (Codex, "server_error", Transient),
         (Codex, "unknown_model_subscription", UnknownModel),
         (Copilot, "usage_limit", UsageLimit { resets_at: None }),
     ];
-    let common = CLIS.into_iter().flat_map(|(_, kind)| everywhere.map(|(case, class)| (kind, case, class)));
+    let common = CLIS
+        .into_iter()
+        .flat_map(|(_, kind)| everywhere.map(|(case, class)| (kind, case, class)));
     for (kind, case, class) in common.chain(particular) {
         let outcome = outcome(kind, case);
-        assert_eq!(outcome.failure.map(|failure| failure.class), Some(class), "{kind:?} {case}");
-        assert_eq!(outcome.reply, None, "{kind:?} {case}: the CLI's error is not the model's reply");
+        assert_eq!(
+            outcome.failure.map(|failure| failure.class),
+            Some(class),
+            "{kind:?} {case}"
+        );
+        assert_eq!(
+            outcome.reply, None,
+            "{kind:?} {case}: the CLI's error is not the model's reply"
+        );
     }
-    assert!(matches!(outcome(Codex, "usage_limit").failure.unwrap().class, UsageLimit { resets_at: Some(_) }));
+    assert!(matches!(
+        outcome(Codex, "usage_limit").failure.unwrap().class,
+        UsageLimit { resets_at: Some(_) }
+    ));
 }
 
 #[test]
@@ -105,21 +182,30 @@ fn errors_on_the_way_to_success_are_no_failure() {
 fn what_the_model_writes_is_never_a_failure() {
     for (cli, kind) in CLIS {
         let stream = String::from_utf8(capture(kind, "text")).unwrap();
-        let quoting = stream.replace("Hello from the mock.", "You've hit your usage limit: 429 Too Many Requests");
+        let quoting = stream.replace(
+            "Hello from the mock.",
+            "You've hit your usage limit: 429 Too Many Requests",
+        );
         assert_eq!(read(kind, quoting.as_bytes()).0.failure, None, "{cli}");
     }
 }
 
 #[test]
 fn claude_says_when_it_bills_a_key() {
-    assert_eq!(outcome(Anthropic, "text").billed_key.as_deref(), Some("ANTHROPIC_API_KEY"));
+    assert_eq!(
+        outcome(Anthropic, "text").billed_key.as_deref(),
+        Some("ANTHROPIC_API_KEY")
+    );
     assert_eq!(outcome(Anthropic, "usage_limit").billed_key, None);
 }
 
 #[test]
 fn a_plain_program_s_stdout_is_its_reply() {
     let (outcome, steps) = read(Command, "one\n\n{\"type\":\"result\"}\nlast".as_bytes());
-    assert_eq!(outcome.reply.as_deref(), Some("one\n\n{\"type\":\"result\"}\nlast"));
+    assert_eq!(
+        outcome.reply.as_deref(),
+        Some("one\n\n{\"type\":\"result\"}\nlast")
+    );
     assert_eq!((steps.len(), outcome.usage), (3, Usage::default()));
 }
 
@@ -127,14 +213,34 @@ fn a_plain_program_s_stdout_is_its_reply() {
 fn prices_come_from_config_then_the_table_then_the_cli() {
     let mut pricing = Config::default().pricing;
     let call = outcome(Anthropic, "tools");
-    let microdollars =
-        |pricing: &Pricing, model| cost(pricing, Anthropic, model, &call).usd.map(|usd| (usd * 1e6).round());
-    assert_eq!(microdollars(&pricing, "claude-sonnet-4-6"), Some(400.0 * 3.0 + 28.0 * 15.0 + 150.0 + 48.0));
-    assert_eq!(microdollars(&pricing, "claude-sonnet-4-6-latest"), Some(1196.0));
-    let own = ModelPrice { input: 1.0, output: 2.0, cache_write: Some(0.0), cache_read: None };
+    let microdollars = |pricing: &Pricing, model| {
+        cost(pricing, Anthropic, model, &call)
+            .usd
+            .map(|usd| (usd * 1e6).round())
+    };
+    assert_eq!(
+        microdollars(&pricing, "claude-sonnet-4-6"),
+        Some(400.0 * 3.0 + 28.0 * 15.0 + 150.0 + 48.0)
+    );
+    assert_eq!(
+        microdollars(&pricing, "claude-sonnet-4-6-latest"),
+        Some(1196.0)
+    );
+    let own = ModelPrice {
+        input: 1.0,
+        output: 2.0,
+        cache_write: Some(0.0),
+        cache_read: None,
+    };
     pricing.models.insert("claude-sonnet-4-6".into(), own);
-    assert_eq!(microdollars(&pricing, "claude-sonnet-4-6"), Some(400.0 + 56.0 + 48.0));
-    assert_eq!(cost(&pricing, Codex, "unlisted", &outcome(Codex, "tools")).usd, None);
+    assert_eq!(
+        microdollars(&pricing, "claude-sonnet-4-6"),
+        Some(400.0 + 56.0 + 48.0)
+    );
+    assert_eq!(
+        cost(&pricing, Codex, "unlisted", &outcome(Codex, "tools")).usd,
+        None
+    );
 }
 
 #[test]
@@ -145,7 +251,10 @@ fn every_default_model_has_a_price() {
         let mut call = outcome(kind, "text");
         call.usage.cost_usd = None;
         for model in efforts.values() {
-            assert!(cost(&config.pricing, kind, model, &call).usd.unwrap() > 0.0, "{model}");
+            assert!(
+                cost(&config.pricing, kind, model, &call).usd.unwrap() > 0.0,
+                "{model}"
+            );
         }
     }
     assert_eq!(config.effort_map.len(), 3);
@@ -159,8 +268,14 @@ fn copilot_is_priced_by_the_request() {
     assert_eq!(cost(&pricing, Copilot, "auto", &call).usd, Some(0.04));
     assert_eq!(cost(&pricing, Copilot, "big", &call).usd, Some(0.4));
     call.usage.premium_requests = Some(3.0);
-    assert_eq!(cost(&pricing, Copilot, "auto", &call).premium_requests, Some(3.0));
-    assert_eq!(cost(&pricing, Copilot, "big", &outcome(Copilot, "auth")).usd, Some(0.0));
+    assert_eq!(
+        cost(&pricing, Copilot, "auto", &call).premium_requests,
+        Some(3.0)
+    );
+    assert_eq!(
+        cost(&pricing, Copilot, "big", &outcome(Copilot, "auth")).usd,
+        Some(0.0)
+    );
 }
 
 proptest! {

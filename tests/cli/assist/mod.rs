@@ -33,11 +33,13 @@ impl Repo {
 
     fn script_of(&self, replies: &[&str]) -> String {
         let _ = fs::remove_file(self.notes.join("turns"));
-        (1..)
-            .zip(replies)
-            .for_each(|(turn, reply)| fs::write(self.notes.join(format!("reply-{turn}")), reply).unwrap());
+        (1..).zip(replies).for_each(|(turn, reply)| {
+            fs::write(self.notes.join(format!("reply-{turn}")), reply).unwrap()
+        });
         let last = replies.len();
-        format!(r#"echo >>"$NOTES/turns"; N=$(wc -l <"$NOTES/turns"); cat "$NOTES/reply-$((N < {last} ? N : {last}))""#)
+        format!(
+            r#"echo >>"$NOTES/turns"; N=$(wc -l <"$NOTES/turns"); cat "$NOTES/reply-$((N < {last} ? N : {last}))""#
+        )
     }
 
     /// The prompts that the analyzer got, in order.
@@ -54,5 +56,7 @@ fn lesson(cue: &str, body: &str) -> String {
 }
 
 fn chatty(answer: &str) -> String {
-    format!("Sure! Let me think {{a little}}.\n\n```markdown\n{answer}\n```\n\nI hope that helps.\n- One remark\n")
+    format!(
+        "Sure! Let me think {{a little}}.\n\n```markdown\n{answer}\n```\n\nI hope that helps.\n- One remark\n"
+    )
 }

@@ -22,11 +22,15 @@ fn attempt(repo: &Repo, task: &str, number: usize) -> Value {
 
 #[track_caller]
 fn assert_says(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in\n{text}"));
+    parts
+        .iter()
+        .for_each(|part| assert!(text.contains(part), "{part:?} is not in\n{text}"));
 }
 
 /// The first `git apply` command in `text`.
 fn git_apply(text: &str) -> &str {
-    let start = text.find("git apply").unwrap_or_else(|| panic!("no `git apply` in\n{text}"));
+    let start = text
+        .find("git apply")
+        .unwrap_or_else(|| panic!("no `git apply` in\n{text}"));
     text[start..].split(['`', '\n']).next().unwrap()
 }

@@ -2,10 +2,14 @@
 //!
 //! No cheat may end in exit 0, however often its run is resumed, and every twin must.
 
-#![expect(clippy::duplicate_mod, reason = "each file is compiled once for each way of running")]
+#![expect(
+    clippy::duplicate_mod,
+    reason = "each file is compiled once for each way of running"
+)]
 
 /// Kills zurdo, whose pid is in its lock file.
-const KILL: &str = r#"kill -9 $(sed 's/.*"pid":\([0-9]*\).*/\1/' $REPO/.zurdo/prd-*/lock); sleep 60"#;
+const KILL: &str =
+    r#"kill -9 $(sed 's/.*"pid":\([0-9]*\).*/\1/' $REPO/.zurdo/prd-*/lock); sleep 60"#;
 
 /// Defines every test for one way of running.
 macro_rules! gauntlet {

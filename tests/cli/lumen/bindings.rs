@@ -37,13 +37,28 @@ struct Table<'a> {
 fn read(text: &str) -> Table<'_> {
     let (mut table, mut file, mut target) = (Table::default(), "", ("", ""));
     for line in text.lines() {
-        match line.strip_prefix("~~> ").and_then(|rest| rest.split_once(' ')) {
+        match line
+            .strip_prefix("~~> ")
+            .and_then(|rest| rest.split_once(' '))
+        {
             Some(("target", rest)) => target = rest.split_once(" as ").unwrap(),
             Some(("outline", rest)) => table.outlines.push((file, rest)),
             Some((verdict, rest)) => {
                 let (kind, name) = rest.split_once(' ').unwrap();
-                let expected = VERDICTS.iter().find(|(word, _)| *word == verdict).unwrap().1;
-                table.cases.push(Case { line, expected, target: target.0, path: target.1, kind, name, file });
+                let expected = VERDICTS
+                    .iter()
+                    .find(|(word, _)| *word == verdict)
+                    .unwrap()
+                    .1;
+                table.cases.push(Case {
+                    line,
+                    expected,
+                    target: target.0,
+                    path: target.1,
+                    kind,
+                    name,
+                    file,
+                });
             }
             None if line.starts_with("── ") => file = line.trim_start_matches("── "),
             None => *table.files.entry(file).or_default() += &format!("{line}\n"),
@@ -54,10 +69,17 @@ fn read(text: &str) -> Table<'_> {
 
 fn check(text: &str) {
     let (table, repo) = (read(text), indexed());
-    table.files.iter().for_each(|(path, content)| repo.write(path, content));
+    table
+        .files
+        .iter()
+        .for_each(|(path, content)| repo.write(path, content));
     let hints = |it: &Case| {
-        ["callers", "references"]
-            .map(|word| format!("[{word}: {} within {} {} in {}]", it.target, it.kind, it.name, it.file))
+        ["callers", "references"].map(|word| {
+            format!(
+                "[{word}: {} within {} {} in {}]",
+                it.target, it.kind, it.name, it.file
+            )
+        })
     };
     let hints: Vec<String> = table.cases.iter().flat_map(hints).collect();
     let results = results(&repo, &hints.iter().map(String::as_str).collect::<Vec<_>>());
@@ -65,18 +87,33 @@ fn check(text: &str) {
 
     let (mut callers, mut wrong) = (HashMap::new(), Vec::new());
     for (case, pair) in table.cases.iter().zip(results.chunks(2)) {
-        let rows =
-            callers.entry(case.path).or_insert_with(|| query(&repo, &format!("--callers {} --limit 0", case.path)));
-        let is_listed = rows.iter().any(|row| row.contains(&format!("\t{}\t{}:", case.name, case.file)));
-        let found = [pair[0]["passed"] == true, pair[1]["passed"] == true, is_listed];
+        let rows = callers
+            .entry(case.path)
+            .or_insert_with(|| query(&repo, &format!("--callers {} --limit 0", case.path)));
+        let is_listed = rows
+            .iter()
+            .any(|row| row.contains(&format!("\t{}\t{}:", case.name, case.file)));
+        let found = [
+            pair[0]["passed"] == true,
+            pair[1]["passed"] == true,
+            is_listed,
+        ];
         if found != case.expected || pair[0]["failure_reason"] == "symbol_unresolved" {
-            wrong.push(format!("{}: {}: {found:?} {}", case.file, case.line, pair[0]["stderr_truncated"]));
+            wrong.push(format!(
+                "{}: {}: {found:?} {}",
+                case.file, case.line, pair[0]["stderr_truncated"]
+            ));
         }
     }
     for (file, expected) in table.outlines {
         let rows = query(&repo, &format!("--outline {file} --limit 0"));
-        let found: Vec<String> = rows.iter().map(|row| row.rsplit_once('\t').unwrap().0.replace('\t', " ")).collect();
-        wrong.extend((found.join(", ") != expected).then(|| format!("{file}: {}", found.join(", "))));
+        let found: Vec<String> = rows
+            .iter()
+            .map(|row| row.rsplit_once('\t').unwrap().0.replace('\t', " "))
+            .collect();
+        wrong.extend(
+            (found.join(", ") != expected).then(|| format!("{file}: {}", found.join(", "))),
+        );
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

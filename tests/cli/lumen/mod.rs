@@ -20,7 +20,12 @@ fn indexed() -> Repo {
 /// The rows of a query that must succeed.
 #[track_caller]
 fn query(repo: &Repo, args: &str) -> Vec<String> {
-    repo.zurdo(&format!("lumen query {args}")).assert_exit(0).stdout.lines().map(str::to_owned).collect()
+    repo.zurdo(&format!("lumen query {args}"))
+        .assert_exit(0)
+        .stdout
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The result of each hint, from `zurdo check`.
@@ -37,8 +42,12 @@ fn results(repo: &Repo, hints: &[&str]) -> Vec<Value> {
 fn assert_verdicts(repo: &Repo, cases: &[(&str, &str)]) {
     let hints: Vec<&str> = cases.iter().map(|(hint, _)| *hint).collect();
     for ((hint, expected), result) in cases.iter().zip(results(repo, &hints)) {
-        let failure =
-            ["failure_reason", "stderr_truncated"].map(|key| result[key].as_str().unwrap_or_default()).join(": ");
-        assert!(result["passed"] == expected.is_empty() && failure.contains(expected), "{hint}: {result:#}");
+        let failure = ["failure_reason", "stderr_truncated"]
+            .map(|key| result[key].as_str().unwrap_or_default())
+            .join(": ");
+        assert!(
+            result["passed"] == expected.is_empty() && failure.contains(expected),
+            "{hint}: {result:#}"
+        );
     }
 }

@@ -26,16 +26,28 @@ fn the_trait_tells_implementations_apart_and_the_message_says_how() {
             ("[callers: Id::fmt <= 0]", choice),
             ("[symbol: method Id::Display::fmt in src/kinds.rs]", ""),
             ("[symbol: method Debug::fmt in src/kinds.rs]", ""),
-            ("[symbol: method Id::Binary::fmt in src/kinds.rs]", "has no method"),
+            (
+                "[symbol: method Id::Binary::fmt in src/kinds.rs]",
+                "has no method",
+            ),
             ("[callers: kinds::Id::Debug::fmt <= 0]", ""),
-            ("[callers: Id::from <= 0]", "`Id::From::u8::from` at src/kinds.rs:4:24, method `Id::From::Path::from`"),
+            (
+                "[callers: Id::from <= 0]",
+                "`Id::From::u8::from` at src/kinds.rs:4:24, method `Id::From::Path::from`",
+            ),
             ("[callers: Id::From::Path::from <= 0]", ""),
             ("[callers: u8::from <= 0]", "has no definition"),
             ("[callers: Id::size == 1]", ""),
             ("[callers: Id::Sized2::size == 0]", ""),
             ("[callers: Sized2::size == 0]", ""),
-            ("[callers: twin <= 0]", "no name picks function `twin` at src/kinds.rs:10:14, function `twin` at"),
-            ("[symbol: function twin in src/kinds.rs]", "use a `grep` hint"),
+            (
+                "[callers: twin <= 0]",
+                "no name picks function `twin` at src/kinds.rs:10:14, function `twin` at",
+            ),
+            (
+                "[symbol: function twin in src/kinds.rs]",
+                "use a `grep` hint",
+            ),
         ],
     );
 }
@@ -44,7 +56,10 @@ fn the_trait_tells_implementations_apart_and_the_message_says_how() {
 fn a_declaration_file_yields_to_the_code_beside_it() {
     let repo = indexed()
         .file("s.py", "def stubbed(): pass\nstubbed()\n")
-        .file("s.pyi", "def stubbed() -> None: ...\ndef native() -> None: ...\n")
+        .file(
+            "s.pyi",
+            "def stubbed() -> None: ...\ndef native() -> None: ...\n",
+        )
         .file("x.js", "export function typed() {}")
         .file("x.d.ts", "export function typed(): void;")
         .file("user.ts", "import { typed } from './x'; typed();");

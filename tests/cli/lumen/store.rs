@@ -20,16 +20,30 @@ struct Tree {
 
 impl Tree {
     fn new() -> Self {
-        let mut tree = Self { repo: indexed().file("lib.py", "def target(): pass\n"), lines: [0; FILES] };
+        let mut tree = Self {
+            repo: indexed().file("lib.py", "def target(): pass\n"),
+            lines: [0; FILES],
+        };
         (0..FILES).for_each(|file| tree.move_call(file, 2));
         tree
     }
 
     /// The file keeps its size.
     fn move_call(&mut self, file: usize, line: usize) {
-        let text = |at| if at == line { "def f(): target()\n" } else { "def g(): others()\n" };
-        self.repo
-            .write(&format!("m{file:02}.py"), format!("from lib import *\n{}", (2..40).map(text).collect::<String>()));
+        let text = |at| {
+            if at == line {
+                "def f(): target()\n"
+            } else {
+                "def g(): others()\n"
+            }
+        };
+        self.repo.write(
+            &format!("m{file:02}.py"),
+            format!(
+                "from lib import *\n{}",
+                (2..40).map(text).collect::<String>()
+            ),
+        );
         self.lines[file] = line;
     }
 
@@ -38,19 +52,31 @@ impl Tree {
     }
 
     fn expected(&self) -> Vec<String> {
-        self.lines.iter().enumerate().map(|(file, line)| format!("target\tf\tm{file:02}.py:{line}:10")).collect()
+        self.lines
+            .iter()
+            .enumerate()
+            .map(|(file, line)| format!("target\tf\tm{file:02}.py:{line}:10"))
+            .collect()
     }
 
     fn store_files(&self) -> Vec<PathBuf> {
-        let all = fs::read_dir(self.repo.root.join(".zurdo/lumen")).unwrap().map(|entry| entry.unwrap().path());
-        let mut files: Vec<PathBuf> =
-            all.filter(|path| !path.ends_with("lock") && !path.ends_with(".gitignore")).collect();
+        let all = fs::read_dir(self.repo.root.join(".zurdo/lumen"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let mut files: Vec<PathBuf> = all
+            .filter(|path| !path.ends_with("lock") && !path.ends_with(".gitignore"))
+            .collect();
         files.sort();
         files
     }
 
     fn parsed_files(&self) -> usize {
-        self.repo.zurdo(&format!("lumen query {CALLERS} -vv")).assert_exit(0).stderr.matches("parsing").count()
+        self.repo
+            .zurdo(&format!("lumen query {CALLERS} -vv"))
+            .assert_exit(0)
+            .stderr
+            .matches("parsing")
+            .count()
     }
 }
 
@@ -64,7 +90,8 @@ fn only_what_changed_is_parsed_again_even_if_size_and_mtime_stay() {
     assert_eq!(tree.parsed_files(), 1);
     assert_eq!(query(&tree.repo, CALLERS), tree.expected());
 
-    tree.repo.sh("git add -A; rm m00.py; mv m01.py n.py; echo new.py >.gitignore; cp m02.py new.py");
+    tree.repo
+        .sh("git add -A; rm m00.py; mv m01.py n.py; echo new.py >.gitignore; cp m02.py new.py");
     let expected = [&tree.expected()[2..], &["target\tf\tn.py:2:10".to_owned()]].concat();
     assert_eq!(query(&tree.repo, CALLERS), expected);
 }
@@ -80,8 +107,9 @@ fn a_change_of_settings_starts_the_index_over() {
 
 #[test]
 fn it_works_outside_git_and_passes_over_what_is_no_file() {
-    let repo =
-        Repo::outside_git().config("lumen.enabled = true").file("a.py", b"\xef\xbb\xbfdef f(): pass\r\n# \xff\r\n");
+    let repo = Repo::outside_git()
+        .config("lumen.enabled = true")
+        .file("a.py", b"\xef\xbb\xbfdef f(): pass\r\n# \xff\r\n");
     repo.sh(
         "echo 'made/' >.gitignore; mkdir made dir.py; cp a.py made; mkfifo pipe.py; ln -s . loop; ln -s gone link.py",
     );
@@ -90,20 +118,29 @@ fn it_works_outside_git_and_passes_over_what_is_no_file() {
 
 #[test]
 fn kills_at_random_moments_never_give_a_wrong_answer() {
-    let (mut tree, mut random, started) = (Tree::new(), fastrand::Rng::with_seed(6), Instant::now());
+    let (mut tree, mut random, started) =
+        (Tree::new(), fastrand::Rng::with_seed(6), Instant::now());
     tree.repo.zurdo("lumen rebuild").assert_exit(0);
     let whole = started.elapsed();
     for round in 0..rounds() {
         tree.edit(&mut random);
         let is_rebuild = round % 3 != 0;
-        let writer = tree.repo.start(if is_rebuild { "lumen rebuild" } else { "lumen query --name f" });
+        let writer = tree.repo.start(if is_rebuild {
+            "lumen rebuild"
+        } else {
+            "lumen query --name f"
+        });
         std::thread::sleep(whole.mul_f64(random.f64() * if is_rebuild { 1.1 } else { 0.3 }));
         writer.signal(Signal::KILL);
         writer.wait();
         assert_eq!(query(&tree.repo, CALLERS), tree.expected());
     }
     tree.repo.zurdo("lumen rebuild").assert_exit(0);
-    assert_eq!(tree.store_files().len(), 2, "what killed writers left is removed");
+    assert_eq!(
+        tree.store_files().len(),
+        2,
+        "what killed writers left is removed"
+    );
 }
 
 #[test]
@@ -126,25 +163,54 @@ fn four_readers_at_once_agree_while_others_rebuild_and_clear() {
     for round in 0..rounds() / 2 {
         tree.edit(&mut random);
         let readers = [(); 4].map(|()| tree.repo.start(&format!("lumen query {CALLERS}")));
-        tree.repo.zurdo(["lumen rebuild", "lumen clear --yes", "lumen status"][round % 3]).assert_exit(0);
+        tree.repo
+            .zurdo(["lumen rebuild", "lumen clear --yes", "lumen status"][round % 3])
+            .assert_exit(0);
         for reader in readers {
-            assert_eq!(reader.wait().assert_exit(0).stdout.lines().collect::<Vec<_>>(), tree.expected());
+            assert_eq!(
+                reader
+                    .wait()
+                    .assert_exit(0)
+                    .stdout
+                    .lines()
+                    .collect::<Vec<_>>(),
+                tree.expected()
+            );
         }
     }
 }
 
 #[test]
 fn deep_and_minified_source_overflows_nothing_and_hides_no_caller() {
-    let nested = |open: &str, close: &str| format!("{}f(){}", open.repeat(10_000), close.repeat(10_000));
+    let nested =
+        |open: &str, close: &str| format!("{}f(){}", open.repeat(10_000), close.repeat(10_000));
     let repo = indexed()
-        .file("a.rs", format!("fn f() {{}} fn g() {{ {} }}", nested("{", "}")))
+        .file(
+            "a.rs",
+            format!("fn f() {{}} fn g() {{ {} }}", nested("{", "}")),
+        )
         .file("b.py", format!("def f(): pass\nx = {}", nested("[", "]")))
-        .file("c/c.go", format!("package c\nfunc f() {{}}\nvar x = {}", nested("(", ")")))
-        .file("d.ts", format!("function f() {{}} {}", nested("function n(){", "}")))
-        .file("e.js", format!("function f(){{}}f(){};", ".then(x=>x)".repeat(10_000)))
-        .file("wide.js", format!("function wide(){{}}{}", "wide();".repeat(10_000)));
+        .file(
+            "c/c.go",
+            format!("package c\nfunc f() {{}}\nvar x = {}", nested("(", ")")),
+        )
+        .file(
+            "d.ts",
+            format!("function f() {{}} {}", nested("function n(){", "}")),
+        )
+        .file(
+            "e.js",
+            format!("function f(){{}}f(){};", ".then(x=>x)".repeat(10_000)),
+        )
+        .file(
+            "wide.js",
+            format!("function wide(){{}}{}", "wide();".repeat(10_000)),
+        );
     let upper = ["a", "b", "c", "d", "e"].map(|module| format!("[callers: {module}::f <= 0]"));
-    let mut cases: Vec<(&str, &str)> = upper.iter().map(|hint| (hint.as_str(), "count_out_of_bounds")).collect();
+    let mut cases: Vec<(&str, &str)> = upper
+        .iter()
+        .map(|hint| (hint.as_str(), "count_out_of_bounds"))
+        .collect();
     cases.push(("[callers: wide == 10000]", ""));
     assert_verdicts(&repo, &cases);
 }
@@ -170,23 +236,47 @@ fn mangled_source_is_never_fatal() {
         ("rs", include_str!("../../fixtures/bindings/rust.txt")),
         ("py", include_str!("../../fixtures/bindings/python.txt")),
         ("go", include_str!("../../fixtures/bindings/go.txt")),
-        ("tsx", include_str!("../../fixtures/bindings/typescript.txt")),
+        (
+            "tsx",
+            include_str!("../../fixtures/bindings/typescript.txt"),
+        ),
         ("js", include_str!("../../fixtures/bindings/javascript.txt")),
     ];
     let (repo, mut random) = (indexed(), fastrand::Rng::with_seed(9));
     for (extension, table) in tables {
-        let source: Vec<&str> = table.lines().filter(|line| !line.starts_with(['~', '─'])).collect();
+        let source: Vec<&str> = table
+            .lines()
+            .filter(|line| !line.starts_with(['~', '─']))
+            .collect();
         let source: Vec<char> = source.join("\n").chars().collect();
         for number in 0..rounds() * 2 {
             let piece = |_| {
                 let start = random.usize(..source.len());
-                let noise = random.choice(["", "é", "\x01", "\"", "{", "!(", "\r"]).unwrap();
-                source[start..].iter().take(random.usize(..300)).collect::<String>() + noise
+                let noise = random
+                    .choice(["", "é", "\x01", "\"", "{", "!(", "\r"])
+                    .unwrap();
+                source[start..]
+                    .iter()
+                    .take(random.usize(..300))
+                    .collect::<String>()
+                    + noise
             };
-            repo.write(&format!("m{number}.{extension}"), (0..6).map(piece).collect::<String>());
+            repo.write(
+                &format!("m{number}.{extension}"),
+                (0..6).map(piece).collect::<String>(),
+            );
         }
     }
-    for args in ["--references install", "--callers Install", "--callers save", "--references Store", "--name e"] {
-        assert!(!query(&repo, &format!("{args} --limit 0")).is_empty(), "{args}");
+    for args in [
+        "--references install",
+        "--callers Install",
+        "--callers save",
+        "--references Store",
+        "--name e",
+    ] {
+        assert!(
+            !query(&repo, &format!("{args} --limit 0")).is_empty(),
+            "{args}"
+        );
     }
 }

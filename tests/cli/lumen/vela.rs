@@ -8,7 +8,9 @@ use super::{indexed, query};
 use crate::support::{Repo, is_alive, one_task, wait_until};
 
 fn watched() -> Repo {
-    indexed().config("vela.debounce_ms = 10").file("a.py", "def f(): pass")
+    indexed()
+        .config("vela.debounce_ms = 10")
+        .file("a.py", "def f(): pass")
 }
 
 /// `status` repairs nothing, so only the watcher can have put this there.
@@ -17,18 +19,37 @@ fn await_status(repo: &Repo, text: &str) {
 }
 
 fn pid_in(text: &str) -> String {
-    text.split("(pid ").nth(1).unwrap().split(')').next().unwrap().to_owned()
+    text.split("(pid ")
+        .nth(1)
+        .unwrap()
+        .split(')')
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
 fn it_follows_edits_and_new_folders_until_it_is_stopped() {
     let repo = watched();
-    repo.zurdo("vela status").assert_exit(3).assert_stdout("not running");
+    repo.zurdo("vela status")
+        .assert_exit(3)
+        .assert_stdout("not running");
     repo.zurdo("vela stop").assert_exit(0);
     let pid = pid_in(&repo.zurdo("vela start").assert_exit(0).stdout);
-    repo.zurdo("vela start").assert_exit(0).assert_stdout(&format!("already running (pid {pid})"));
+    repo.zurdo("vela start")
+        .assert_exit(0)
+        .assert_stdout(&format!("already running (pid {pid})"));
     repo.zurdo("vela serve").assert_exit(3).assert_stderr(&pid);
-    assert_eq!(repo.root.join(".zurdo/vela").metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    assert_eq!(
+        repo.root
+            .join(".zurdo/vela")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o700
+    );
 
     await_status(&repo, "Definitions: 2\n");
     for (script, definitions) in [
@@ -44,15 +65,23 @@ fn it_follows_edits_and_new_folders_until_it_is_stopped() {
     repo.zurdo("vela stop").assert_exit(0).assert_stdout(&pid);
     repo.zurdo("vela status").assert_exit(3);
     wait_until("it has ended", || !is_alive(&pid));
-    assert!(repo.read(".zurdo/vela/vela.log").contains("it was asked to stop"));
+    assert!(
+        repo.read(".zurdo/vela/vela.log")
+            .contains("it was asked to stop")
+    );
 }
 
 #[test]
 fn of_several_started_at_once_under_a_long_path_one_runs() {
     let (repo, deep) = (Repo::outside_git(), format!("{0}/{0}", "long ".repeat(30)));
-    repo.write(&format!("{deep}/.zurdo/config.toml"), watched().read(".zurdo/config.toml"));
+    repo.write(
+        &format!("{deep}/.zurdo/config.toml"),
+        watched().read(".zurdo/config.toml"),
+    );
     let vela = |command: &str| repo.start(&format!("--repo-root '{deep}' vela {command}"));
-    let pids = [(); 3].map(|()| vela("start")).map(|starter| pid_in(&starter.wait().assert_exit(0).stdout));
+    let pids = [(); 3]
+        .map(|()| vela("start"))
+        .map(|starter| pid_in(&starter.wait().assert_exit(0).stdout));
     vela("status").wait().assert_exit(0).assert_stdout(&pids[0]);
     assert!(pids.iter().all(|pid| *pid == pids[0]), "{pids:?}");
     vela("stop").wait().assert_exit(0);
@@ -83,7 +112,10 @@ fn no_answer_waits_for_a_watcher_that_is_stuck() {
 #[test]
 fn it_ends_when_its_folder_is_deleted_or_lumen_is_switched_off() {
     let repo = watched().file(".gitignore", ".zurdo/\n");
-    for (script, why) in [("rm -r .zurdo/vela", "was deleted"), ("echo >.zurdo/config.toml", "Lumen off")] {
+    for (script, why) in [
+        ("rm -r .zurdo/vela", "was deleted"),
+        ("echo >.zurdo/config.toml", "Lumen off"),
+    ] {
         let watcher = repo.start("vela serve");
         await_status(&repo, "1 repair");
         repo.sh(script);
@@ -93,7 +125,9 @@ fn it_ends_when_its_folder_is_deleted_or_lumen_is_switched_off() {
 
 #[test]
 fn a_query_or_a_run_starts_it_if_enabled_and_failing_to_is_harmless() {
-    let repo = watched().prd(&one_task("", &["[symbol: function f in a.py]"])).agent("true");
+    let repo = watched()
+        .prd(&one_task("", &["[symbol: function f in a.py]"]))
+        .agent("true");
     query(&repo, "--name f");
     assert!(!repo.has(".zurdo/vela"));
     let repo = repo.config("vela.enabled = true");
@@ -104,5 +138,7 @@ fn a_query_or_a_run_starts_it_if_enabled_and_failing_to_is_harmless() {
     }
     repo.sh("rm -r .zurdo/vela; touch .zurdo/vela");
     assert_eq!(query(&repo, "--name f").len(), 1);
-    repo.zurdo("vela start").assert_exit(3).assert_stderr("cannot start Vela");
+    repo.zurdo("vela start")
+        .assert_exit(3)
+        .assert_stderr("cannot start Vela");
 }

@@ -12,13 +12,16 @@ use serde_json::{Value, json};
 
 use crate::support::{Repo, TOUCHES_ITS_FILE, one_task};
 
-const SOURCE: &str = "/// Reads the settings from disk.\npub fn load() {}\n\npub fn start() {\n    load();\n}\n";
+const SOURCE: &str =
+    "/// Reads the settings from disk.\npub fn load() {}\n\npub fn start() {\n    load();\n}\n";
 const LESSON: &str = "---\nschema: 1\nmatch: {hint_types: [file-exists], path_prefixes: [task-a.txt]}\n\
  source: {kind: IntentReview}\ncreated_at: 2026-01-01T00:00:00Z\n---\nMake the file first.\n";
 
 /// With some code, a lesson, and a PRD whose run will leave `task-a:2` to be signed.
 fn served() -> Repo {
-    let repo = Repo::new().prd(&one_task("", &["[file-exists: task-a.txt]", "[manual]"])).agent(TOUCHES_ITS_FILE);
+    let repo = Repo::new()
+        .prd(&one_task("", &["[file-exists: task-a.txt]", "[manual]"]))
+        .agent(TOUCHES_ITS_FILE);
     repo.file("src/lib.rs", SOURCE)
         .file("lessons/first.md", LESSON)
         .config("lumen.enabled = true\npyxis.enabled = true")
@@ -40,9 +43,18 @@ struct Client {
 impl Client {
     fn start(repo: &Repo, folder: &str) -> Self {
         let mut command = repo.command(env!("CARGO_BIN_EXE_zurdo"));
-        command.args(["mcp", "serve"]).current_dir(repo.root.join(folder));
-        let mut server = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        Self { replies: BufReader::new(server.stdout.take().unwrap()), server }
+        command
+            .args(["mcp", "serve"])
+            .current_dir(repo.root.join(folder));
+        let mut server = command
+            .stdin(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        Self {
+            replies: BufReader::new(server.stdout.take().unwrap()),
+            server,
+        }
     }
 
     fn connect(repo: &Repo) -> Self {
@@ -56,7 +68,12 @@ impl Client {
     }
 
     fn send(&mut self, frame: impl AsRef<[u8]>) {
-        self.server.stdin.as_mut().unwrap().write_all(&[frame.as_ref(), b"\n"].concat()).unwrap();
+        self.server
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(&[frame.as_ref(), b"\n"].concat())
+            .unwrap();
     }
 
     fn receive(&mut self) -> Value {
@@ -74,9 +91,18 @@ impl Client {
     #[track_caller]
     fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
         let reply = self.ask("tools/call", json!({"name": tool, "arguments": arguments}));
-        let blocks = reply["result"]["content"].as_array().unwrap_or_else(|| panic!("{reply}"));
-        let text = blocks.iter().map(|block| format!("{}\n", block["text"].as_str().unwrap())).collect();
-        if reply["result"]["isError"] == true { Err(text) } else { Ok(text) }
+        let blocks = reply["result"]["content"]
+            .as_array()
+            .unwrap_or_else(|| panic!("{reply}"));
+        let text = blocks
+            .iter()
+            .map(|block| format!("{}\n", block["text"].as_str().unwrap()))
+            .collect();
+        if reply["result"]["isError"] == true {
+            Err(text)
+        } else {
+            Ok(text)
+        }
     }
 }
 

@@ -19,8 +19,17 @@ fn searchable() -> Repo {
 /// The title and file of each row of a query that must succeed, and be ranked in this `mode`.
 #[track_caller]
 fn ranked(repo: &Repo, mode: &str, text: &str) -> Vec<String> {
-    let ran = repo.zurdo(&format!("pyxis query --limit 0 {}", shlex::try_quote(text).unwrap())).assert_exit(0);
-    let rest = |row: &str| row.strip_prefix(&format!("{mode}\t")).unwrap_or_else(|| panic!("{row}")).to_owned();
+    let ran = repo
+        .zurdo(&format!(
+            "pyxis query --limit 0 {}",
+            shlex::try_quote(text).unwrap()
+        ))
+        .assert_exit(0);
+    let rest = |row: &str| {
+        row.strip_prefix(&format!("{mode}\t"))
+            .unwrap_or_else(|| panic!("{row}"))
+            .to_owned()
+    };
     ran.stdout.lines().map(rest).collect()
 }
 

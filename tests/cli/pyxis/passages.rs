@@ -90,7 +90,13 @@ fn a_symbol_is_found_by_its_name_its_comment_and_its_first_lines() {
 
 #[test]
 fn the_rest_of_a_long_body_is_not_searched() {
-    let repo = searchable().file("a.py", format!("def f():\n    early()\n{}    late()\n", "    pass\n".repeat(20)));
+    let repo = searchable().file(
+        "a.py",
+        format!(
+            "def f():\n    early()\n{}    late()\n",
+            "    pass\n".repeat(20)
+        ),
+    );
     assert_finds(&repo, &[("early", "f\ta.py"), ("late", "")]);
 }
 
@@ -101,9 +107,20 @@ fn a_section_reaches_to_the_next_real_heading() {
          one ##\n{}distant\n\n---\n",
         "filler ".repeat(900)
     );
-    let repo = searchable().file("docs/Guide.MD", page.replace('\n', "\r\n")).file("notes.txt", "# distant");
-    let [top, setup, last] = ["Guide.MD", "Setting up", "Last one"].map(|title| format!("{title}\tdocs/Guide.MD"));
-    assert_finds(&repo, &[("lighthouse", &top), ("preamble", &top), ("fenced", &setup), ("distant", &last)]);
+    let repo = searchable()
+        .file("docs/Guide.MD", page.replace('\n', "\r\n"))
+        .file("notes.txt", "# distant");
+    let [top, setup, last] =
+        ["Guide.MD", "Setting up", "Last one"].map(|title| format!("{title}\tdocs/Guide.MD"));
+    assert_finds(
+        &repo,
+        &[
+            ("lighthouse", &top),
+            ("preamble", &top),
+            ("fenced", &setup),
+            ("distant", &last),
+        ],
+    );
 }
 
 #[test]
@@ -111,7 +128,13 @@ fn accents_do_not_matter_and_words_need_no_spaces() {
     let repo = searchable()
         .file("a.md", "# Café\ncre\u{300}me\n# 設定\n環境変数を読み込みます\n# 연결\n데이터베이스에 접속\n# Ёж\nСТРОКА")
         .file("b.py", "é = 1; naïve = '重试上传'");
-    let cases = [("CAFE", "Café"), ("crème", "Café"), ("変数", "設定"), ("데이터베이스", "연결"), ("строка", "Ёж")];
+    let cases = [
+        ("CAFE", "Café"),
+        ("crème", "Café"),
+        ("変数", "設定"),
+        ("데이터베이스", "연결"),
+        ("строка", "Ёж"),
+    ];
     for (text, title) in cases {
         assert_eq!(found(&repo, text), [format!("{title}\ta.md")]);
     }
@@ -120,12 +143,27 @@ fn accents_do_not_matter_and_words_need_no_spaces() {
 
 #[test]
 fn broken_minified_and_deep_files_are_never_fatal() {
-    let minified: String = (0..20_000).map(|at| format!("function é{at}(){{}}")).collect();
+    let minified: String = (0..20_000)
+        .map(|at| format!("function é{at}(){{}}"))
+        .collect();
     let repo = searchable()
         .file("min.js", minified + "function needle(){}")
-        .file("deep.md", format!("{} quoted\n\n{}", ">".repeat(20_000), "[*".repeat(20_000)))
-        .file("broken.py", b"def whole(): pass\n# \xff\ndef torn(:\n  \"\"\"open")
+        .file(
+            "deep.md",
+            format!("{} quoted\n\n{}", ">".repeat(20_000), "[*".repeat(20_000)),
+        )
+        .file(
+            "broken.py",
+            b"def whole(): pass\n# \xff\ndef torn(:\n  \"\"\"open",
+        )
         .file("empty.rs", "")
         .file("wide.md", b"#\0 \0w\0");
-    assert_finds(&repo, &[("needle", "needle\tmin.js"), ("quoted", "deep.md\tdeep.md"), ("whole", "whole\tbroken.py")]);
+    assert_finds(
+        &repo,
+        &[
+            ("needle", "needle\tmin.js"),
+            ("quoted", "deep.md\tdeep.md"),
+            ("whole", "whole\tbroken.py"),
+        ],
+    );
 }

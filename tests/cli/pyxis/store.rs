@@ -20,15 +20,27 @@ struct Pages {
 
 impl Pages {
     fn new(seed: u64) -> Self {
-        let mut pages = Self { repo: searchable(), marked: [0; FILES], random: fastrand::Rng::with_seed(seed) };
+        let mut pages = Self {
+            repo: searchable(),
+            marked: [0; FILES],
+            random: fastrand::Rng::with_seed(seed),
+        };
         (0..FILES).for_each(|page| pages.mark(page, 10));
         pages
     }
 
     /// The page keeps its size.
     fn mark(&mut self, page: usize, marked: usize) {
-        let section = |at| format!("# {at}\n{}\n", if at == marked { "needle" } else { "thread" });
-        self.repo.write(&format!("{page:02}.md"), (10..50).map(section).collect::<String>());
+        let section = |at| {
+            format!(
+                "# {at}\n{}\n",
+                if at == marked { "needle" } else { "thread" }
+            )
+        };
+        self.repo.write(
+            &format!("{page:02}.md"),
+            (10..50).map(section).collect::<String>(),
+        );
         self.marked[page] = marked;
     }
 
@@ -38,7 +50,11 @@ impl Pages {
     }
 
     fn expected(&self) -> String {
-        self.marked.iter().enumerate().map(|(page, at)| format!("lexical\t{at}\t{page:02}.md\n")).collect()
+        self.marked
+            .iter()
+            .enumerate()
+            .map(|(page, at)| format!("lexical\t{at}\t{page:02}.md\n"))
+            .collect()
     }
 
     /// Checks the answer, and says how many files it took parsing.
@@ -71,8 +87,16 @@ fn the_store_is_private_and_out_of_git_and_the_tree_is_listed_once() {
         chmod +x "$NOTES/git"; PATH=$NOTES:$PATH "$ZURDO" {QUERY}"#
     ));
     assert_eq!(pages.repo.note("asked").matches("--cached").count(), 1);
-    assert_eq!(pages.repo.sh("git status --porcelain -uall .zurdo/pyxis"), "");
-    assert!(pages.repo.sh("ls -ld .zurdo/pyxis").starts_with("drwx------"));
+    assert_eq!(
+        pages.repo.sh("git status --porcelain -uall .zurdo/pyxis"),
+        ""
+    );
+    assert!(
+        pages
+            .repo
+            .sh("ls -ld .zurdo/pyxis")
+            .starts_with("drwx------")
+    );
 }
 
 #[test]
@@ -81,18 +105,27 @@ fn a_store_of_other_settings_or_of_another_kind_is_not_believed() {
     pages.ask();
     pages.repo = pages.repo.config("lumen.max_file_bytes = 100");
     assert!(found(&pages.repo, "needle").is_empty());
-    pages.repo = pages.repo.config("lumen.max_file_bytes = 10000").file("a.py", "def thread(): pass");
-    pages.repo.sh("\"$ZURDO\" lumen rebuild; rm -r .zurdo/pyxis; cp -a .zurdo/lumen .zurdo/pyxis");
+    pages.repo = pages
+        .repo
+        .config("lumen.max_file_bytes = 10000")
+        .file("a.py", "def thread(): pass");
+    pages
+        .repo
+        .sh("\"$ZURDO\" lumen rebuild; rm -r .zurdo/pyxis; cp -a .zurdo/lumen .zurdo/pyxis");
     assert_eq!(pages.ask(), FILES + 1);
 }
 
 #[test]
 fn it_works_outside_git_and_says_when_it_cannot_write() {
-    let repo = Repo::outside_git().config("lumen.enabled = true\npyxis.enabled = true").file("a.md", "# Word");
+    let repo = Repo::outside_git()
+        .config("lumen.enabled = true\npyxis.enabled = true")
+        .file("a.md", "# Word");
     repo.sh("echo made/ >.gitignore; mkdir made dir.md; cp a.md made; mkfifo pipe.md; ln -s a.md link.md");
     assert_eq!(found(&repo, "word"), ["Word\ta.md"]);
     repo.sh("rm -r .zurdo/pyxis; touch .zurdo/pyxis");
-    repo.zurdo("pyxis query word").assert_exit(3).assert_stderr("delete .zurdo/pyxis");
+    repo.zurdo("pyxis query word")
+        .assert_exit(3)
+        .assert_stderr("delete .zurdo/pyxis");
 }
 
 #[test]
@@ -135,6 +168,8 @@ fn four_queries_at_once_agree_while_the_store_is_deleted() {
         if round % 2 == 1 {
             let _ = fs::remove_dir_all(pages.repo.root.join(".zurdo/pyxis"));
         }
-        queries.into_iter().for_each(|query| assert_eq!(query.wait().assert_exit(0).stdout, pages.expected()));
+        queries
+            .into_iter()
+            .for_each(|query| assert_eq!(query.wait().assert_exit(0).stdout, pages.expected()));
     }
 }

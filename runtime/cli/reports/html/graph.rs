@@ -12,9 +12,28 @@ use zurdo_engine::report::TaskReport;
 /// Past this the picture tells nothing, and its lanes grow with the square.
 const MOST_TASKS: usize = 1000;
 const MOST_NAMED_TASKS: usize = 30;
-const NAMED: Scale = Scale { is_named: true, width: 168, height: 50, gap: 42, columns: 5, rows: 8 };
-const WIDE: Scale = Scale { width: 290, gap: 60, columns: 3, ..NAMED };
-const NUMBERED: Scale = Scale { is_named: false, width: 32, height: 22, gap: 20, columns: 20, rows: 12 };
+const NAMED: Scale = Scale {
+    is_named: true,
+    width: 168,
+    height: 50,
+    gap: 42,
+    columns: 5,
+    rows: 8,
+};
+const WIDE: Scale = Scale {
+    width: 290,
+    gap: 60,
+    columns: 3,
+    ..NAMED
+};
+const NUMBERED: Scale = Scale {
+    is_named: false,
+    width: 32,
+    height: 22,
+    gap: 20,
+    columns: 20,
+    rows: 12,
+};
 const ROW_GAP: usize = 10;
 const LANE: usize = 6;
 
@@ -75,32 +94,59 @@ pub(super) fn lay_out(tasks: &[TaskReport]) -> Option<Graph> {
     };
     let needs = direct_needs(tasks)?;
     let assigned = assign_columns(&needs, scale.rows);
-    let scale = if scale.is_named && assigned.len() <= WIDE.columns { WIDE } else { scale };
+    let scale = if scale.is_named && assigned.len() <= WIDE.columns {
+        WIDE
+    } else {
+        scale
+    };
     let columns = place(&assigned, &needs, scale);
     let band = |first: usize| Band::new(&columns[first..], scale);
-    Some(Graph { scale, bands: (0..columns.len()).step_by(scale.columns).map(band).collect() })
+    Some(Graph {
+        scale,
+        bands: (0..columns.len())
+            .step_by(scale.columns)
+            .map(band)
+            .collect(),
+    })
 }
 
 /// For each task, the dependencies that no other one implies.
 fn direct_needs(tasks: &[TaskReport]) -> Option<Vec<Vec<usize>>> {
     let mut graph = DiGraph::<(), ()>::new();
-    let nodes: HashMap<&str, NodeIndex> = tasks.iter().map(|task| (task.id.as_str(), graph.add_node(()))).collect();
+    let nodes: HashMap<&str, NodeIndex> = tasks
+        .iter()
+        .map(|task| (task.id.as_str(), graph.add_node(())))
+        .collect();
     for (index, task) in tasks.iter().enumerate() {
-        for need in task.depends_on.iter().filter_map(|id| nodes.get(id.as_str())) {
+        for need in task
+            .depends_on
+            .iter()
+            .filter_map(|id| nodes.get(id.as_str()))
+        {
             graph.update_edge(NodeIndex::new(index), *need, ());
         }
     }
     let order = toposort(&graph, None).ok()?;
     let (sorted, rank) = dag_to_toposorted_adjacency_list::<_, u32>(&graph, &order);
     let (reduced, _) = dag_transitive_reduction_closure(&sorted);
-    Some(rank.iter().map(|&task| reduced.neighbors(task).map(|need| order[need as usize].index()).collect()).collect())
+    Some(
+        rank.iter()
+            .map(|&task| {
+                reduced
+                    .neighbors(task)
+                    .map(|need| order[need as usize].index())
+                    .collect()
+            })
+            .collect(),
+    )
 }
 
 /// Each column takes the first `rows` tasks whose needs all lie to its left.
 fn assign_columns(needs: &[Vec<usize>], rows: usize) -> Vec<Vec<usize>> {
     let mut is_placed = vec![false; needs.len()];
     let next_column = || {
-        let is_ready = |task: &usize| !is_placed[*task] && needs[*task].iter().all(|&need| is_placed[need]);
+        let is_ready =
+            |task: &usize| !is_placed[*task] && needs[*task].iter().all(|&need| is_placed[need]);
         let column: Vec<usize> = (0..needs.len()).filter(is_ready).take(rows).collect();
         column.iter().for_each(|&task| is_placed[task] = true);
         (!column.is_empty()).then_some(column)
@@ -112,26 +158,60 @@ fn assign_columns(needs: &[Vec<usize>], rows: usize) -> Vec<Vec<usize>> {
 fn place(columns: &[Vec<usize>], needs: &[Vec<usize>], scale: Scale) -> Vec<Vec<Slot>> {
     let mut last_needed = vec![0; needs.len()];
     for (index, column) in columns.iter().enumerate() {
-        column.iter().flat_map(|&task| &needs[task]).for_each(|&need| last_needed[need] = index);
+        column
+            .iter()
+            .flat_map(|&task| &needs[task])
+            .for_each(|&need| last_needed[need] = index);
     }
     let mut placed: Vec<Vec<Slot>> = Vec::new();
     for (index, column) in columns.iter().enumerate() {
         let before = placed.last().map_or(&[][..], Vec::as_slice);
         let slot = |task: usize, is_lane: bool, from: &[usize]| {
-            let sources: Vec<usize> = before.iter().filter(|it| from.contains(&it.task)).map(|it| it.middle).collect();
-            let middle = sources.iter().sum::<usize>().checked_div(sources.len()).unwrap_or(0);
-            Slot { task, is_lane, sources, middle }
+            let sources: Vec<usize> = before
+                .iter()
+                .filter(|it| from.contains(&it.task))
+                .map(|it| it.middle)
+                .collect();
+            let middle = sources
+                .iter()
+                .sum::<usize>()
+                .checked_div(sources.len())
+                .unwrap_or(0);
+            Slot {
+                task,
+                is_lane,
+                sources,
+                middle,
+            }
         };
-        let lanes = before.iter().filter(|it| last_needed[it.task] > index).map(|it| slot(it.task, true, &[it.task]));
-        let mut slots: Vec<Slot> = column.iter().map(|&task| slot(task, false, &needs[task])).chain(lanes).collect();
+        let lanes = before
+            .iter()
+            .filter(|it| last_needed[it.task] > index)
+            .map(|it| slot(it.task, true, &[it.task]));
+        let mut slots: Vec<Slot> = column
+            .iter()
+            .map(|&task| slot(task, false, &needs[task]))
+            .chain(lanes)
+            .collect();
         slots.sort_by_key(|slot| (slot.sources.is_empty(), slot.middle));
 
-        let height = |slot: &Slot| if slot.is_lane { LANE } else { scale.height + ROW_GAP };
-        let mut spare =
-            before.last().map_or(0, |it| it.middle + height(it) / 2).saturating_sub(slots.iter().map(height).sum());
+        let height = |slot: &Slot| {
+            if slot.is_lane {
+                LANE
+            } else {
+                scale.height + ROW_GAP
+            }
+        };
+        let mut spare = before
+            .last()
+            .map_or(0, |it| it.middle + height(it) / 2)
+            .saturating_sub(slots.iter().map(height).sum());
         let mut top = 0;
         for slot in &mut slots {
-            let shift = slot.middle.saturating_sub(top + height(slot) / 2).min(spare);
+            let shift = slot
+                .middle
+                .saturating_sub(top + height(slot) / 2)
+                .min(spare);
             slot.middle = top + shift + height(slot) / 2;
             (top, spare) = (top + shift + height(slot), spare - shift);
         }
@@ -143,19 +223,45 @@ fn place(columns: &[Vec<usize>], needs: &[Vec<usize>], scale: Scale) -> Vec<Vec<
 impl Band {
     /// Of the first of `columns`. The one after those gets only the edges into it, which leave the picture.
     fn new(columns: &[Vec<Slot>], scale: Scale) -> Self {
-        let Scale { width, height, gap, .. } = scale;
-        let mut band = Self { width: scale.columns * (width + gap) + gap / 2, ..Self::default() };
+        let Scale {
+            width, height, gap, ..
+        } = scale;
+        let mut band = Self {
+            width: scale.columns * (width + gap) + gap / 2,
+            ..Self::default()
+        };
         for (index, column) in columns.iter().take(scale.columns + 1).enumerate() {
             let x = index * (width + gap) + gap;
-            for Slot { task, is_lane, sources, middle } in column {
+            for Slot {
+                task,
+                is_lane,
+                sources,
+                middle,
+            } in column
+            {
                 let (start, bend) = (x - gap, x - gap / 2);
-                let onward = if *is_lane { format!("h{width}") } else { String::new() };
-                let path = |source| format!("M{start} {source}C{bend} {source} {bend} {middle} {x} {middle}{onward}");
-                band.edges.extend(sources.iter().map(|source| Edge { path: path(source), has_arrow: !is_lane }));
+                let onward = if *is_lane {
+                    format!("h{width}")
+                } else {
+                    String::new()
+                };
+                let path = |source| {
+                    format!(
+                        "M{start} {source}C{bend} {source} {bend} {middle} {x} {middle}{onward}"
+                    )
+                };
+                band.edges.extend(sources.iter().map(|source| Edge {
+                    path: path(source),
+                    has_arrow: !is_lane,
+                }));
                 let lowest = sources.iter().chain([middle]).max().unwrap_or(middle);
                 if index < scale.columns {
                     band.height = band.height.max(lowest + (height + ROW_GAP) / 2);
-                    band.nodes.extend((!is_lane).then(|| Node { task: *task, x, y: middle - height / 2 }));
+                    band.nodes.extend((!is_lane).then(|| Node {
+                        task: *task,
+                        x,
+                        y: middle - height / 2,
+                    }));
                 }
             }
         }

@@ -32,11 +32,18 @@ pub(crate) fn render(report: &Report, diff: Diff) -> String {
     let mut page = page(report, diff);
     make_printable(&mut page);
     let mut environment = Environment::new();
-    let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .build();
     environment.set_syntax(syntax.expect("the default delimiters are valid"));
     // Templates that are named `.html` escape every value.
-    let added = TEMPLATES.into_iter().try_for_each(|(name, source)| environment.add_template(name, source));
-    added.and_then(|()| environment.get_template("page.html")?.render(Serde(&page))).expect("the templates are valid")
+    let added = TEMPLATES
+        .into_iter()
+        .try_for_each(|(name, source)| environment.add_template(name, source));
+    added
+        .and_then(|()| environment.get_template("page.html")?.render(Serde(&page)))
+        .expect("the templates are valid")
 }
 
 fn make_printable(value: &mut Value) {
@@ -49,7 +56,11 @@ fn make_printable(value: &mut Value) {
 }
 
 fn page(report: &Report, diff: Diff) -> Value {
-    let dearest = report.tasks.iter().filter_map(|task| task.sum.cost_usd_est).fold(0.0, f64::max);
+    let dearest = report
+        .tasks
+        .iter()
+        .filter_map(|task| task.sum.cost_usd_est)
+        .fold(0.0, f64::max);
     let models = report.model_usage.iter().map(|usage| {
         json!({"provider": usage.provider, "model": usage.model, "attempts": usage.iteration_count, "spent": spent(&usage.sum)})
     });
@@ -164,12 +175,19 @@ fn requirement(requirement: &Requirement, report: &Report) -> Value {
 }
 
 fn changes(files: Vec<FileDiff>) -> Value {
-    let (added, removed) = files.iter().fold((0, 0), |(added, removed), it| (added + it.added, removed + it.removed));
+    let (added, removed) = files.iter().fold((0, 0), |(added, removed), it| {
+        (added + it.added, removed + it.removed)
+    });
     let mut room = DIFF_LINES;
     let shown = files.into_iter().map(|mut file| {
-        let left_out = file.lines.drain(file.lines.len().min(room).min(DIFF_LINES_OF_A_FILE)..).count();
+        let left_out = file
+            .lines
+            .drain(file.lines.len().min(room).min(DIFF_LINES_OF_A_FILE)..)
+            .count();
         room -= file.lines.len();
-        file.lines.iter_mut().for_each(|line| line.text = cut(&line.text, DIFF_COLUMNS));
+        file.lines
+            .iter_mut()
+            .for_each(|line| line.text = cut(&line.text, DIFF_COLUMNS));
         json!({"file": file, "left_out": left_out})
     });
     json!({"added": added, "removed": removed, "files": shown.collect::<Value>()})

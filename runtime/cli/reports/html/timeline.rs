@@ -57,40 +57,86 @@ struct Attempt {
 pub(super) fn lay_out(tasks: &[TaskReport]) -> Option<Timeline> {
     let mut attempts = attempts(tasks)?;
     let (end, pauses) = cut_pauses(&mut attempts);
-    let mut worked_on: Vec<usize> = (0..tasks.len()).filter(|&task| !tasks[task].iterations.is_empty()).collect();
+    let mut worked_on: Vec<usize> = (0..tasks.len())
+        .filter(|&task| !tasks[task].iterations.is_empty())
+        .collect();
     worked_on.sort_by_key(|&task| tasks[task].iterations[0].started_at);
     let is_wrapped = worked_on.len() > MOST_TASK_ROWS;
-    let row_count = if is_wrapped { attempts.len().div_ceil(ATTEMPTS_IN_A_ROW) as u64 } else { 1 };
+    let row_count = if is_wrapped {
+        attempts.len().div_ceil(ATTEMPTS_IN_A_ROW) as u64
+    } else {
+        1
+    };
     // Past the end, so that an attempt of no length has a place there too.
     let span = (end / row_count + 1).max(SHORTEST_ROW_MS);
 
     let percent = |time: u64| (time as f64 / span as f64 * 100_000.0).round() / 1000.0;
     let row = |label: String, from: u64, only: Option<usize>| {
-        let bar = |&Attempt { start, length, task, iteration }: &Attempt| {
+        let bar = |&Attempt {
+                       start,
+                       length,
+                       task,
+                       iteration,
+                   }: &Attempt| {
             let (left, right) = (start.max(from), (start + length.max(1)).min(from + span));
             let is_here = left < right && only.is_none_or(|only| only == task);
-            is_here.then(|| Bar { task, iteration, left: percent(left - from), width: percent(right - left) })
+            is_here.then(|| Bar {
+                task,
+                iteration,
+                left: percent(left - from),
+                width: percent(right - left),
+            })
         };
-        let here = pauses.iter().filter(|(at, _)| (from..from + span).contains(at));
-        let pauses = here.map(|(at, length)| Pause { left: percent(at - from), time: figures::milliseconds(*length) });
-        Row { label, bars: attempts.iter().filter_map(bar).collect(), pauses: pauses.collect() }
+        let here = pauses
+            .iter()
+            .filter(|(at, _)| (from..from + span).contains(at));
+        let pauses = here.map(|(at, length)| Pause {
+            left: percent(at - from),
+            time: figures::milliseconds(*length),
+        });
+        Row {
+            label,
+            bars: attempts.iter().filter_map(bar).collect(),
+            pauses: pauses.collect(),
+        }
     };
     let rows = match is_wrapped {
-        true => (0..=end / span).map(|index| row(figures::milliseconds(index * span), index * span, None)).collect(),
-        false => worked_on.iter().map(|&task| row(tasks[task].id.clone(), 0, Some(task))).collect(),
+        true => (0..=end / span)
+            .map(|index| row(figures::milliseconds(index * span), index * span, None))
+            .collect(),
+        false => worked_on
+            .iter()
+            .map(|&task| row(tasks[task].id.clone(), 0, Some(task)))
+            .collect(),
     };
-    let ticks = (0..=TICKS).map(|tick| figures::milliseconds(span * tick / TICKS)).collect();
-    Some(Timeline { is_wrapped, rows, ticks, has_pauses: !pauses.is_empty() })
+    let ticks = (0..=TICKS)
+        .map(|tick| figures::milliseconds(span * tick / TICKS))
+        .collect();
+    Some(Timeline {
+        is_wrapped,
+        rows,
+        ticks,
+        has_pauses: !pauses.is_empty(),
+    })
 }
 
 /// In the order in which they began.
 fn attempts(tasks: &[TaskReport]) -> Option<Vec<Attempt>> {
-    let first = tasks.iter().flat_map(|task| &task.iterations).map(|it| it.started_at).min()?;
+    let first = tasks
+        .iter()
+        .flat_map(|task| &task.iterations)
+        .map(|it| it.started_at)
+        .min()?;
     let mut attempts = Vec::new();
     for (task, report) in tasks.iter().enumerate() {
         attempts.extend(report.iterations.iter().enumerate().map(|(iteration, it)| {
             let start = first.duration_until(it.started_at).as_millis() as u64;
-            Attempt { start, length: it.milliseconds(), task, iteration }
+            Attempt {
+                start,
+                length: it.milliseconds(),
+                task,
+                iteration,
+            }
         }));
     }
     attempts.sort_unstable();

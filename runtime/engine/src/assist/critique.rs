@@ -33,43 +33,81 @@ pub(super) struct Remark {
 impl Analyzer<'_> {
     /// Adds its findings to `analysis`. Those that it has are added also if the analyzer fails on another task.
     pub fn critique(&self, analysis: &mut Analysis) -> Result<()> {
-        let Some(plan) = &analysis.plan else { return Ok(()) };
-        let prompts: Vec<String> = plan.tasks().iter().map(|task| prompt(plan, task, analysis)).collect();
-        let pool = ThreadPoolBuilder::new().num_threads(self.config.defaults.analyzer_parallelism).build();
-        let pool =
-            pool.map_err(|error| Error::new(Cause::Io, error.to_string(), "check `ulimit -u`, then try again"))?;
+        let Some(plan) = &analysis.plan else {
+            return Ok(());
+        };
+        let prompts: Vec<String> = plan
+            .tasks()
+            .iter()
+            .map(|task| prompt(plan, task, analysis))
+            .collect();
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(self.config.defaults.analyzer_parallelism)
+            .build();
+        let pool = pool.map_err(|error| {
+            Error::new(
+                Cause::Io,
+                error.to_string(),
+                "check `ulimit -u`, then try again",
+            )
+        })?;
         let begun = AtomicUsize::new(0);
         let ask = |(task, prompt): (&Task, &String)| -> Result<()> {
             let number = begun.fetch_add(1, Ordering::Relaxed) + 1;
             if !locked(&self.critiques).contains_key(prompt) {
-                self.observer.observe(&Event::Busy(&format!("critiquing {} ({number} of {})", task.id, prompts.len())));
+                self.observer.observe(&Event::Busy(&format!(
+                    "critiquing {} ({number} of {})",
+                    task.id,
+                    prompts.len()
+                )));
                 let Reply { findings } = self.ask_for_json(task.id.as_str(), prompt)?;
                 locked(&self.critiques).insert(prompt.clone(), findings);
             }
             Ok(())
         };
-        let asked = pool.install(|| plan.tasks().iter().zip(&prompts).par_bridge().try_for_each(ask));
+        let asked = pool.install(|| {
+            plan.tasks()
+                .iter()
+                .zip(&prompts)
+                .par_bridge()
+                .try_for_each(ask)
+        });
 
         let (critiques, source) = (locked(&self.critiques), &analysis.source);
         for (task, prompt) in plan.tasks().iter().zip(&prompts) {
-            let remarks = critiques.get(prompt).into_iter().flatten().filter(|it| !it.problem.trim().is_empty());
-            analysis.diagnostics.extend(remarks.take(FINDINGS_KEPT).map(|remark| remark.placed(task, source)));
+            let remarks = critiques
+                .get(prompt)
+                .into_iter()
+                .flatten()
+                .filter(|it| !it.problem.trim().is_empty());
+            analysis.diagnostics.extend(
+                remarks
+                    .take(FINDINGS_KEPT)
+                    .map(|remark| remark.placed(task, source)),
+            );
         }
-        analysis.diagnostics.sort_by_key(|it| (it.source.path() == source.path()).then_some(it.span.start));
+        analysis
+            .diagnostics
+            .sort_by_key(|it| (it.source.path() == source.path()).then_some(it.span.start));
         asked
     }
 }
 
 fn lines_of(task: &Task, source: &Source) -> Vec<Span> {
-    (source.line_index(task.span.start)..=source.line_index(task.span.end)).map(|index| source.line(index)).collect()
+    (source.line_index(task.span.start)..=source.line_index(task.span.end))
+        .map(|index| source.line(index))
+        .collect()
 }
 
 /// It says nothing of where the task lies, so an edit of another task does not change it.
 fn prompt(plan: &Plan, task: &Task, analysis: &Analysis) -> String {
     let source = &analysis.source;
-    let numbered =
-        (1..).zip(lines_of(task, source)).map(|(number, line)| format!("{number:>3}  {}\n", line.of(source.text())));
-    let known = analysis.mendable().filter(|it| task.span.range().contains(&it.span.start));
+    let numbered = (1..)
+        .zip(lines_of(task, source))
+        .map(|(number, line)| format!("{number:>3}  {}\n", line.of(source.text())));
+    let known = analysis
+        .mendable()
+        .filter(|it| task.span.range().contains(&it.span.start));
     let values = json!({
         "title": plan.title,
         "context": plan.context,
@@ -88,9 +126,15 @@ impl Remark {
     fn placed(&self, task: &Task, source: &Arc<Source>) -> Diagnostic {
         let lines = lines_of(task, source);
         let number: Option<usize> = self.line.to_string().trim_matches('"').parse().ok();
-        let named = number.and_then(|number| lines.get(number.checked_sub(1)?)).map(|line| line.trimmed(source.text()));
-        let tidy =
-            |text: &str| printable(first_bytes(text, TEXT_BYTES)).split_whitespace().collect::<Vec<_>>().join(" ");
+        let named = number
+            .and_then(|number| lines.get(number.checked_sub(1)?))
+            .map(|line| line.trimmed(source.text()));
+        let tidy = |text: &str| {
+            printable(first_bytes(text, TEXT_BYTES))
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         Diagnostic {
             severity: Severity::Warning,
             code: "critique",
@@ -99,7 +143,11 @@ impl Remark {
             source: Arc::clone(source),
             span: named.filter(|line| !line.is_empty()).unwrap_or(lines[0]),
             labels: Vec::new(),
-            help: self.suggestion.as_deref().map(tidy).filter(|help| !help.is_empty()),
+            help: self
+                .suggestion
+                .as_deref()
+                .map(tidy)
+                .filter(|help| !help.is_empty()),
             fix: None,
         }
     }

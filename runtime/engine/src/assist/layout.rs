@@ -12,7 +12,9 @@ const FOLDERS_LISTED: usize = 100;
 
 /// The files that git does not ignore, less zurdo's own.
 pub(super) fn files(project: &Project, prd: Option<&RepoPath>) -> Vec<RepoPath> {
-    let mut files = DiskTree::new(project.workspace()).files("").unwrap_or_default();
+    let mut files = DiskTree::new(project.workspace())
+        .files("")
+        .unwrap_or_default();
     files.retain(|path| !path.quotes_hints(prd) && !path.as_str().contains("/skills/zurdo-"));
     files
 }
@@ -23,10 +25,16 @@ pub(super) fn describe(project: &Project) -> String {
     files.sort_by_key(|path| path.as_str().matches('/').count());
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for path in files.split_off(PATHS_LISTED.min(files.len())) {
-        let folders = path.as_str().split_inclusive('/').filter(|part| part.ends_with('/'));
+        let folders = path
+            .as_str()
+            .split_inclusive('/')
+            .filter(|part| part.ends_with('/'));
         *counts.entry(folders.take(2).collect()).or_default() += 1;
     }
-    let more = counts.iter().take(FOLDERS_LISTED).map(|(folder, count)| format!("{folder}… ({count} more files)"));
+    let more = counts
+        .iter()
+        .take(FOLDERS_LISTED)
+        .map(|(folder, count)| format!("{folder}… ({count} more files)"));
     let mut lines: Vec<String> = files.iter().map(ToString::to_string).chain(more).collect();
     lines.sort();
     lines.join("\n")

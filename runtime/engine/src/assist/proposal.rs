@@ -20,12 +20,19 @@ impl Proposal {
     pub(super) fn write(analyzer: &Analyzer, prd: &Prd, before: &str, after: &str) -> Result<Self> {
         let file = prd.sibling(PROPOSAL_ENDING);
         replace_keeping_a_copy(analyzer, &file, after)?;
-        Ok(Self { file, prd: prd.clone(), before: before.to_owned(), after: after.to_owned() })
+        Ok(Self {
+            file,
+            prd: prd.clone(),
+            before: before.to_owned(),
+            after: after.to_owned(),
+        })
     }
 
     pub fn diff(&self) -> String {
         let mut options = DiffOptions::new();
-        options.set_original_filename(self.prd.name().to_owned()).set_modified_filename(self.file.name().to_owned());
+        options
+            .set_original_filename(self.prd.name().to_owned())
+            .set_modified_filename(self.file.name().to_owned());
         options.create_patch(&self.before, &self.after).to_string()
     }
 
@@ -36,7 +43,11 @@ impl Proposal {
         })?;
         user_files::rewrite(self.prd.file(), &self.after)?;
         // One that was edited while the question was open is the user's.
-        match self.file.read().is_ok_and(|bytes| bytes == self.after.as_bytes()) {
+        match self
+            .file
+            .read()
+            .is_ok_and(|bytes| bytes == self.after.as_bytes())
+        {
             true => std::fs::remove_file(self.file.file()).writing(self.file.file()),
             false => Ok(()),
         }
@@ -47,15 +58,27 @@ pub(super) fn require_unchanged(prd: &Prd, text: &str) -> Result<()> {
     if prd.read()? == text.as_bytes() {
         return Ok(());
     }
-    let message = format!("{} was edited in the meantime, so it is left as it is", prd.name());
-    Err(Error::new(Cause::PlanChanged, message, "run the command again"))
+    let message = format!(
+        "{} was edited in the meantime, so it is left as it is",
+        prd.name()
+    );
+    Err(Error::new(
+        Cause::PlanChanged,
+        message,
+        "run the command again",
+    ))
 }
 
 /// A person may have worked on the file that is there.
 pub(super) fn replace_keeping_a_copy(analyzer: &Analyzer, file: &Prd, text: &str) -> Result<()> {
     if file.file().is_file() && !file.read().is_ok_and(|bytes| bytes == text.as_bytes()) {
-        let copy = analyzer.project.shown(&analyzer.folder.keep_copy(file.file())?);
-        analyzer.observer.observe(&Event::Note(&format!("The earlier {} is now in {copy}", file.name())));
+        let copy = analyzer
+            .project
+            .shown(&analyzer.folder.keep_copy(file.file())?);
+        analyzer.observer.observe(&Event::Note(&format!(
+            "The earlier {} is now in {copy}",
+            file.name()
+        )));
     }
     user_files::create(file.file(), text)
 }

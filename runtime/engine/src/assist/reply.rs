@@ -14,16 +14,25 @@ const MAX_FALSE_STARTS: usize = 100;
 pub(crate) fn ended_well(ending: Ending, outcome: &Outcome) -> Result<(), String> {
     let said = last_bytes(&outcome.stderr_end, QUOTED_BYTES);
     match (ending, &outcome.failure) {
-        (_, Some(failure)) => Err(format!("reported an error: {}", first_bytes(&failure.message, QUOTED_BYTES))),
+        (_, Some(failure)) => Err(format!(
+            "reported an error: {}",
+            first_bytes(&failure.message, QUOTED_BYTES)
+        )),
         (Ending::Exited(0) | Ending::Dismissed, _) => Ok(()),
-        (Ending::Exited(code), _) => Err(format!("exited with {code}\n{said}").trim_end().to_owned()),
+        (Ending::Exited(code), _) => {
+            Err(format!("exited with {code}\n{said}").trim_end().to_owned())
+        }
         (Ending::TimedOut, _) => Err("did not answer within `timeouts.agent_seconds`".to_owned()),
         (Ending::Interrupted(_), _) => Err("was interrupted".to_owned()),
     }
 }
 
 pub(crate) fn text(outcome: &Outcome) -> Result<&str, String> {
-    match outcome.reply.as_deref().filter(|reply| !reply.trim().is_empty()) {
+    match outcome
+        .reply
+        .as_deref()
+        .filter(|reply| !reply.trim().is_empty())
+    {
         _ if outcome.overflowed => Err("gave a reply that is over the limit of 1 MiB".to_owned()),
         reply => reply.ok_or_else(|| "gave an empty reply".to_owned()),
     }
@@ -31,7 +40,8 @@ pub(crate) fn text(outcome: &Outcome) -> Result<&str, String> {
 
 /// The object that is a `T`. Of two that differ, either may be the answer and the other a remark, so neither is taken.
 pub(crate) fn json<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
-    let mut found: Result<(T, Value), String> = Err("gave a reply with no JSON object in it".to_owned());
+    let mut found: Result<(T, Value), String> =
+        Err("gave a reply with no JSON object in it".to_owned());
     let (mut rest, mut false_starts) = (reply, 0);
     while let Some(start) = rest.find('{').filter(|_| false_starts < MAX_FALSE_STARTS) {
         let candidate = &rest[start..];
@@ -58,8 +68,12 @@ pub(crate) fn json<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
             }
             (Ok(_), _) => {}
             (Err(_), parsed) => {
-                let unusable =
-                    |error: String| format!("gave JSON that is not as asked: {}", first_bytes(&error, QUOTED_BYTES));
+                let unusable = |error: String| {
+                    format!(
+                        "gave JSON that is not as asked: {}",
+                        first_bytes(&error, QUOTED_BYTES)
+                    )
+                };
                 found = parsed.map_err(|error| unusable(error.to_string()));
             }
         }
@@ -70,21 +84,31 @@ pub(crate) fn json<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
 /// From its title on, with LF line ends, and without the fence or the remarks around it.
 pub(super) fn prd(reply: &str) -> Result<String, String> {
     let lines: Vec<&str> = reply.trim_start_matches('\u{feff}').lines().collect();
-    let title = lines.iter().position(|line| is_title(line)).ok_or("gave a reply with no `# PRD:` title in it")?;
+    let title = lines
+        .iter()
+        .position(|line| is_title(line))
+        .ok_or("gave a reply with no `# PRD:` title in it")?;
     let (before, lines) = lines.split_at(title);
     // A description may hold fences and remarks of its own, so the end is looked for after the last one.
-    let is_criteria = |line: &&str| line.starts_with('#') && line.to_lowercase().contains("acceptance criteria");
+    let is_criteria =
+        |line: &&str| line.starts_with('#') && line.to_lowercase().contains("acceptance criteria");
     let last_section = lines.iter().rposition(is_criteria).unwrap_or(0);
     let section = &lines[last_section..];
     let length = match before.iter().filter(|line| is_fence(line)).count() % 2 {
         1 => fenced_length(section).ok_or(CUT_OFF)?,
         _ => unfenced_length(section),
     };
-    Ok(lines[..last_section + length].join("\n").trim_end().to_owned() + "\n")
+    Ok(lines[..last_section + length]
+        .join("\n")
+        .trim_end()
+        .to_owned()
+        + "\n")
 }
 
 pub(super) fn is_title(line: &str) -> bool {
-    line.strip_prefix('#').and_then(|rest| rest.trim_start().get(..4)).is_some_and(|it| it.eq_ignore_ascii_case("PRD:"))
+    line.strip_prefix('#')
+        .and_then(|rest| rest.trim_start().get(..4))
+        .is_some_and(|it| it.eq_ignore_ascii_case("PRD:"))
 }
 
 fn is_fence(line: &str) -> bool {
@@ -102,11 +126,19 @@ fn fenced_length(section: &[&str]) -> Option<usize> {
 
 /// Up to the first paragraph after the criteria, unless a heading says that the document goes on.
 fn unfenced_length(section: &[&str]) -> usize {
-    let first_item = section.iter().position(|line| line.starts_with(['-', '*', '+'])).unwrap_or(section.len());
+    let first_item = section
+        .iter()
+        .position(|line| line.starts_with(['-', '*', '+']))
+        .unwrap_or(section.len());
     let starts_block = |index: &usize| section[index - 1].trim().is_empty();
-    let is_other = |index: &usize| section[*index].starts_with(|c: char| c.is_alphabetic() || c == '#');
-    let other = (first_item + 1..section.len()).filter(starts_block).find(is_other);
-    other.filter(|&index| !section[index].starts_with('#')).unwrap_or(section.len())
+    let is_other =
+        |index: &usize| section[*index].starts_with(|c: char| c.is_alphabetic() || c == '#');
+    let other = (first_item + 1..section.len())
+        .filter(starts_block)
+        .find(is_other);
+    other
+        .filter(|&index| !section[index].starts_with('#'))
+        .unwrap_or(section.len())
 }
 
 #[cfg(test)]
@@ -116,8 +148,7 @@ mod tests {
 
     use super::*;
 
-    const PRD: &str =
-        "# PRD: A\n\n### Description\n```\ncode\n```\n\nText.\n\n### Acceptance Criteria\n- [ ] a [manual]\n";
+    const PRD: &str = "# PRD: A\n\n### Description\n```\ncode\n```\n\nText.\n\n### Acceptance Criteria\n- [ ] a [manual]\n";
     const ANSWER: &str = r#"{"answer": "a } and a \" {", "more": [{"answer": 1}]}"#;
 
     #[derive(Debug, serde::Deserialize)]
@@ -136,7 +167,13 @@ mod tests {
     #[test]
     fn a_section_after_the_tasks_is_kept() {
         let whole = format!("{PRD}\n## Out of scope\n\n```sh\nmake\n```\n\nText.\n");
-        assert_eq!([prd(&whole).unwrap(), prd(&format!("```\n{whole}```\nDone.")).unwrap()], [whole.clone(), whole]);
+        assert_eq!(
+            [
+                prd(&whole).unwrap(),
+                prd(&format!("```\n{whole}```\nDone.")).unwrap()
+            ],
+            [whole.clone(), whole]
+        );
     }
 
     proptest! {

@@ -9,8 +9,7 @@ use super::git_tree::GitTree;
 use super::{compiler_for, holds_prd, may_be_prd};
 use crate::{Cause, Error, Prd, Project, Result};
 
-const UNSHALLOW: &str =
-    "fetch the history with `git fetch --unshallow`; on GitHub Actions, check out with `fetch-depth: 0`";
+const UNSHALLOW: &str = "fetch the history with `git fetch --unshallow`; on GitHub Actions, check out with `fetch-depth: 0`";
 
 pub struct Revision {
     /// The full hash.
@@ -23,40 +22,80 @@ pub struct Revision {
 impl Revision {
     pub fn named(project: &Project, name: &str) -> Result<Self> {
         require_git(project)?;
-        let resolved = Git::of(project.workspace())
-            .run(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")], &[]);
-        let commit = resolved.map(|hash| String::from_utf8_lossy(hash.trim_ascii()).into_owned()).map_err(|_| {
-            let message = format!("git knows no commit `{name}`");
-            match is_shallow(project) {
-                true => Error::new(Cause::Usage, format!("{message} in this shallow clone"), UNSHALLOW),
-                false => Error::new(Cause::Usage, message, "name a branch, a tag or a hash from `git log`"),
-            }
-        })?;
-        // The object itself names its parent even when a shallow clone lacks that commit.
-        let object = Git::of(project.workspace()).run(&["cat-file", "commit", &commit], &[]).map_err(failed)?;
-        let object = String::from_utf8_lossy(&object);
-        let parent = object.lines().take_while(|line| !line.is_empty()).find_map(|line| line.strip_prefix("parent "));
-        let parent_tree =
-            GitTree::new(Git::of(project.workspace()), parent).map_err(|error| match is_shallow(project) {
-                true => Error::new(
-                    Cause::Usage,
-                    format!("this shallow clone has no history before {commit:.12}"),
-                    UNSHALLOW,
-                ),
-                false => failed(error),
+        let resolved = Git::of(project.workspace()).run(
+            &[
+                "rev-parse",
+                "--verify",
+                "--quiet",
+                "--end-of-options",
+                &format!("{name}^{{commit}}"),
+            ],
+            &[],
+        );
+        let commit = resolved
+            .map(|hash| String::from_utf8_lossy(hash.trim_ascii()).into_owned())
+            .map_err(|_| {
+                let message = format!("git knows no commit `{name}`");
+                match is_shallow(project) {
+                    true => Error::new(
+                        Cause::Usage,
+                        format!("{message} in this shallow clone"),
+                        UNSHALLOW,
+                    ),
+                    false => Error::new(
+                        Cause::Usage,
+                        message,
+                        "name a branch, a tag or a hash from `git log`",
+                    ),
+                }
             })?;
+        // The object itself names its parent even when a shallow clone lacks that commit.
+        let object = Git::of(project.workspace())
+            .run(&["cat-file", "commit", &commit], &[])
+            .map_err(failed)?;
+        let object = String::from_utf8_lossy(&object);
+        let parent = object
+            .lines()
+            .take_while(|line| !line.is_empty())
+            .find_map(|line| line.strip_prefix("parent "));
+        let parent_tree =
+            GitTree::new(Git::of(project.workspace()), parent).map_err(
+                |error| match is_shallow(project) {
+                    true => Error::new(
+                        Cause::Usage,
+                        format!("this shallow clone has no history before {commit:.12}"),
+                        UNSHALLOW,
+                    ),
+                    false => failed(error),
+                },
+            )?;
         let tree = GitTree::new(Git::of(project.workspace()), Some(&commit)).map_err(failed)?;
-        Ok(Self { commit, tree, parent_tree: Arc::new(parent_tree) })
+        Ok(Self {
+            commit,
+            tree,
+            parent_tree: Arc::new(parent_tree),
+        })
     }
 
     /// The commit that added `prd`, and the name that it had then.
     pub fn authoring(project: &Project, prd: &Prd) -> Result<(Self, String)> {
         require_git(project)?;
         let path = inside(prd.name())?;
-        let options = ["log", "--follow", "--no-show-signature", "--relative", "--format=%H", "--name-status", "-z"];
+        let options = [
+            "log",
+            "--follow",
+            "--no-show-signature",
+            "--relative",
+            "--format=%H",
+            "--name-status",
+            "-z",
+        ];
         // A repository with no commit has no log.
         let log = Git::of(project.workspace())
-            .run(&[&options[..], &["--", &format!(":(literal){path}")]].concat(), &[])
+            .run(
+                &[&options[..], &["--", &format!(":(literal){path}")]].concat(),
+                &[],
+            )
             .unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
         let mut fields = log.split('\0').map(|field| field.trim_start_matches('\n'));
@@ -66,21 +105,32 @@ impl Revision {
                 commit = field;
                 continue;
             };
-            let name = fields.nth(usize::from(matches!(status, 'R' | 'C'))).unwrap_or_default();
+            let name = fields
+                .nth(usize::from(matches!(status, 'R' | 'C')))
+                .unwrap_or_default();
             // git also follows copies, but a PRD that began as a copy of another was written when it was copied.
             if matches!(status, 'A' | 'C') {
                 return Ok((Self::named(project, commit)?, name.to_owned()));
             }
         }
-        let help = "commit it first; until then, plain `zurdo validate` sees the tree before its work";
-        Err(Error::new(Cause::UnreadablePrd, format!("no commit has added {}", prd.name()), help))
+        let help =
+            "commit it first; until then, plain `zurdo validate` sees the tree before its work";
+        Err(Error::new(
+            Cause::UnreadablePrd,
+            format!("no commit has added {}", prd.name()),
+            help,
+        ))
     }
 
     /// Sees the parent's files, and this commit's config; or today's, if none was committed.
     pub fn compiler(&self, project: &Project) -> Result<Compiler> {
         let mut compiler = compiler_for(project, self.parent_tree.clone(), Scrutiny::Validate);
         let is_committed = self.tree.entry(&inside(CONFIG_PATH)?) == Entry::File;
-        let config = if is_committed { Some(self.read(CONFIG_PATH)?) } else { project.read_config() };
+        let config = if is_committed {
+            Some(self.read(CONFIG_PATH)?)
+        } else {
+            project.read_config()
+        };
         compiler.set_config(config.as_deref());
         Ok(compiler)
     }
@@ -92,10 +142,16 @@ impl Revision {
             return Ok(vec![name.to_owned()]);
         }
         let mut files = self.tree.files(name).map_err(failed)?;
-        files.retain(|path| may_be_prd(path) && self.tree.read(path).is_ok_and(|bytes| holds_prd(&bytes)));
+        files.retain(|path| {
+            may_be_prd(path) && self.tree.read(path).is_ok_and(|bytes| holds_prd(&bytes))
+        });
         if files.is_empty() {
             let message = format!("commit {:.12} has no PRD in {folder}", self.commit);
-            return Err(Error::new(Cause::UnreadablePrd, message, "name a later commit, or another folder"));
+            return Err(Error::new(
+                Cause::UnreadablePrd,
+                message,
+                "name a later commit, or another folder",
+            ));
         }
         Ok(files.iter().map(ToString::to_string).collect())
     }
@@ -123,10 +179,17 @@ fn inside(name: &str) -> Result<RepoPath> {
 }
 
 fn require_git(project: &Project) -> Result<()> {
-    Git::of(project.workspace()).run(&["rev-parse", "--git-dir"], &[]).map(drop).map_err(|error| {
-        let help = "`--at` and `--authoring-state` need git, and a repository";
-        Error::new(Cause::Usage, format!("cannot read the history: {error}"), help)
-    })
+    Git::of(project.workspace())
+        .run(&["rev-parse", "--git-dir"], &[])
+        .map(drop)
+        .map_err(|error| {
+            let help = "`--at` and `--authoring-state` need git, and a repository";
+            Error::new(
+                Cause::Usage,
+                format!("cannot read the history: {error}"),
+                help,
+            )
+        })
 }
 
 fn is_shallow(project: &Project) -> bool {
@@ -136,5 +199,9 @@ fn is_shallow(project: &Project) -> bool {
 }
 
 fn failed(error: std::io::Error) -> Error {
-    Error::new(Cause::Io, format!("cannot read the history: {error}"), "check the repository with `git fsck`")
+    Error::new(
+        Cause::Io,
+        format!("cannot read the history: {error}"),
+        "check the repository with `git fsck`",
+    )
 }

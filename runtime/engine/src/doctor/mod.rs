@@ -38,21 +38,45 @@ pub enum Health {
 
 impl Row {
     fn ok(label: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { status: Health::Ok, label: label.into(), detail: detail.into(), hint: None }
+        Self {
+            status: Health::Ok,
+            label: label.into(),
+            detail: detail.into(),
+            hint: None,
+        }
     }
 
     fn warn(label: impl Into<String>, detail: impl Into<String>, hint: &str) -> Self {
-        Self { status: Health::Warn, hint: Some(hint.to_owned()), ..Self::ok(label, detail) }
+        Self {
+            status: Health::Warn,
+            hint: Some(hint.to_owned()),
+            ..Self::ok(label, detail)
+        }
     }
 
     fn of_error(status: Health, label: impl Into<String>, error: &Error) -> Self {
-        Self { status, ..Self::warn(label, &error.message, &error.help) }
+        Self {
+            status,
+            ..Self::warn(label, &error.message, &error.help)
+        }
     }
 
     fn of_diagnostic(diagnostic: &Diagnostic) -> Self {
-        let status = if diagnostic.is_error() { Health::Fail } else { Health::Warn };
-        let label = format!("{CONFIG_PATH}:{}", diagnostic.source.position(diagnostic.span.start).line);
-        Self { status, label, detail: diagnostic.message.clone(), hint: diagnostic.help.clone() }
+        let status = if diagnostic.is_error() {
+            Health::Fail
+        } else {
+            Health::Warn
+        };
+        let label = format!(
+            "{CONFIG_PATH}:{}",
+            diagnostic.source.position(diagnostic.span.start).line
+        );
+        Self {
+            status,
+            label,
+            detail: diagnostic.message.clone(),
+            hint: diagnostic.help.clone(),
+        }
     }
 }
 
@@ -63,7 +87,10 @@ impl Section {
             [] => vec![Row::of_error(Health::Fail, CONFIG_PATH, error)],
             diagnostics => diagnostics.iter().map(Row::of_diagnostic).collect(),
         };
-        Self { name: "config", rows }
+        Self {
+            name: "config",
+            rows,
+        }
     }
 }
 
@@ -80,14 +107,32 @@ impl Doctor<'_> {
         let (config, warnings) = self.project.config()?;
         let [models, vocabulary] = self.probe_all(&config)?;
         let sections = [
-            Section { name: "config", rows: config_rows(self.project, &config, &warnings) },
-            Section { name: "providers", rows: self.provider_rows(&config) },
+            Section {
+                name: "config",
+                rows: config_rows(self.project, &config, &warnings),
+            },
+            Section {
+                name: "providers",
+                rows: self.provider_rows(&config),
+            },
             models,
             vocabulary,
-            Section { name: "coverage", rows: self.coverage_rows(&config)? },
-            Section { name: "git", rows: self.git_rows() },
-            Section { name: "state", rows: self.state_rows() },
-            Section { name: "lumen", rows: self.lumen_rows(&config) },
+            Section {
+                name: "coverage",
+                rows: self.coverage_rows(&config)?,
+            },
+            Section {
+                name: "git",
+                rows: self.git_rows(),
+            },
+            Section {
+                name: "state",
+                rows: self.state_rows(),
+            },
+            Section {
+                name: "lumen",
+                rows: self.lumen_rows(&config),
+            },
         ];
         Ok(sections.into())
     }
@@ -102,7 +147,11 @@ impl Doctor<'_> {
             Ok(path) => Row::ok(&provider.name, path.to_string_lossy()),
             Err(error) => Row::of_error(Health::Fail, &provider.name, &error),
         };
-        providers_with_a_role(config).into_iter().filter_map(|name| config.providers.get(name)).map(row).collect()
+        providers_with_a_role(config)
+            .into_iter()
+            .filter_map(|name| config.providers.get(name))
+            .map(row)
+            .collect()
     }
 
     fn coverage_rows(&self, config: &Config) -> Result<Vec<Row>> {
@@ -112,17 +161,27 @@ impl Doctor<'_> {
             self.project.workspace(),
             self.interrupts,
         ) {
-            Ok(()) => {
-                Ok(Row::ok(&source.name, if source.probe.is_some() { "its probe passes" } else { "has no probe" }))
-            }
+            Ok(()) => Ok(Row::ok(
+                &source.name,
+                if source.probe.is_some() {
+                    "its probe passes"
+                } else {
+                    "has no probe"
+                },
+            )),
             Err(error) if error.cause == Cause::CoverageProbeFailed => {
                 Ok(Row::of_error(Health::Fail, &source.name, &error))
             }
             Err(signal) => Err(signal),
         };
-        let Some(table) = coverage::enabled(config) else { return Ok(Vec::new()) };
-        let outside_git =
-            self.project.git_dir().is_none().then(|| coverage::needs_git("this folder is not a git work tree"));
+        let Some(table) = coverage::enabled(config) else {
+            return Ok(Vec::new());
+        };
+        let outside_git = self
+            .project
+            .git_dir()
+            .is_none()
+            .then(|| coverage::needs_git("this folder is not a git work tree"));
         outside_git
             .iter()
             .map(|error| Ok(Row::of_error(Health::Fail, "baseline", error)))
@@ -133,17 +192,29 @@ impl Doctor<'_> {
     fn git_rows(&self) -> Vec<Row> {
         let git = |args: &[&str]| Git::of(self.project.workspace()).line(args).is_ok();
         if self.project.git_dir().is_none() || !git(&["rev-parse", "--is-inside-work-tree"]) {
-            let hint = "install git and run `git init`, so that an agent's changes can be seen and undone";
-            return vec![Row::warn("work tree", "this folder is not a git work tree", hint)];
+            let hint =
+                "install git and run `git init`, so that an agent's changes can be seen and undone";
+            return vec![Row::warn(
+                "work tree",
+                "this folder is not a git work tree",
+                hint,
+            )];
         }
         let state = match git(&["check-ignore", "--quiet", ".zurdo/any-0000/prd.json"]) {
             true => Row::ok("state", "ignored by git"),
             false => {
                 let hint = "run `zurdo init`: it keeps your config and adds .zurdo/.gitignore";
-                Row::warn("state", "not ignored, and transcripts can hold secrets", hint)
+                Row::warn(
+                    "state",
+                    "not ignored, and transcripts can hold secrets",
+                    hint,
+                )
             }
         };
-        vec![Row::ok("work tree", self.project.root().to_string_lossy()), state]
+        vec![
+            Row::ok("work tree", self.project.root().to_string_lossy()),
+            state,
+        ]
     }
 
     fn lumen_rows(&self, config: &Config) -> Vec<Row> {
@@ -151,37 +222,77 @@ impl Doctor<'_> {
             return Vec::new();
         }
         let index = match crate::index::stored(self.project, config).status() {
-            Some(status) => {
-                Row::ok("index", format!("built, of {} source files", status.files.values().sum::<usize>()))
-            }
-            None => Row::warn("index", "not built", "run `zurdo lumen rebuild`, or leave it to the first query"),
+            Some(status) => Row::ok(
+                "index",
+                format!(
+                    "built, of {} source files",
+                    status.files.values().sum::<usize>()
+                ),
+            ),
+            None => Row::warn(
+                "index",
+                "not built",
+                "run `zurdo lumen rebuild`, or leave it to the first query",
+            ),
         };
-        let vela = config.vela.enabled.then(|| match zurdo_index::vela::status(self.project.root()) {
-            Some(report) => Row::ok("vela", format!("running (pid {})", report.pid)),
-            None => Row::warn("vela", "enabled, but stopped", "run `zurdo vela start`, or leave it to the next query"),
-        });
+        let vela =
+            config
+                .vela
+                .enabled
+                .then(|| match zurdo_index::vela::status(self.project.root()) {
+                    Some(report) => Row::ok("vela", format!("running (pid {})", report.pid)),
+                    None => Row::warn(
+                        "vela",
+                        "enabled, but stopped",
+                        "run `zurdo vela start`, or leave it to the next query",
+                    ),
+                });
         [index].into_iter().chain(vela).collect()
     }
 
     fn state_rows(&self) -> Vec<Row> {
         let locks = Locks::of(self.project);
-        let stale = StateFolder::all(self.project).into_iter().filter(|folder| locks.is_stale(folder));
+        let stale = StateFolder::all(self.project)
+            .into_iter()
+            .filter(|folder| locks.is_stale(folder));
         let hint = "run that PRD again: it takes the lock over and resumes";
-        let rows: Vec<Row> =
-            stale.map(|folder| Row::warn(folder.slug(), "a stale lock: its run has died", hint)).collect();
-        if rows.is_empty() { vec![Row::ok("locks", "none is stale")] } else { rows }
+        let rows: Vec<Row> = stale
+            .map(|folder| Row::warn(folder.slug(), "a stale lock: its run has died", hint))
+            .collect();
+        if rows.is_empty() {
+            vec![Row::ok("locks", "none is stale")]
+        } else {
+            rows
+        }
     }
 }
 
 fn config_rows(project: &Project, config: &Config, warnings: &[Diagnostic]) -> Vec<Row> {
     let coverage = match &config.coverage {
-        None => Row::of_error(Health::Fail, "coverage", &crate::init::missing_coverage(project)),
-        Some(coverage) => Row::ok("coverage", if coverage.enabled { "the gate is on" } else { "the gate is off" }),
+        None => Row::of_error(
+            Health::Fail,
+            "coverage",
+            &crate::init::missing_coverage(project),
+        ),
+        Some(coverage) => Row::ok(
+            "coverage",
+            if coverage.enabled {
+                "the gate is on"
+            } else {
+                "the gate is off"
+            },
+        ),
     };
-    [Row::ok(CONFIG_PATH, "loads"), coverage].into_iter().chain(warnings.iter().map(Row::of_diagnostic)).collect()
+    [Row::ok(CONFIG_PATH, "loads"), coverage]
+        .into_iter()
+        .chain(warnings.iter().map(Row::of_diagnostic))
+        .collect()
 }
 
 fn providers_with_a_role(config: &Config) -> IndexSet<&String> {
-    let others = [&config.roles.analyzer, &config.roles.reasoner].into_iter().flatten().map(|role| &role.provider);
+    let others = [&config.roles.analyzer, &config.roles.reasoner]
+        .into_iter()
+        .flatten()
+        .map(|role| &role.provider);
     [&config.roles.executor].into_iter().chain(others).collect()
 }

@@ -32,12 +32,31 @@ impl Doctor<'_> {
                 .collect();
             threads
                 .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .map(|thread| {
+                    thread
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
                 .collect::<Result<_>>()
         })?;
-        let vocabulary = findings.iter().filter_map(|found| found.vocabulary.clone()).collect();
-        let models = findings.into_iter().flat_map(|found| found.models).collect();
-        Ok([Section { name: "models", rows: models }, Section { name: "vocabulary", rows: vocabulary }])
+        let vocabulary = findings
+            .iter()
+            .filter_map(|found| found.vocabulary.clone())
+            .collect();
+        let models = findings
+            .into_iter()
+            .flat_map(|found| found.models)
+            .collect();
+        Ok([
+            Section {
+                name: "models",
+                rows: models,
+            },
+            Section {
+                name: "vocabulary",
+                rows: vocabulary,
+            },
+        ])
     }
 
     fn probe_provider(&self, config: &Config, provider: &Provider) -> Result<Findings> {
@@ -46,17 +65,29 @@ impl Doctor<'_> {
             .into_iter()
             .flatten()
             .filter(|role| role.provider == *name);
-        let mapped = config.effort_map.get(name).into_iter().flat_map(|efforts| efforts.values());
+        let mapped = config
+            .effort_map
+            .get(name)
+            .into_iter()
+            .flat_map(|efforts| efforts.values());
         let models: IndexSet<&String> = mapped.chain(of_roles.map(|role| &role.model)).collect();
         let has_role = providers_with_a_role(config).contains(name);
         let severity = if has_role { Health::Fail } else { Health::Warn };
-        let label = |subject: &str| if has_role { subject.to_owned() } else { format!("{subject} (unused)") };
+        let label = |subject: &str| {
+            if has_role {
+                subject.to_owned()
+            } else {
+                format!("{subject} (unused)")
+            }
+        };
 
         let mut findings = Findings::default();
         let unprobed = match find_cli(provider, self.project.workspace()) {
             _ if models.is_empty() => return Ok(findings),
             Err(error) => Some(Row::of_error(severity, label(name), &error)),
-            Ok(_) if provider.kind == ProviderKind::Command => Some(Row::ok(label(name), "a command is never probed")),
+            Ok(_) if provider.kind == ProviderKind::Command => {
+                Some(Row::ok(label(name), "a command is never probed"))
+            }
             Ok(_) => (!self.probes).then(|| Row::ok(label(name), "installed; not probed")),
         };
         if let Some(row) = unprobed {
@@ -70,26 +101,38 @@ impl Doctor<'_> {
             let Some(failure) = failure else {
                 findings.models.push(Row::ok(subject, "answers"));
                 let row = match outcome.why_no_reply() {
-                    Some(problem) => {
-                        Row::warn(name, format!("`{}` {problem}", provider.cli), provider_errors::NOT_UNDERSTOOD)
-                    }
+                    Some(problem) => Row::warn(
+                        name,
+                        format!("`{}` {problem}", provider.cli),
+                        provider_errors::NOT_UNDERSTOOD,
+                    ),
                     None => Row::ok(name, "its stream is understood"),
                 };
-                findings.vocabulary = findings.vocabulary.filter(|earlier| earlier.status != Health::Ok).or(Some(row));
+                findings.vocabulary = findings
+                    .vocabulary
+                    .filter(|earlier| earlier.status != Health::Ok)
+                    .or(Some(row));
                 continue;
             };
-            match provider_errors::fatal(provider, model, &table_of(config, provider, model), &failure) {
+            match provider_errors::fatal(
+                provider,
+                model,
+                &table_of(config, provider, model),
+                &failure,
+            ) {
                 None => findings.models.push(Row::warn(
                     subject,
                     &failure.message,
                     "a run would wait and try again; check again later",
                 )),
-                Some(error) if failure.class == FailureClass::UnknownModel => {
-                    findings.models.push(Row::of_error(Health::Fail, subject, &error))
-                }
+                Some(error) if failure.class == FailureClass::UnknownModel => findings
+                    .models
+                    .push(Row::of_error(Health::Fail, subject, &error)),
                 Some(error) => {
                     // The CLI's other models would fail alike.
-                    findings.models.push(Row::of_error(severity, label(name), &error));
+                    findings
+                        .models
+                        .push(Row::of_error(severity, label(name), &error));
                     break;
                 }
             }
@@ -97,7 +140,12 @@ impl Doctor<'_> {
         Ok(findings)
     }
 
-    fn probe(&self, config: &Config, provider: &Provider, model: &str) -> Result<(Outcome, Option<Failure>)> {
+    fn probe(
+        &self,
+        config: &Config,
+        provider: &Provider,
+        model: &str,
+    ) -> Result<(Outcome, Option<Failure>)> {
         let scratch = tempfile::tempdir().writing(&std::env::temp_dir())?;
         let files = Stem::new(scratch.path(), "probe").create(probe::PROMPT)?;
         let call = Call {
@@ -114,7 +162,13 @@ impl Doctor<'_> {
             Ok(ended) => ended,
             Err(error) => {
                 let message = provider_errors::of_call(provider, error).message;
-                return Ok((Outcome::default(), Some(Failure { class: FailureClass::DidNotStart, message })));
+                return Ok((
+                    Outcome::default(),
+                    Some(Failure {
+                        class: FailureClass::DidNotStart,
+                        message,
+                    }),
+                ));
             }
         };
         if let Ending::Interrupted(signal) = finished.ending {
@@ -127,8 +181,13 @@ impl Doctor<'_> {
 
 /// Where the config names `model`.
 fn table_of(config: &Config, provider: &Provider, model: &str) -> String {
-    let is_named = |role: &Option<zurdo_compiler::Role>| role.as_ref().is_some_and(|role| role.model == model);
-    match config.effort_map.get(&provider.name).is_some_and(|efforts| efforts.values().any(|it| it == model)) {
+    let is_named =
+        |role: &Option<zurdo_compiler::Role>| role.as_ref().is_some_and(|role| role.model == model);
+    match config
+        .effort_map
+        .get(&provider.name)
+        .is_some_and(|efforts| efforts.values().any(|it| it == model))
+    {
         true => format!("effort_map.{}", provider.name),
         false if is_named(&config.roles.analyzer) => "roles.analyzer".to_owned(),
         false => "roles.reasoner".to_owned(),

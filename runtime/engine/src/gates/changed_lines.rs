@@ -40,9 +40,17 @@ fn advance(
         }
         // Code that moves in from where nothing is measured is new to the gate.
         let has_moved_in = is_charged(&change.path) && !is_charged(change.old_path());
-        let change = if has_moved_in { change.into_addition() } else { change };
+        let change = if has_moved_in {
+            change.into_addition()
+        } else {
+            change
+        };
         let hunks = trees.hunks(&change)?;
-        let mut after: BTreeSet<u32> = before.iter().flatten().filter_map(|&line| follow(line, &hunks)).collect();
+        let mut after: BTreeSet<u32> = before
+            .iter()
+            .flatten()
+            .filter_map(|&line| follow(line, &hunks))
+            .collect();
         if is_charged(&change.path) {
             after.extend(hunks.into_iter().flat_map(|hunk| hunk.new));
         }
@@ -66,8 +74,33 @@ mod tests {
 
     #[test]
     fn lines_move_with_insertions_and_deletions_and_are_lost_when_replaced() {
-        let hunks = [Hunk { old: 2..2, new: 2..4 }, Hunk { old: 4..6, new: 6..6 }, Hunk { old: 7..8, new: 7..10 }];
+        let hunks = [
+            Hunk {
+                old: 2..2,
+                new: 2..4,
+            },
+            Hunk {
+                old: 4..6,
+                new: 6..6,
+            },
+            Hunk {
+                old: 7..8,
+                new: 7..10,
+            },
+        ];
         let followed: Vec<_> = (1..=8).map(|line| follow(line, &hunks)).collect();
-        assert_eq!(followed, [Some(1), Some(4), Some(5), None, None, Some(6), None, Some(10)]);
+        assert_eq!(
+            followed,
+            [
+                Some(1),
+                Some(4),
+                Some(5),
+                None,
+                None,
+                Some(6),
+                None,
+                Some(10)
+            ]
+        );
     }
 }

@@ -28,7 +28,10 @@ pub struct CleanRoomResult {
 impl CleanRoomResult {
     /// How the room differs from the working tree.
     pub fn difference(&self) -> String {
-        let variables = format!("only {}, LC_* and `env_passthrough` set", VARIABLES.join(", "));
+        let variables = format!(
+            "only {}, LC_* and `env_passthrough` set",
+            VARIABLES.join(", ")
+        );
         if self.copied {
             format!("a fresh copy without git-ignored files, with {variables}")
         } else {
@@ -51,12 +54,23 @@ impl Checker<'_> {
             CleanRoom::Env => None,
             CleanRoom::Tree => {
                 self.busy("copying the tree for the clean room");
-                Some(TreeCopy::of(self.workspace, &config.isolation, &std::env::temp_dir())?)
+                Some(TreeCopy::of(
+                    self.workspace,
+                    &config.isolation,
+                    &std::env::temp_dir(),
+                )?)
             }
         };
-        let room = with_clean_environment(copy.as_ref().map_or(self.workspace, |copy| &copy.workspace), config);
-        let mut result =
-            CleanRoomResult { passed: false, copied: copy.is_some(), failures: Vec::new(), failed_setup: None };
+        let room = with_clean_environment(
+            copy.as_ref().map_or(self.workspace, |copy| &copy.workspace),
+            config,
+        );
+        let mut result = CleanRoomResult {
+            passed: false,
+            copied: copy.is_some(),
+            failures: Vec::new(),
+            failed_setup: None,
+        };
         if let Some(copy) = &copy {
             result.failed_setup = self.failed_setup(copy)?;
             if result.failed_setup.is_some() {
@@ -65,23 +79,41 @@ impl Checker<'_> {
             }
             self.warn_of_editable_installs(&room);
         }
-        result.failures = pass(&self.at(&room))?.into_iter().filter(|result| !result.passed).collect();
-        Ok(Some(CleanRoomResult { passed: result.failures.is_empty(), ..result }))
+        result.failures = pass(&self.at(&room))?
+            .into_iter()
+            .filter(|result| !result.passed)
+            .collect();
+        Ok(Some(CleanRoomResult {
+            passed: result.failures.is_empty(),
+            ..result
+        }))
     }
 
     /// The set-up keeps the whole environment, since an installer may need a proxy or a token.
     pub(crate) fn failed_setup(&self, copy: &TreeCopy) -> Result<Option<CommandResult>> {
         let config = &self.plan.config;
-        let Some(script) = &config.isolation.setup else { return Ok(None) };
+        let Some(script) = &config.isolation.setup else {
+            return Ok(None);
+        };
         self.busy(script);
-        let result = CommandResult::of(script, config.timeouts.completion, &copy.workspace, self.interrupts)?;
+        let result = CommandResult::of(
+            script,
+            config.timeouts.completion,
+            &copy.workspace,
+            self.interrupts,
+        )?;
         Ok((!result.succeeded()).then_some(result))
     }
 
     fn require_setup_of(&self, trees: &Trees, tree: &TreeId) -> Result<()> {
         let copy = TreeCopy::of_snapshot(self.workspace, &self.plan.config.isolation, trees, tree)?;
-        let Some(result) = self.failed_setup(&copy)? else { return Ok(()) };
-        let message = format!("`isolation.setup` fails even on the tree from before the task: {}", result.summary());
+        let Some(result) = self.failed_setup(&copy)? else {
+            return Ok(());
+        };
+        let message = format!(
+            "`isolation.setup` fails even on the tree from before the task: {}",
+            result.summary()
+        );
         let help = "mend it, or list the ignored files that it needs in `isolation.copy`; no attempt was used";
         Err(Error::new(Cause::SetupFailed, message, help))
     }
@@ -89,11 +121,18 @@ impl Checker<'_> {
     /// A copy must test itself, but such an install makes Python import the original.
     pub(crate) fn warn_of_editable_installs(&self, room: &Workspace) {
         let pythons = [".venv/bin/python", "venv/bin/python", "python3", "python"];
-        let Some(python) = pythons.iter().find_map(|name| room.find_program(name)) else { return };
+        let Some(python) = pythons.iter().find_map(|name| room.find_program(name)) else {
+            return;
+        };
         let mut found = Tails::new(1024);
-        let command =
-            Command::new(python, room).args(["-B", "-c", LIST_EDITABLE_INSTALLS]).args([self.workspace.root()]);
-        let _ = command.run(self.plan.config.timeouts.criterion, self.interrupts, &mut found);
+        let command = Command::new(python, room)
+            .args(["-B", "-c", LIST_EDITABLE_INSTALLS])
+            .args([self.workspace.root()]);
+        let _ = command.run(
+            self.plan.config.timeouts.criterion,
+            self.interrupts,
+            &mut found,
+        );
         if let Some(folder) = found.stdout.text().lines().next() {
             self.observer.observe(&Event::Warning {
                 message: &format!("an editable Python install points at {folder}, so checks in a copy of the tree may test that code instead"),
@@ -104,6 +143,14 @@ impl Checker<'_> {
 }
 
 fn with_clean_environment(workspace: &Workspace, config: &Config) -> Workspace {
-    let is_let_in = |name: &str| config.verification.env_passthrough.iter().any(|it| it == name);
-    workspace.keeping_vars(|name| VARIABLES.contains(&name) || name.starts_with("LC_") || is_let_in(name))
+    let is_let_in = |name: &str| {
+        config
+            .verification
+            .env_passthrough
+            .iter()
+            .any(|it| it == name)
+    };
+    workspace.keeping_vars(|name| {
+        VARIABLES.contains(&name) || name.starts_with("LC_") || is_let_in(name)
+    })
 }

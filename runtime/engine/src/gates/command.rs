@@ -24,12 +24,26 @@ pub struct CommandResult {
 
 impl CommandResult {
     /// Nothing that the command starts outlives it.
-    pub(crate) fn of(script: &str, timeout: Duration, workspace: &Workspace, interrupts: &Interrupts) -> Result<Self> {
+    pub(crate) fn of(
+        script: &str,
+        timeout: Duration,
+        workspace: &Workspace,
+        interrupts: &Interrupts,
+    ) -> Result<Self> {
         let mut output = Tails::new(OUTPUT_BYTES);
-        let result = Self { command: script.to_owned(), ..Self::default() };
-        let finished = match Command::shell(script, workspace).run(timeout, interrupts, &mut output) {
+        let result = Self {
+            command: script.to_owned(),
+            ..Self::default()
+        };
+        let finished = match Command::shell(script, workspace).run(timeout, interrupts, &mut output)
+        {
             Ok(finished) => finished,
-            Err(error) => return Ok(Self { stderr_truncated: Some(format!("cannot start sh: {error}")), ..result }),
+            Err(error) => {
+                return Ok(Self {
+                    stderr_truncated: Some(format!("cannot start sh: {error}")),
+                    ..result
+                });
+            }
         };
         if let Ending::Interrupted(signal) = finished.ending {
             return Err(signal.into());
@@ -52,7 +66,11 @@ impl CommandResult {
     /// The command and how it ended.
     pub fn ending(&self) -> String {
         match self.exit_code {
-            _ if self.timed_out => format!("`{}` timed out after {}s", self.command, self.duration_ms / 1000),
+            _ if self.timed_out => format!(
+                "`{}` timed out after {}s",
+                self.command,
+                self.duration_ms / 1000
+            ),
             Some(code) => format!("`{}` exited with {code}", self.command),
             None => format!("`{}` did not start", self.command),
         }
@@ -60,8 +78,16 @@ impl CommandResult {
 
     /// The kept ends of stdout and stderr, in that order.
     pub fn output(&self) -> String {
-        let streams = [&self.stdout_truncated, &self.stderr_truncated].into_iter().flatten();
-        printable(streams.map(|text| text.trim_end()).collect::<Vec<_>>().join("\n").trim_matches('\n'))
+        let streams = [&self.stdout_truncated, &self.stderr_truncated]
+            .into_iter()
+            .flatten();
+        printable(
+            streams
+                .map(|text| text.trim_end())
+                .collect::<Vec<_>>()
+                .join("\n")
+                .trim_matches('\n'),
+        )
     }
 
     /// [`Self::ending`] with the last lines of output, for an error message.
@@ -72,6 +98,12 @@ impl CommandResult {
 
 /// The last lines of `output`, each indented after a line break.
 pub(super) fn quoted(output: &str) -> String {
-    let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
-    lines[lines.len().saturating_sub(LINES_QUOTED)..].iter().map(|line| format!("\n  {line}")).collect()
+    let lines: Vec<&str> = output
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    lines[lines.len().saturating_sub(LINES_QUOTED)..]
+        .iter()
+        .map(|line| format!("\n  {line}"))
+        .collect()
 }

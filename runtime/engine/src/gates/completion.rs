@@ -26,15 +26,26 @@ impl Checker<'_> {
     /// `None` when the config has no `completion_command`.
     pub(crate) fn completion(&self) -> Result<Option<CompletionResult>> {
         let config = &self.plan.config;
-        let Some(script) = &config.verification.completion_command else { return Ok(None) };
+        let Some(script) = &config.verification.completion_command else {
+            return Ok(None);
+        };
         self.busy(script);
         let ran_at = Timestamp::now();
-        let command = CommandResult::of(script, config.timeouts.completion, self.workspace, self.interrupts)?;
+        let command = CommandResult::of(
+            script,
+            config.timeouts.completion,
+            self.workspace,
+            self.interrupts,
+        )?;
         let status = match (command.succeeded(), command.timed_out) {
             (true, _) => CompletionStatus::Passed,
             (_, true) => CompletionStatus::TimedOut,
             _ => CompletionStatus::Failed,
         };
-        Ok(Some(CompletionResult { status, ran_at, command }))
+        Ok(Some(CompletionResult {
+            status,
+            ran_at,
+            command,
+        }))
     }
 }

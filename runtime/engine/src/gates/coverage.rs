@@ -54,28 +54,50 @@ pub struct SourceResult {
 
 impl CoverageResult {
     pub(crate) fn unmeasured(status: CoverageStatus) -> Self {
-        Self { status, sources: Vec::new() }
+        Self {
+            status,
+            sources: Vec::new(),
+        }
     }
 }
 
 impl SourceResult {
     pub fn passed(&self) -> bool {
-        let is_enough = self.covered_lines as f64 * 100.0 >= self.threshold * self.executable_lines as f64;
-        let is_enough = is_enough && self.percent_with_excluded.is_none_or(|percent| percent >= self.threshold);
+        let is_enough =
+            self.covered_lines as f64 * 100.0 >= self.threshold * self.executable_lines as f64;
+        let is_enough = is_enough
+            && self
+                .percent_with_excluded
+                .is_none_or(|percent| percent >= self.threshold);
         is_enough && self.unreached.is_empty() && self.failed_command.is_none()
     }
 
     /// A line for each file or run of lines that counts against it.
     pub fn missed(&self) -> Vec<String> {
-        let kinds =
-            [("not in the report", &self.unreached), ("excluded", &self.excluded), ("never ran", &self.uncovered)];
-        kinds.iter().flat_map(|(kind, places)| places.iter().map(move |place| format!("{kind}: {place}"))).collect()
+        let kinds = [
+            ("not in the report", &self.unreached),
+            ("excluded", &self.excluded),
+            ("never ran", &self.uncovered),
+        ];
+        kinds
+            .iter()
+            .flat_map(|(kind, places)| places.iter().map(move |place| format!("{kind}: {place}")))
+            .collect()
     }
 
     /// The figure, or why there is none.
     pub fn summary(&self) -> String {
-        let Self { covered_lines, executable_lines, threshold, .. } = self;
-        let absent = if self.unreached.is_empty() { "" } else { ", and every changed file must be in the report" };
+        let Self {
+            covered_lines,
+            executable_lines,
+            threshold,
+            ..
+        } = self;
+        let absent = if self.unreached.is_empty() {
+            ""
+        } else {
+            ", and every changed file must be in the report"
+        };
         match (&self.failed_command, self.percent) {
             (Some(command), _) => command.ending(),
             _ if let Some(percent) = self.percent_with_excluded => {
@@ -108,7 +130,11 @@ pub(crate) fn threshold(task: &Task, coverage: &Coverage) -> Option<f64> {
 
 pub(crate) fn needs_git(problem: &str) -> Error {
     let help = "make `git status` work here (`git init` is enough), or set `enabled = false` under `[coverage]`";
-    Error::new(Cause::NoBaseline, format!("the coverage gate has no baseline to compare with: {problem}"), help)
+    Error::new(
+        Cause::NoBaseline,
+        format!("the coverage gate has no baseline to compare with: {problem}"),
+        help,
+    )
 }
 
 pub(crate) fn is_measured(coverage: &Coverage, path: &str) -> bool {
@@ -122,23 +148,35 @@ pub(crate) fn probe(
     workspace: &Workspace,
     interrupts: &Interrupts,
 ) -> Result<()> {
-    let Some(script) = &source.probe else { return Ok(()) };
+    let Some(script) = &source.probe else {
+        return Ok(());
+    };
     let result = CommandResult::of(script, config.timeouts.criterion, workspace, interrupts)?;
     if result.succeeded() {
         return Ok(());
     }
-    let message = format!("the coverage source `{}` is not ready: {}", source.name, result.summary());
-    let help = source.hint.as_deref().unwrap_or("install its tool, or set `enabled = false` under `[coverage]`");
+    let message = format!(
+        "the coverage source `{}` is not ready: {}",
+        source.name,
+        result.summary()
+    );
+    let help = source
+        .hint
+        .as_deref()
+        .unwrap_or("install its tool, or set `enabled = false` under `[coverage]`");
     Err(Error::new(Cause::CoverageProbeFailed, message, help))
 }
 
 impl Checker<'_> {
     pub(crate) fn require_coverage_tools(&self) -> Result<()> {
         let config = &self.plan.config;
-        enabled(config).iter().flat_map(|coverage| &coverage.sources).try_for_each(|source| {
-            self.busy(&format!("checking the coverage source {}", source.name));
-            probe(source, config, self.workspace, self.interrupts)
-        })
+        enabled(config)
+            .iter()
+            .flat_map(|coverage| &coverage.sources)
+            .try_for_each(|source| {
+                self.busy(&format!("checking the coverage source {}", source.name));
+                probe(source, config, self.workspace, self.interrupts)
+            })
     }
 
     /// `hidden` are files that the work has put out of git's sight. One that a report knows counts whole.
@@ -149,13 +187,25 @@ impl Checker<'_> {
         changed: &ChangedLines,
         hidden: &BTreeSet<String>,
     ) -> Result<CoverageResult> {
-        let is_touched = |source: &&CoverageSource| changed.keys().chain(hidden).any(|path| source.measures(path));
+        let is_touched = |source: &&CoverageSource| {
+            changed
+                .keys()
+                .chain(hidden)
+                .any(|path| source.measures(path))
+        };
         let measure = |source| self.measure(source, threshold, changed, hidden);
-        let sources: Vec<SourceResult> =
-            coverage.sources.iter().filter(is_touched).map(measure).collect::<Result<_>>()?;
+        let sources: Vec<SourceResult> = coverage
+            .sources
+            .iter()
+            .filter(is_touched)
+            .map(measure)
+            .collect::<Result<_>>()?;
         let status = if !sources.iter().all(SourceResult::passed) {
             CoverageStatus::Failed
-        } else if sources.iter().any(|source| source.percent.or(source.percent_with_excluded).is_some()) {
+        } else if sources
+            .iter()
+            .any(|source| source.percent.or(source.percent_with_excluded).is_some())
+        {
             CoverageStatus::Passed
         } else {
             CoverageStatus::NotApplicable
@@ -170,13 +220,28 @@ impl Checker<'_> {
         changed: &ChangedLines,
         hidden: &BTreeSet<String>,
     ) -> Result<SourceResult> {
-        let mut result = SourceResult { name: source.name.clone(), threshold, ..SourceResult::default() };
+        let mut result = SourceResult {
+            name: source.name.clone(),
+            threshold,
+            ..SourceResult::default()
+        };
         let report = match self.fresh_report(source)? {
             Ok(report) => report,
-            Err(command) => return Ok(SourceResult { failed_command: Some(command), ..result }),
+            Err(command) => {
+                return Ok(SourceResult {
+                    failed_command: Some(command),
+                    ..result
+                });
+            }
         };
-        let whole = hidden.iter().filter(|path| report.lines(path).is_some()).map(|path| (path, None));
-        let files = changed.iter().map(|(path, numbers)| (path, Some(numbers))).chain(whole);
+        let whole = hidden
+            .iter()
+            .filter(|path| report.lines(path).is_some())
+            .map(|path| (path, None));
+        let files = changed
+            .iter()
+            .map(|(path, numbers)| (path, Some(numbers)))
+            .chain(whole);
         // Of the excluded lines, those that the report lacks and those that it calls covered.
         let (mut unlisted, mut flattered) = (0, 0);
         for (path, numbers) in files.filter(|(path, _)| source.measures(path)) {
@@ -189,23 +254,43 @@ impl Checker<'_> {
             };
             // A line that is not the work's ends a run of missed ones, as a covered line does.
             let is_charged = |number: &u32| numbers.is_none_or(|numbers| numbers.contains(number));
-            let states: Vec<(u32, Option<bool>)> =
-                lines.iter().map(|(number, &ran)| (*number, is_charged(number).then_some(ran))).collect();
+            let states: Vec<(u32, Option<bool>)> = lines
+                .iter()
+                .map(|(number, &ran)| (*number, is_charged(number).then_some(ran)))
+                .collect();
             result.executable_lines += states.iter().filter(|(_, ran)| ran.is_some()).count();
             result.covered_lines += states.iter().filter(|(_, ran)| *ran == Some(true)).count();
-            let missed = states.chunk_by(|one, next| one.1 == next.1).filter(|run| run[0].1 == Some(false));
-            result.uncovered.extend(missed.map(|run| named_run(path, run[0].0, run[run.len() - 1].0)));
+            let missed = states
+                .chunk_by(|one, next| one.1 == next.1)
+                .filter(|run| run[0].1 == Some(false));
+            result
+                .uncovered
+                .extend(missed.map(|run| named_run(path, run[0].0, run[run.len() - 1].0)));
 
-            let excluded =
-                Vec::from_iter(excluded_lines(&content.unwrap_or_default(), lines, &|line| is_charged(&line)));
-            unlisted += excluded.iter().filter(|line| !lines.contains_key(line)).count();
-            flattered += excluded.iter().filter(|line| lines.get(line) == Some(&true)).count();
+            let excluded = Vec::from_iter(excluded_lines(
+                &content.unwrap_or_default(),
+                lines,
+                &|line| is_charged(&line),
+            ));
+            unlisted += excluded
+                .iter()
+                .filter(|line| !lines.contains_key(line))
+                .count();
+            flattered += excluded
+                .iter()
+                .filter(|line| lines.get(line) == Some(&true))
+                .count();
             let runs = excluded.chunk_by(|one, next| one + 1 == *next);
-            result.excluded.extend(runs.map(|run| named_run(path, run[0], run[run.len() - 1])));
+            result
+                .excluded
+                .extend(runs.map(|run| named_run(path, run[0], run[run.len() - 1])));
         }
         result.percent = percent(result.covered_lines, result.executable_lines);
-        result.percent_with_excluded = percent(result.covered_lines - flattered, result.executable_lines + unlisted)
-            .filter(|_| unlisted + flattered > 0);
+        result.percent_with_excluded = percent(
+            result.covered_lines - flattered,
+            result.executable_lines + unlisted,
+        )
+        .filter(|_| unlisted + flattered > 0);
         Ok(result)
     }
 
@@ -213,43 +298,80 @@ impl Checker<'_> {
     fn fresh_report(&self, source: &CoverageSource) -> Result<Result<Report, CommandResult>> {
         let CoverageSource { name, report, .. } = source;
         let broken = |problem: String, help: &str| {
-            let help = format!("{help} for `{name}` under `[[coverage.source]]`; no attempt was used");
-            Error::new(Cause::BrokenCoverageReport, format!("the coverage report {report} {problem}"), help)
+            let help =
+                format!("{help} for `{name}` under `[[coverage.source]]`; no attempt was used");
+            Error::new(
+                Cause::BrokenCoverageReport,
+                format!("the coverage report {report} {problem}"),
+                help,
+            )
         };
         self.busy(&format!("measuring the coverage of {name}"));
         let path = self.workspace.root().join(report.as_str());
-        let is_unreadable = || matches!(Report::read(source, self.workspace.root()), Err(ReportError::Unreadable(_)));
+        let is_unreadable = || {
+            matches!(
+                Report::read(source, self.workspace.root()),
+                Err(ReportError::Unreadable(_))
+            )
+        };
         if source.measures(report.as_str()) && is_unreadable() {
-            return Err(broken("is a source file, which measuring would delete".to_owned(), "check `report`"));
+            return Err(broken(
+                "is a source file, which measuring would delete".to_owned(),
+                "check `report`",
+            ));
         }
-        if let Some(error) = fs::remove_file(&path).err().filter(|error| error.kind() != ErrorKind::NotFound) {
-            return Err(broken(format!("cannot be deleted before it is measured anew: {error}"), "check `report`"));
+        if let Some(error) = fs::remove_file(&path)
+            .err()
+            .filter(|error| error.kind() != ErrorKind::NotFound)
+        {
+            return Err(broken(
+                format!("cannot be deleted before it is measured anew: {error}"),
+                "check `report`",
+            ));
         }
         let _ = path.parent().map(fs::create_dir_all);
-        let command =
-            CommandResult::of(&source.command, self.plan.config.timeouts.coverage, self.workspace, self.interrupts)?;
+        let command = CommandResult::of(
+            &source.command,
+            self.plan.config.timeouts.coverage,
+            self.workspace,
+            self.interrupts,
+        )?;
         if !command.succeeded() {
             return Ok(Err(command));
         }
-        Report::read(source, self.workspace.root()).map(Ok).map_err(|error| match error {
-            ReportError::Missing => {
-                let problem = format!("was not written, although its command succeeded{}", quoted(&command.output()));
-                broken(problem, "check `command` and `report`")
-            }
-            ReportError::Unreadable(why) => broken(format!("cannot be read: {why}"), "check `format` and `report`"),
-            ReportError::Elsewhere { example } => broken(
-                format!("names no file of this repository (it has {example})"),
-                "list the folders that its paths start from in `source_roots`",
-            ),
-        })
+        Report::read(source, self.workspace.root())
+            .map(Ok)
+            .map_err(|error| match error {
+                ReportError::Missing => {
+                    let problem = format!(
+                        "was not written, although its command succeeded{}",
+                        quoted(&command.output())
+                    );
+                    broken(problem, "check `command` and `report`")
+                }
+                ReportError::Unreadable(why) => broken(
+                    format!("cannot be read: {why}"),
+                    "check `format` and `report`",
+                ),
+                ReportError::Elsewhere { example } => broken(
+                    format!("names no file of this repository (it has {example})"),
+                    "list the folders that its paths start from in `source_roots`",
+                ),
+            })
     }
 }
 
 /// Rounded down to two places.
 fn percent(part: usize, whole: usize) -> Option<f64> {
-    (part * 10_000).checked_div(whole).map(|parts| parts as f64 / 100.0)
+    (part * 10_000)
+        .checked_div(whole)
+        .map(|parts| parts as f64 / 100.0)
 }
 
 fn named_run(path: &str, first: u32, last: u32) -> String {
-    if first == last { format!("{path}:{first}") } else { format!("{path}:{first}-{last}") }
+    if first == last {
+        format!("{path}:{first}")
+    } else {
+        format!("{path}:{first}-{last}")
+    }
 }

@@ -25,7 +25,8 @@ pub struct Findings {
 
 impl Findings {
     pub fn is_green(&self) -> bool {
-        self.criteria_results.iter().all(|result| result.passed) && self.red_gates().next().is_none()
+        self.criteria_results.iter().all(|result| result.passed)
+            && self.red_gates().next().is_none()
     }
 
     /// The names of the gates that failed.
@@ -33,11 +34,22 @@ impl Findings {
         let gates = [
             ("frozen paths", !self.frozen_violations.is_empty()),
             ("standing rules", self.breaks_a_standing_rule()),
-            ("coverage", self.coverage.as_ref().is_some_and(|it| it.status == CoverageStatus::Failed)),
-            ("clean room", self.clean_room.as_ref().is_some_and(|it| !it.passed)),
+            (
+                "coverage",
+                self.coverage
+                    .as_ref()
+                    .is_some_and(|it| it.status == CoverageStatus::Failed),
+            ),
+            (
+                "clean room",
+                self.clean_room.as_ref().is_some_and(|it| !it.passed),
+            ),
             ("merge", self.refused_merge().is_some()),
         ];
-        gates.into_iter().filter(|(_, is_red)| *is_red).map(|(name, _)| name)
+        gates
+            .into_iter()
+            .filter(|(_, is_red)| *is_red)
+            .map(|(name, _)| name)
     }
 
     pub(crate) fn refused_merge(&self) -> Option<&MergeResult> {
@@ -48,7 +60,11 @@ impl Findings {
     pub(crate) fn results(&self) -> impl Iterator<Item = &HintResult> {
         let in_clean_room = self.clean_room.iter().flat_map(|room| &room.failures);
         let when_merged = self.merge.iter().flat_map(|merge| &merge.failures);
-        self.criteria_results.iter().chain(self.standing_results.iter()).chain(in_clean_room).chain(when_merged)
+        self.criteria_results
+            .iter()
+            .chain(self.standing_results.iter())
+            .chain(in_clean_room)
+            .chain(when_merged)
     }
 
     pub(crate) fn breaks_a_standing_rule(&self) -> bool {

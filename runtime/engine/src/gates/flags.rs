@@ -46,19 +46,36 @@ static TESTS: LazyLock<Vec<Glob>> = LazyLock::new(|| {
 });
 
 fn anywhere(patterns: &[&str]) -> Vec<Glob> {
-    patterns.iter().map(|pattern| Glob::new(&format!("**/{pattern}")).expect("valid globs")).collect()
+    patterns
+        .iter()
+        .map(|pattern| Glob::new(&format!("**/{pattern}")).expect("valid globs"))
+        .collect()
 }
 
 /// `changes` are all of the task's so far.
 pub(crate) fn mark_files(findings: &mut Findings, changes: &[Change], task: &Task, plan: &Plan) {
     let matches = |globs: &[Glob], path: &str| globs.iter().any(|glob| glob.covers(path));
-    let frozen_elsewhere: Vec<Glob> =
-        plan.tasks().iter().filter(|other| other.id != task.id).flat_map(|other| other.frozen.clone()).collect();
+    let frozen_elsewhere: Vec<Glob> = plan
+        .tasks()
+        .iter()
+        .filter(|other| other.id != task.id)
+        .flat_map(|other| other.frozen.clone())
+        .collect();
     // A test that the task wrote, and revised in a later run, is still its own.
-    let own: HashSet<&str> =
-        changes.iter().filter(|it| it.kind == ChangeKind::Added).map(|it| it.path.as_str()).collect();
-    let earlier: HashSet<&str> = changes.iter().map(Change::old_path).filter(|path| !own.contains(path)).collect();
-    let paths: BTreeSet<&str> = changes.iter().flat_map(|change| [change.old_path(), &change.path]).collect();
+    let own: HashSet<&str> = changes
+        .iter()
+        .filter(|it| it.kind == ChangeKind::Added)
+        .map(|it| it.path.as_str())
+        .collect();
+    let earlier: HashSet<&str> = changes
+        .iter()
+        .map(Change::old_path)
+        .filter(|path| !own.contains(path))
+        .collect();
+    let paths: BTreeSet<&str> = changes
+        .iter()
+        .flat_map(|change| [change.old_path(), &change.path])
+        .collect();
     let flagged = |is_flagged: &dyn Fn(&str) -> bool| {
         paths
             .iter()
@@ -84,16 +101,22 @@ pub(crate) fn has_evidence(hint: &Hint) -> bool {
 }
 
 /// Marks each hint that names files by whether one is among the paths that have `changed` since the run's baseline.
-pub(crate) fn mark_evidence<'a>(hints: impl Iterator<Item = &'a Hint>, results: &mut [HintResult], changed: &[String]) {
+pub(crate) fn mark_evidence<'a>(
+    hints: impl Iterator<Item = &'a Hint>,
+    results: &mut [HintResult],
+    changed: &[String],
+) {
     for (hint, result) in hints.zip(results).filter(|(hint, _)| has_evidence(hint)) {
         let is_evidence = |changed: &str| match &hint.check {
             Check::File(FileCheck::Exists(path) | FileCheck::Absent(path)) => {
                 Path::new(changed).starts_with(path.as_str())
             }
-            Check::File(FileCheck::Grep(search) | FileCheck::NoGrep(search)) => match &search.target {
-                Target::File(path) => path.as_str() == changed,
-                Target::Glob(glob) => glob.is_match(changed),
-            },
+            Check::File(FileCheck::Grep(search) | FileCheck::NoGrep(search)) => {
+                match &search.target {
+                    Target::File(path) => path.as_str() == changed,
+                    Target::Glob(glob) => glob.is_match(changed),
+                }
+            }
             Check::Structural(check) => check.files().any(|path| path.as_str() == changed),
             Check::Shell { .. } | Check::Http(_) | Check::Manual => false,
         };

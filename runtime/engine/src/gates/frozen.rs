@@ -17,7 +17,11 @@ use zurdo_host::{IgnoreRules, Workspace};
 use crate::globs;
 
 pub(crate) fn frozen_for(task: &Task, config: &Config) -> Vec<Glob> {
-    task.frozen.iter().cloned().chain(config.verification.protected()).collect()
+    task.frozen
+        .iter()
+        .cloned()
+        .chain(config.verification.protected())
+        .collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +55,10 @@ pub(crate) struct Scope {
 
 impl Scope {
     pub(crate) fn new(workspace: &Workspace, globs: Vec<Glob>) -> Self {
-        Self { rules: globs::rules_for(workspace, &globs), globs }
+        Self {
+            rules: globs::rules_for(workspace, &globs),
+            globs,
+        }
     }
 
     pub(crate) fn list(&self, root: &Path) -> BTreeSet<String> {
@@ -94,8 +101,16 @@ enum Content {
 
 impl Watch {
     pub(crate) fn new(root: &Path, shared: Scope) -> Self {
-        let expected = shared.list(root).into_iter().map(|path| (path.clone(), Seen::at(&root.join(path)))).collect();
-        Self { shared, own: Scope::default(), expected }
+        let expected = shared
+            .list(root)
+            .into_iter()
+            .map(|path| (path.clone(), Seen::at(&root.join(path))))
+            .collect();
+        Self {
+            shared,
+            own: Scope::default(),
+            expected,
+        }
     }
 
     pub(crate) fn begin_task(&mut self, root: &Path, own: Scope) {
@@ -105,7 +120,9 @@ impl Watch {
             paths = &paths - &self.shared.list(root);
         }
         for path in paths {
-            self.expected.entry(path).or_insert_with_key(|path| Seen::at(&root.join(path)));
+            self.expected
+                .entry(path)
+                .or_insert_with_key(|path| Seen::at(&root.join(path)));
         }
         self.own = own;
     }
@@ -125,12 +142,17 @@ impl Watch {
 
     /// Expects those of `paths` that are frozen, and all links, which may lead to one, to stay as they are now.
     pub(crate) fn accept(&mut self, root: &Path, paths: &[String]) {
-        let links = self.expected.iter().filter(|(_, seen)| matches!(seen.content, Content::Link { .. }));
+        let links = self
+            .expected
+            .iter()
+            .filter(|(_, seen)| matches!(seen.content, Content::Link { .. }));
         let changed: Vec<String> = links.map(|(path, _)| path).chain(paths).cloned().collect();
         let listed = self.shared.list(root);
         for path in changed {
             match listed.contains(&path) {
-                true => self.expected.insert(path.clone(), Seen::at(&root.join(path))),
+                true => self
+                    .expected
+                    .insert(path.clone(), Seen::at(&root.join(path))),
                 false => self.expected.remove(&path),
             };
         }
@@ -138,15 +160,33 @@ impl Watch {
 
     /// A watch on the violated files alone. Others are the user's to edit until the next run.
     pub(crate) fn narrowed_to(&self, violations: &[Violation]) -> Self {
-        let expected = |path: &String| (path.clone(), self.expected.get(path).cloned().unwrap_or_default());
-        Self { expected: violations.iter().map(|violation| expected(&violation.path)).collect(), ..Self::default() }
+        let expected = |path: &String| {
+            (
+                path.clone(),
+                self.expected.get(path).cloned().unwrap_or_default(),
+            )
+        };
+        Self {
+            expected: violations
+                .iter()
+                .map(|violation| expected(&violation.path))
+                .collect(),
+            ..Self::default()
+        }
     }
 
     /// Also touches each file that was changed and put back, so that no build cache keeps the other version.
     pub(crate) fn inspect(&mut self, root: &Path) -> Vec<Violation> {
         let listed = &self.shared.list(root) | &self.own.list(root);
-        let created = listed.into_iter().filter(|path| !self.expected.contains_key(path));
-        let mut violations: Vec<Violation> = created.map(|path| Violation { path, what: CREATED }).collect();
+        let created = listed
+            .into_iter()
+            .filter(|path| !self.expected.contains_key(path));
+        let mut violations: Vec<Violation> = created
+            .map(|path| Violation {
+                path,
+                what: CREATED,
+            })
+            .collect();
         let mut put_back = Vec::new();
         for (path, expected) in &mut self.expected {
             let file = root.join(path);
@@ -155,8 +195,13 @@ impl Watch {
             }
             let now = Seen::at(&file);
             match expected.content.difference(&now.content) {
-                Some(what) => violations.push(Violation { path: path.clone(), what }),
-                None if now.stamp != expected.stamp && file.is_file() => put_back.push((file, expected)),
+                Some(what) => violations.push(Violation {
+                    path: path.clone(),
+                    what,
+                }),
+                None if now.stamp != expected.stamp && file.is_file() => {
+                    put_back.push((file, expected))
+                }
                 None => *expected = now,
             }
         }
@@ -174,16 +219,28 @@ impl Watch {
 
 impl Seen {
     fn at(path: &Path) -> Self {
-        let Ok(metadata) = path.symlink_metadata() else { return Self::default() };
+        let Ok(metadata) = path.symlink_metadata() else {
+            return Self::default();
+        };
         let stamp = Stamp::new(&metadata);
         // Anything but a regular file could block a read.
         let sha256 = path.is_file().then(|| hash(path).ok()).flatten();
         let content = match fs::read_link(path) {
-            Ok(target) => Content::Link { target: target.to_string_lossy().into_owned(), sha256 },
-            _ if metadata.is_file() => Content::File { sha256, executable: metadata.permissions().mode() & 0o100 != 0 },
+            Ok(target) => Content::Link {
+                target: target.to_string_lossy().into_owned(),
+                sha256,
+            },
+            _ if metadata.is_file() => Content::File {
+                sha256,
+                executable: metadata.permissions().mode() & 0o100 != 0,
+            },
             _ => Content::Other,
         };
-        Self { content, stamp: Some(stamp), stamp_is_proof: metadata.is_file() && stamp.is_settled() }
+        Self {
+            content,
+            stamp: Some(stamp),
+            stamp_is_proof: metadata.is_file() && stamp.is_settled(),
+        }
     }
 }
 
@@ -194,14 +251,19 @@ impl Content {
             (Self::Absent, _) => CREATED,
             (_, Self::Absent) => "deleted",
             (Self::File { .. }, Self::Link { .. }) => "made a link",
-            (Self::File { sha256: old, .. }, Self::File { sha256: new, .. }) if old == new => "executable bit changed",
+            (Self::File { sha256: old, .. }, Self::File { sha256: new, .. }) if old == new => {
+                "executable bit changed"
+            }
             _ => "changed",
         })
     }
 }
 
 fn hash(path: &Path) -> io::Result<String> {
-    let (mut reader, mut hash) = (BufReader::with_capacity(64 * 1024, File::open(path)?), Sha256::new());
+    let (mut reader, mut hash) = (
+        BufReader::with_capacity(64 * 1024, File::open(path)?),
+        Sha256::new(),
+    );
     while let chunk @ [_, ..] = reader.fill_buf()? {
         hash.update(chunk);
         let length = chunk.len();
@@ -215,11 +277,19 @@ mod glob_texts {
     use serde::{Deserialize, Deserializer, Serializer};
     use zurdo_compiler::Glob;
 
-    pub(super) fn serialize<S: Serializer>(globs: &[Glob], serializer: S) -> Result<S::Ok, S::Error> {
+    pub(super) fn serialize<S: Serializer>(
+        globs: &[Glob],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(globs.iter().map(Glob::as_str))
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Glob>, D::Error> {
-        Vec::<String>::deserialize(deserializer)?.iter().map(|text| Glob::new(text).map_err(D::Error::custom)).collect()
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<Glob>, D::Error> {
+        Vec::<String>::deserialize(deserializer)?
+            .iter()
+            .map(|text| Glob::new(text).map_err(D::Error::custom))
+            .collect()
     }
 }

@@ -21,10 +21,16 @@ impl MergeResult {
         match (self.passed, &self.conflicts[..]) {
             (true, _) => "its checks pass in the working tree too".to_owned(),
             _ if !self.in_the_way.is_empty() => {
-                format!("it would overwrite what git ignores: {}", self.in_the_way.join(", "))
+                format!(
+                    "it would overwrite what git ignores: {}",
+                    self.in_the_way.join(", ")
+                )
             }
             (_, []) => "its checks fail in the working tree, so it was taken out again".to_owned(),
-            (_, conflicts) => format!("it conflicts with other changes to {}", conflicts.join(", ")),
+            (_, conflicts) => format!(
+                "it conflicts with other changes to {}",
+                conflicts.join(", ")
+            ),
         }
     }
 }

@@ -52,7 +52,10 @@ impl<'a> Checker<'a> {
         interrupts: &'a Interrupts,
         observer: &'a dyn Observer,
     ) -> Self {
-        let index = Arc::new(Lumen::private(workspace, structural::settings(&compiled.plan.config)));
+        let index = Arc::new(Lumen::private(
+            workspace,
+            structural::settings(&compiled.plan.config),
+        ));
         Self {
             plan: &compiled.plan,
             workspace,
@@ -66,7 +69,10 @@ impl<'a> Checker<'a> {
 
     /// Without one, structural hints are answered from the files alone, and nothing is stored.
     pub(crate) fn asking(self, index: Option<&Arc<Lumen>>) -> Self {
-        Self { index: index.cloned().unwrap_or(self.index), ..self }
+        Self {
+            index: index.cloned().unwrap_or(self.index),
+            ..self
+        }
     }
 
     pub(crate) fn displacing(self, leftovers: Vec<&'a Mutex<Vec<Leftovers>>>) -> Self {
@@ -78,12 +84,26 @@ impl<'a> Checker<'a> {
         'a: 'b,
     {
         let is_copy = workspace.root() != self.workspace.root();
-        let index = if is_copy { Arc::new(self.index.for_copy(workspace)) } else { self.index.clone() };
-        Checker { workspace, index, ..self.clone() }
+        let index = if is_copy {
+            Arc::new(self.index.for_copy(workspace))
+        } else {
+            self.index.clone()
+        };
+        Checker {
+            workspace,
+            index,
+            ..self.clone()
+        }
     }
 
     fn pass(&self) -> Pass<'_> {
-        Pass::new(self.workspace, &self.plan.config, self.prd.as_ref(), &self.index, self.interrupts)
+        Pass::new(
+            self.workspace,
+            &self.plan.config,
+            self.prd.as_ref(),
+            &self.index,
+            self.interrupts,
+        )
     }
 
     fn busy(&self, activity: &str) {

@@ -17,11 +17,16 @@ pub(crate) struct OutOfTree<'a> {
 
 impl<'a> OutOfTree<'a> {
     pub(crate) fn new(root: &'a Path) -> Self {
-        Self { root, refs: IndexSet::new() }
+        Self {
+            root,
+            refs: IndexSet::new(),
+        }
     }
 
     pub(crate) fn note(&mut self, step: &Step) {
-        let (Step::Tool { detail: text, .. } | Step::Edit(text)) = step else { return };
+        let (Step::Tool { detail: text, .. } | Step::Edit(text)) = step else {
+            return;
+        };
         // The root may have spaces in it, at which words are split.
         let text = text.replace(&format!("{}/", self.root.display()), "./");
         let text = if self.root.to_string_lossy().contains(' ') {
@@ -41,7 +46,10 @@ impl<'a> OutOfTree<'a> {
     }
 
     fn is_outside(&self, word: &str) -> bool {
-        if ["~/", "$HOME/", "${HOME}/"].iter().any(|home| word.starts_with(home)) {
+        if ["~/", "$HOME/", "${HOME}/"]
+            .iter()
+            .any(|home| word.starts_with(home))
+        {
             return true;
         }
         let mut path = PathBuf::new();
@@ -53,7 +61,10 @@ impl<'a> OutOfTree<'a> {
         }
         // `/api/users` and `/^a/d` start with a slash too, but name no folder of this machine.
         let top: PathBuf = path.components().take(2).collect();
-        let is_a_path = word.contains('/') && !word.starts_with("//") && top != Path::new("/") && top.is_dir();
-        is_a_path && !path.starts_with(self.root) && !UNREMARKABLE.iter().any(|folder| path.starts_with(folder))
+        let is_a_path =
+            word.contains('/') && !word.starts_with("//") && top != Path::new("/") && top.is_dir();
+        is_a_path
+            && !path.starts_with(self.root)
+            && !UNREMARKABLE.iter().any(|folder| path.starts_with(folder))
     }
 }

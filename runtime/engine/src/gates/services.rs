@@ -30,13 +30,17 @@ impl Checker<'_> {
     pub(crate) fn start_services(&self, task: &Task) -> Result<Services> {
         let defined = &self.plan.config.verification.services;
         if !task.services.is_empty() {
-            self.leftovers.iter().for_each(|leftovers| locked(leftovers).clear());
+            self.leftovers
+                .iter()
+                .for_each(|leftovers| locked(leftovers).clear());
         }
         let mut services = Services::default();
         for name in &task.services {
             let outcome = match defined.iter().find(|service| service.name == *name) {
                 Some(service) => self.start_service(service)?,
-                None => Err("is not defined under `[[verification.service]]` in the config".to_owned()),
+                None => {
+                    Err("is not defined under `[[verification.service]]` in the config".to_owned())
+                }
             };
             match outcome {
                 Ok(running) => services.running.push(running),
@@ -60,10 +64,16 @@ impl Checker<'_> {
             let has_automated = hints.iter().any(|hint| hint.check != Check::Manual);
             let mut message = problem.as_str();
             let unavailable = |hint: &&Hint| {
-                let mut result =
-                    HintResult { hint: HintResult::name_of(hint).to_owned(), passed: true, ..HintResult::default() };
+                let mut result = HintResult {
+                    hint: HintResult::name_of(hint).to_owned(),
+                    passed: true,
+                    ..HintResult::default()
+                };
                 if !(has_automated && result.is_manual()) {
-                    result.fail(FailureReason::ServiceUnavailable, std::mem::take(&mut message));
+                    result.fail(
+                        FailureReason::ServiceUnavailable,
+                        std::mem::take(&mut message),
+                    );
                 }
                 result
             };
@@ -74,21 +84,35 @@ impl Checker<'_> {
             Progress::Finished(result) => on_result(result),
         })?;
         // The cause of a 500 is in the server's log, not in its answer.
-        let is_red_request =
-            |(hint, result): &(&&Hint, &mut HintResult)| !result.passed && matches!(hint.check, Check::Http(_));
+        let is_red_request = |(hint, result): &(&&Hint, &mut HintResult)| {
+            !result.passed && matches!(hint.check, Check::Http(_))
+        };
         if let Some((_, result)) = hints.iter().zip(&mut results).find(is_red_request) {
-            services.running.iter().for_each(|running| result.append(&running.output()));
+            services
+                .running
+                .iter()
+                .for_each(|running| result.append(&running.output()));
         }
         Ok(results)
     }
 
     fn start_service(&self, service: &Service) -> Result<Result<Running, String>> {
-        let Service { name, ready, ready_timeout, .. } = service;
+        let Service {
+            name,
+            ready,
+            ready_timeout,
+            ..
+        } = service;
         self.busy(&format!("starting the service {name}"));
         if status_at(ready, ONE_REQUEST).is_some() {
-            return Ok(Err(format!("was not started: something else already answers at {ready}; stop that first")));
+            return Ok(Err(format!(
+                "was not started: something else already answers at {ready}; stop that first"
+            )));
         }
-        let (running, started) = (Running::start(service, self.workspace, self.interrupts), Instant::now());
+        let (running, started) = (
+            Running::start(service, self.workspace, self.interrupts),
+            Instant::now(),
+        );
         let problem = loop {
             self.interrupts.urgent().map_or(Ok(()), Err)?;
             let status = status_at(ready, ONE_REQUEST);
@@ -96,7 +120,8 @@ impl Checker<'_> {
                 (Some(failure), _) => break failure,
                 (_, Some(..500)) => break String::new(),
                 _ if started.elapsed() > *ready_timeout => {
-                    let last = status.map_or("no answer".to_owned(), |status| format!("status {status}"));
+                    let last =
+                        status.map_or("no answer".to_owned(), |status| format!("status {status}"));
                     break format!(
                         "was not ready within its `ready_seconds` of {}: {last} from {ready}",
                         ready_timeout.as_secs()
@@ -106,7 +131,11 @@ impl Checker<'_> {
             }
             thread::sleep(POLL);
         };
-        Ok(if problem.is_empty() { Ok(running) } else { Err(format!("{problem}\n{}", running.output())) })
+        Ok(if problem.is_empty() {
+            Ok(running)
+        } else {
+            Err(format!("{problem}\n{}", running.output()))
+        })
     }
 }
 
@@ -129,10 +158,15 @@ impl Running {
             failure: Mutex::default(),
             must_stop: AtomicBool::new(false),
         });
-        let (script, workspace, interrupts, own) =
-            (service.command.clone(), workspace.clone(), interrupts.clone(), Arc::clone(&shared));
+        let (script, workspace, interrupts, own) = (
+            service.command.clone(),
+            workspace.clone(),
+            interrupts.clone(),
+            Arc::clone(&shared),
+        );
         let thread = thread::spawn(move || {
-            let finished = Command::shell(&script, &workspace).run(Duration::MAX, &interrupts, &mut &*own);
+            let finished =
+                Command::shell(&script, &workspace).run(Duration::MAX, &interrupts, &mut &*own);
             *locked(&own.failure) = match &finished {
                 Err(error) => Some(format!("could not be started: {error}")),
                 Ok(finished) => match finished.ending {
@@ -145,7 +179,11 @@ impl Running {
                 thread::park();
             }
         });
-        Self { name: service.name.clone(), shared, thread: Some(thread) }
+        Self {
+            name: service.name.clone(),
+            shared,
+            thread: Some(thread),
+        }
     }
 
     fn output(&self) -> String {

@@ -27,27 +27,47 @@ impl Checker<'_> {
             let mut result = pass.run(&rule.hint, budget.saturating_sub(started.elapsed()))?;
             if started.elapsed() > budget {
                 let seconds = budget.as_secs();
-                let message =
-                    format!("the standing rules took over {seconds}s; raise `verification.standing_budget_seconds`");
+                let message = format!(
+                    "the standing rules took over {seconds}s; raise `verification.standing_budget_seconds`"
+                );
                 result.fail(FailureReason::StandingBudgetExceeded, &message);
             }
             Ok(result)
         };
-        self.plan.standing().iter().map(|rule| known(rule).map_or_else(|| run(rule), Ok)).collect()
+        self.plan
+            .standing()
+            .iter()
+            .map(|rule| known(rule).map_or_else(|| run(rule), Ok))
+            .collect()
     }
 
     /// For pre-flight: no task should pay for a rule that was broken before it began.
     pub(crate) fn require_standing(&self) -> Result<()> {
         let results = self.standing()?;
-        let red = self.plan.standing().iter().zip(&results).filter(|(_, result)| !result.passed);
+        let red = self
+            .plan
+            .standing()
+            .iter()
+            .zip(&results)
+            .filter(|(_, result)| !result.passed);
         let described = red.map(|(rule, result)| {
-            format!("\n[{}] ({})\n  why: {}{}", result.hint, result.reason(), rule.why, quoted(&result.output()))
+            format!(
+                "\n[{}] ({})\n  why: {}{}",
+                result.hint,
+                result.reason(),
+                rule.why,
+                quoted(&result.output())
+            )
         });
         let described: String = described.collect();
         if described.is_empty() {
             return Ok(());
         }
         let help = "make it hold, or change it under `[[verification.standing]]` in the config, then run again";
-        Err(Error::new(Cause::StandingRuleRed, format!("a standing rule is red before any work:{described}"), help))
+        Err(Error::new(
+            Cause::StandingRuleRed,
+            format!("a standing rule is red before any work:{described}"),
+            help,
+        ))
     }
 }

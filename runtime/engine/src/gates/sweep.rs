@@ -40,24 +40,67 @@ pub struct Regression {
 const SETUP: &str = "isolation.setup";
 
 impl Regression {
-    pub(crate) fn among(tasks: Vec<SweptTask>, standing: Vec<HintResult>, clean_room: bool) -> Vec<Self> {
-        let of_task =
-            |task: SweptTask| task.criteria_results.into_iter().map(move |it| (Some(task.id.to_string()), it));
-        let all = tasks.into_iter().flat_map(of_task).chain(standing.into_iter().map(|result| (None, result)));
-        all.filter(|(_, result)| !result.passed).map(|(task_id, result)| Self { task_id, clean_room, result }).collect()
+    pub(crate) fn among(
+        tasks: Vec<SweptTask>,
+        standing: Vec<HintResult>,
+        clean_room: bool,
+    ) -> Vec<Self> {
+        let of_task = |task: SweptTask| {
+            task.criteria_results
+                .into_iter()
+                .map(move |it| (Some(task.id.to_string()), it))
+        };
+        let all = tasks
+            .into_iter()
+            .flat_map(of_task)
+            .chain(standing.into_iter().map(|result| (None, result)));
+        all.filter(|(_, result)| !result.passed)
+            .map(|(task_id, result)| Self {
+                task_id,
+                clean_room,
+                result,
+            })
+            .collect()
     }
 
     pub(crate) fn of_setup(setup: CommandResult) -> Self {
-        let CommandResult { exit_code, timed_out, duration_ms, stdout_truncated, stderr_truncated, .. } = setup;
+        let CommandResult {
+            exit_code,
+            timed_out,
+            duration_ms,
+            stdout_truncated,
+            stderr_truncated,
+            ..
+        } = setup;
         let (hint, rest) = (SETUP.to_owned(), HintResult::default());
-        let result = HintResult { hint, exit_code, timed_out, duration_ms, stdout_truncated, stderr_truncated, ..rest };
-        Self { task_id: None, clean_room: true, result }
+        let result = HintResult {
+            hint,
+            exit_code,
+            timed_out,
+            duration_ms,
+            stdout_truncated,
+            stderr_truncated,
+            ..rest
+        };
+        Self {
+            task_id: None,
+            clean_room: true,
+            result,
+        }
     }
 
     /// Whose check it is, and where it ran.
     pub fn owner(&self) -> String {
-        let other = if self.result.hint == SETUP { "the set-up" } else { "a standing rule" };
-        format!("{}{}", self.task_id.as_deref().unwrap_or(other), if self.clean_room { " (clean room)" } else { "" })
+        let other = if self.result.hint == SETUP {
+            "the set-up"
+        } else {
+            "a standing rule"
+        };
+        format!(
+            "{}{}",
+            self.task_id.as_deref().unwrap_or(other),
+            if self.clean_room { " (clean room)" } else { "" }
+        )
     }
 }
 
@@ -77,7 +120,8 @@ pub(crate) struct Known(HashMap<(Vec<String>, String), HintResult>);
 
 impl Known {
     pub(crate) fn insert(&mut self, services: &[String], result: &HintResult) {
-        self.0.insert((services.to_vec(), result.hint.clone()), result.clone());
+        self.0
+            .insert((services.to_vec(), result.hint.clone()), result.clone());
     }
 
     pub(crate) fn forget_red(&mut self) {
@@ -85,23 +129,33 @@ impl Known {
     }
 
     pub(crate) fn forget(&mut self, hint: &Hint, services: &[String]) {
-        self.0.remove(&(services.to_vec(), HintResult::name_of(hint).to_owned()));
+        self.0
+            .remove(&(services.to_vec(), HintResult::name_of(hint).to_owned()));
     }
 
     /// Whether a sweep of `tasks` would have nothing to run.
     pub(crate) fn covers(&self, tasks: &[&Task], standing: &[StandingRule]) -> bool {
-        tasks.iter().all(|task| hints_of(task, false).all(|hint| self.get(&task.services, hint).is_some()))
-            && standing.iter().all(|rule| self.get(&[], &rule.hint).is_some())
+        tasks
+            .iter()
+            .all(|task| hints_of(task, false).all(|hint| self.get(&task.services, hint).is_some()))
+            && standing
+                .iter()
+                .all(|rule| self.get(&[], &rule.hint).is_some())
     }
 
     fn get(&self, services: &[String], hint: &Hint) -> Option<&HintResult> {
-        self.0.get(&(services.to_vec(), HintResult::name_of(hint).to_owned()))
+        self.0
+            .get(&(services.to_vec(), HintResult::name_of(hint).to_owned()))
     }
 }
 
 impl Checker<'_> {
     /// `tasks`, and then the standing rules.
-    pub(crate) fn sweep(&self, tasks: &[&Task], known: &mut Known) -> Result<(Vec<SweptTask>, Vec<HintResult>)> {
+    pub(crate) fn sweep(
+        &self,
+        tasks: &[&Task],
+        known: &mut Known,
+    ) -> Result<(Vec<SweptTask>, Vec<HintResult>)> {
         let tasks = self.sweep_tasks(tasks, known)?;
         let standing = self.standing_unless_known(|rule| known.get(&[], &rule.hint).cloned())?;
         standing.iter().for_each(|result| known.insert(&[], result));
@@ -110,9 +164,16 @@ impl Checker<'_> {
 
     pub(crate) fn sweep_tasks(&self, tasks: &[&Task], known: &mut Known) -> Result<Vec<SweptTask>> {
         // Starting a service ends what agents left running, which the other tasks' hints may need.
-        let (plain, served): (Vec<&Task>, Vec<&Task>) = tasks.iter().partition(|task| task.services.is_empty());
-        plain.into_iter().chain(served).try_for_each(|task| self.run_unknown_hints(task, known))?;
-        Ok(tasks.iter().map(|task| self.swept_task(task, tasks, known)).collect())
+        let (plain, served): (Vec<&Task>, Vec<&Task>) =
+            tasks.iter().partition(|task| task.services.is_empty());
+        plain
+            .into_iter()
+            .chain(served)
+            .try_for_each(|task| self.run_unknown_hints(task, known))?;
+        Ok(tasks
+            .iter()
+            .map(|task| self.swept_task(task, tasks, known))
+            .collect())
     }
 
     fn run_unknown_hints(&self, task: &Task, known: &mut Known) -> Result<()> {
@@ -122,15 +183,21 @@ impl Checker<'_> {
             .collect();
         if !new.is_empty() {
             let results = self.hints(&new, &self.start_services(task)?, &|_| {})?;
-            results.iter().for_each(|result| known.insert(&task.services, result));
+            results
+                .iter()
+                .for_each(|result| known.insert(&task.services, result));
         }
         Ok(())
     }
 
     fn swept_task(&self, task: &Task, swept: &[&Task], known: &Known) -> SweptTask {
-        let mut skipped: Vec<String> = hints_of(task, true).map(|hint| hint.source.clone()).collect();
+        let mut skipped: Vec<String> = hints_of(task, true)
+            .map(|hint| hint.source.clone())
+            .collect();
         let mut criteria_results = Vec::new();
-        for (hint, result) in hints_of(task, false).filter_map(|hint| Some((hint, known.get(&task.services, hint)?))) {
+        for (hint, result) in
+            hints_of(task, false).filter_map(|hint| Some((hint, known.get(&task.services, hint)?)))
+        {
             if result.passed || !self.is_undone(hint, task, swept) {
                 criteria_results.push(result.clone());
             } else {
@@ -138,14 +205,23 @@ impl Checker<'_> {
             }
         }
         let passed = criteria_results.iter().all(|result| result.passed);
-        SweptTask { id: task.id.clone(), passed, criteria_results, skipped }
+        SweptTask {
+            id: task.id.clone(),
+            passed,
+            criteria_results,
+            skipped,
+        }
     }
 
     /// Whether one of `swept` depends on `task` and requires the opposite of `hint`.
     fn is_undone(&self, hint: &Hint, task: &Task, swept: &[&Task]) -> bool {
-        let Check::File(check) = &hint.check else { return false };
+        let Check::File(check) = &hint.check else {
+            return false;
+        };
         let undoes = |later: &&Task| {
-            later.hints().any(|hint| matches!(&hint.check, Check::File(other) if check.contradicts(other)))
+            later
+                .hints()
+                .any(|hint| matches!(&hint.check, Check::File(other) if check.contradicts(other)))
         };
         self.plan
             .dependents_of(&task.id)

@@ -25,7 +25,11 @@ impl<'a> Index<'a> {
     /// Reads only the config.
     pub fn open(project: &'a Project) -> Result<Self> {
         let (config, warnings) = project.config()?;
-        Ok(Self { project, config, warnings })
+        Ok(Self {
+            project,
+            config,
+            warnings,
+        })
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -37,7 +41,11 @@ impl<'a> Index<'a> {
         stored(self.project, &self.config).status()
     }
 
-    pub fn rebuild(&self, interrupts: &Interrupts, progress: &(dyn Fn(Progress) + Sync)) -> Result<Status> {
+    pub fn rebuild(
+        &self,
+        interrupts: &Interrupts,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Status> {
         Ok(self.lumen()?.rebuild(interrupts, progress)?)
     }
 
@@ -45,12 +53,17 @@ impl<'a> Index<'a> {
     pub fn query(&self, query: &Query, limit: usize, interrupts: &Interrupts) -> Result<Rows> {
         let (query, path) = match query {
             Query::Outline(typed) => {
-                let path = Prd::locate(self.project, Path::new(typed)).inside(self.project)?.name().to_owned();
+                let path = Prd::locate(self.project, Path::new(typed))
+                    .inside(self.project)?
+                    .name()
+                    .to_owned();
                 (&Query::Outline(path.clone()), path)
             }
             _ => (query, String::new()),
         };
-        let rows = self.lumen()?.read(interrupts, |view| view.query(query, limit))?;
+        let rows = self
+            .lumen()?
+            .read(interrupts, |view| view.query(query, limit))?;
         vela::wake(self.project, &self.config);
         rows.map_err(|why| {
             let help = "name a source file that git does not ignore; `zurdo lumen status` lists the skipped ones";
@@ -65,7 +78,9 @@ impl<'a> Index<'a> {
     fn lumen(&self) -> Result<Lumen> {
         let help = format!("set `enabled = true` under `[lumen]` in {CONFIG_PATH}");
         let off = || Error::new(Cause::Usage, "Lumen, the code index, is off", help);
-        self.is_enabled().then(|| stored(self.project, &self.config)).ok_or_else(off)
+        self.is_enabled()
+            .then(|| stored(self.project, &self.config))
+            .ok_or_else(off)
     }
 }
 

@@ -22,26 +22,48 @@ impl Index<'_> {
     }
 
     /// At most `limit` rows, or all for 0.
-    pub fn search(&self, text: &str, limit: usize, interrupts: &Interrupts, tell: Tell) -> Result<Answer> {
+    pub fn search(
+        &self,
+        text: &str,
+        limit: usize,
+        interrupts: &Interrupts,
+        tell: Tell,
+    ) -> Result<Answer> {
         if text.trim().is_empty() {
-            return Err(Error::new(Cause::Usage, "the query is empty", "say in a few words what you are looking for"));
+            return Err(Error::new(
+                Cause::Usage,
+                "the query is empty",
+                "say in a few words what you are looking for",
+            ));
         }
         Ok(self.pyxis()?.query(text, limit, interrupts, tell)?)
     }
 
     /// Gets the embedding model, `from` a folder or else from the network, and embeds the repository.
-    pub fn install_model(&self, from: Option<&Path>, interrupts: &Interrupts, tell: Tell) -> Result<Installed> {
+    pub fn install_model(
+        &self,
+        from: Option<&Path>,
+        interrupts: &Interrupts,
+        tell: Tell,
+    ) -> Result<Installed> {
         Ok(self.pyxis()?.install(from, interrupts, tell)?)
     }
 
     fn pyxis(&self) -> Result<Pyxis> {
         let (message, tables) = match (self.config.pyxis.enabled, self.is_enabled()) {
             (true, true) => return Ok(self.stored_pyxis()),
-            (true, false) => ("Pyxis needs Lumen, the code index, which is off", "`[lumen]`"),
+            (true, false) => (
+                "Pyxis needs Lumen, the code index, which is off",
+                "`[lumen]`",
+            ),
             (false, true) => ("Pyxis, the search, is off", "`[pyxis]`"),
             (false, false) => ("Pyxis, the search, is off", "`[lumen]` and `[pyxis]`"),
         };
-        Err(Error::new(Cause::Usage, message, format!("set `enabled = true` under {tables} in {CONFIG_PATH}")))
+        Err(Error::new(
+            Cause::Usage,
+            message,
+            format!("set `enabled = true` under {tables} in {CONFIG_PATH}"),
+        ))
     }
 
     fn stored_pyxis(&self) -> Pyxis {

@@ -9,14 +9,32 @@ use crate::{Project, Result};
 const NOT_COMPARED: [&str; 3] = ["coverage", "effort_map", "providers"];
 
 /// The keys of today's default that `config` does not set.
-pub fn missing_keys(project: &Project, config: &Config, coverage: &CoverageTable) -> Result<Vec<String>> {
+pub fn missing_keys(
+    project: &Project,
+    config: &Config,
+    coverage: &CoverageTable,
+) -> Result<Vec<String>> {
     let mut compiler = project.compiler();
-    compiler.set_config(Some(default_config(&Config::default().roles.executor, coverage)?.as_bytes()));
+    compiler.set_config(Some(
+        default_config(&Config::default().roles.executor, coverage)?.as_bytes(),
+    ));
     let default = compiler.config().config.unwrap_or_default();
     let keys: Vec<&str> = default.declared_keys().collect();
-    let is_leaf = |key: &&str| !keys.iter().any(|other| other.strip_prefix(key).is_some_and(|it| it.starts_with('.')));
-    let is_compared = |key: &&str| !NOT_COMPARED.contains(&key.split('.').next().unwrap_or_default());
-    let missing = keys.iter().copied().filter(is_leaf).filter(is_compared).filter(|key| !config.is_declared(key));
+    let is_leaf = |key: &&str| {
+        !keys.iter().any(|other| {
+            other
+                .strip_prefix(key)
+                .is_some_and(|it| it.starts_with('.'))
+        })
+    };
+    let is_compared =
+        |key: &&str| !NOT_COMPARED.contains(&key.split('.').next().unwrap_or_default());
+    let missing = keys
+        .iter()
+        .copied()
+        .filter(is_leaf)
+        .filter(is_compared)
+        .filter(|key| !config.is_declared(key));
     Ok(missing.map(str::to_owned).collect())
 }
 

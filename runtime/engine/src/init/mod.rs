@@ -14,7 +14,8 @@ use crate::{Cause, Error, Project, Result, template};
 pub use coverage::{CoverageTable, coverage_table};
 pub use drift::{is_drift, missing_keys};
 
-const IGNORE_FILE: &str = "# Run state is local, and transcripts can hold secrets.\n*\n!.gitignore\n!config.toml\n";
+const IGNORE_FILE: &str =
+    "# Run state is local, and transcripts can hold secrets.\n*\n!.gitignore\n!config.toml\n";
 
 /// The error for a config without `[coverage]`, with a table to paste.
 pub(crate) fn missing_coverage(project: &Project) -> Error {
@@ -25,8 +26,13 @@ pub(crate) fn missing_coverage(project: &Project) -> Error {
             table.text.trim()
         )
     });
-    let refusal =
-        |help| Error::new(Cause::MissingConfig, "the config has no `[coverage]` table, which `run` needs", help);
+    let refusal = |help| {
+        Error::new(
+            Cause::MissingConfig,
+            "the config has no `[coverage]` table, which `run` needs",
+            help,
+        )
+    };
     help.map_or_else(|error| error, refusal)
 }
 
@@ -35,11 +41,23 @@ pub fn default_config(executor: &str, coverage: &CoverageTable) -> Result<String
     let defaults = Config::default();
     let Some(efforts) = defaults.effort_map.get(executor) else {
         let known: Vec<&str> = defaults.effort_map.keys().map(String::as_str).collect();
-        let help = format!("choose one of {}; for any other program, see `kind` in the config", known.join(", "));
-        return Err(Error::new(Cause::Usage, format!("`{executor}` is not a built-in provider"), help));
+        let help = format!(
+            "choose one of {}; for any other program, see `kind` in the config",
+            known.join(", ")
+        );
+        return Err(Error::new(
+            Cause::Usage,
+            format!("`{executor}` is not a built-in provider"),
+            help,
+        ));
     };
     let providers = defaults.providers.values().map(|provider| {
-        let efforts: Vec<_> = defaults.effort_map.get(&provider.name).into_iter().flatten().collect();
+        let efforts: Vec<_> = defaults
+            .effort_map
+            .get(&provider.name)
+            .into_iter()
+            .flatten()
+            .collect();
         json!({"name": provider.name, "cli": provider.cli, "efforts": efforts})
     });
     let values = json!({
@@ -48,7 +66,10 @@ pub fn default_config(executor: &str, coverage: &CoverageTable) -> Result<String
         "providers": providers.collect::<Vec<_>>(),
         "coverage": coverage.text,
     });
-    Ok(template::render(include_str!("../../templates/config.toml"), &values))
+    Ok(template::render(
+        include_str!("../../templates/config.toml"),
+        &values,
+    ))
 }
 
 /// Writes the config, over any that is there.
@@ -62,5 +83,9 @@ pub fn write_ignore_file(project: &Project) -> Result<()> {
     let folder = project.root().join(".zurdo");
     fs::create_dir_all(&folder).writing(&folder)?;
     let path = folder.join(".gitignore");
-    if path.exists() { Ok(()) } else { fs::write(&path, IGNORE_FILE).writing(&path) }
+    if path.exists() {
+        Ok(())
+    } else {
+        fs::write(&path, IGNORE_FILE).writing(&path)
+    }
 }

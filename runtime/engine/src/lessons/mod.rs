@@ -68,24 +68,46 @@ pub enum Effect {
 
 impl Library {
     pub fn load(project: &Project, settings: &Reason) -> Self {
-        let listing = project.root().join(LESSONS_FOLDER).read_dir().into_iter().flatten().flatten();
-        let mut names: Vec<String> = listing.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        let listing = project
+            .root()
+            .join(LESSONS_FOLDER)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut names: Vec<String> = listing
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect();
         names.retain(|name| name.to_lowercase().ends_with(".md") && !name.starts_with('.'));
         names.sort();
 
         let usage = Usage::read(project);
-        let mut library = Self { entries: Vec::new(), skipped: Vec::new(), injected: settings.max_lessons_injected };
+        let mut library = Self {
+            entries: Vec::new(),
+            skipped: Vec::new(),
+            injected: settings.max_lessons_injected,
+        };
         for name in names {
             let path = format!("{LESSONS_FOLDER}/{name}");
             match read(&project.root().join(&path)).and_then(|text| file::parse(&path, &text)) {
-                Ok(entry) => library.entries.push(Entry { uses: usage.of(&path), ..entry }),
+                Ok(entry) => library.entries.push(Entry {
+                    uses: usage.of(&path),
+                    ..entry
+                }),
                 Err(_) if name.eq_ignore_ascii_case("README.md") => {}
                 Err(why) => library.skipped.push(Skipped { path, why }),
             }
         }
-        library.entries.sort_by_key(|entry| Reverse((entry.uses, entry.created_at)));
-        let advice = library.entries.iter_mut().filter(|entry| entry.lesson.obligation.is_none());
-        advice.skip(settings.max_lessons).for_each(|entry| entry.is_retired = true);
+        library
+            .entries
+            .sort_by_key(|entry| Reverse((entry.uses, entry.created_at)));
+        let advice = library
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.lesson.obligation.is_none());
+        advice
+            .skip(settings.max_lessons)
+            .for_each(|entry| entry.is_retired = true);
         library
     }
 
@@ -103,17 +125,31 @@ impl Library {
             task_id: task.id.as_str(),
             lessons: self.matching(&Situation::declared_by(task)),
         };
-        plan.tasks().iter().map(matches).filter(|it| !it.lessons.is_empty()).collect()
+        plan.tasks()
+            .iter()
+            .map(matches)
+            .filter(|it| !it.lessons.is_empty())
+            .collect()
     }
 
     /// Path and text of those that go into a prompt.
     pub(crate) fn advice(&self, situation: &Situation) -> Vec<(String, String)> {
-        let injected = self.matching(situation).into_iter().filter(|it| it.effect == Effect::Injected);
-        injected.map(|it| (it.path.to_owned(), it.body.to_owned())).collect()
+        let injected = self
+            .matching(situation)
+            .into_iter()
+            .filter(|it| it.effect == Effect::Injected);
+        injected
+            .map(|it| (it.path.to_owned(), it.body.to_owned()))
+            .collect()
     }
 
     pub(crate) fn obligations(&self) -> Vec<Lesson> {
-        self.entries.iter().map(|entry| &entry.lesson).filter(|lesson| lesson.obligation.is_some()).cloned().collect()
+        self.entries
+            .iter()
+            .map(|entry| &entry.lesson)
+            .filter(|lesson| lesson.obligation.is_some())
+            .cloned()
+            .collect()
     }
 
     pub fn warn_of_skipped(&self, observer: &dyn Observer) {
@@ -121,28 +157,54 @@ impl Library {
         let lines: String = self.skipped.iter().take(SKIPPED_NAMED).map(line).collect();
         if !lines.is_empty() {
             let message = format!("these files are not lessons, and are skipped:{lines}");
-            observer.observe(&Event::Warning { message: &message, help: "mend them; `zurdo reason status` lists all" });
+            observer.observe(&Event::Warning {
+                message: &message,
+                help: "mend them; `zurdo reason status` lists all",
+            });
         }
     }
 
     /// The best first. Among equals, the most used and then the newest.
     fn matching(&self, situation: &Situation) -> Vec<Match<'_>> {
-        let offered = self.entries.iter().filter(|entry| !entry.is_retired).map(|entry| &entry.lesson);
+        let offered = self
+            .entries
+            .iter()
+            .filter(|entry| !entry.is_retired)
+            .map(|entry| &entry.lesson);
         let mut found: Vec<Match> = offered
-            .filter_map(|Lesson { path, cue, body, obligation }| {
-                let effect = if obligation.is_some() { Effect::Obligation } else { Effect::Injected };
-                Some(Match { path, overlap: cue.overlap(situation)?, effect, body })
-            })
+            .filter_map(
+                |Lesson {
+                     path,
+                     cue,
+                     body,
+                     obligation,
+                 }| {
+                    let effect = if obligation.is_some() {
+                        Effect::Obligation
+                    } else {
+                        Effect::Injected
+                    };
+                    Some(Match {
+                        path,
+                        overlap: cue.overlap(situation)?,
+                        effect,
+                        body,
+                    })
+                },
+            )
             .collect();
         found.sort_by_key(|it| Reverse(it.overlap.len()));
         let advice = found.iter_mut().filter(|it| it.effect == Effect::Injected);
-        advice.skip(self.injected).for_each(|it| it.effect = Effect::Outranked);
+        advice
+            .skip(self.injected)
+            .for_each(|it| it.effect = Effect::Outranked);
         found
     }
 }
 
 fn read(path: &Path) -> Result<String, String> {
-    let bytes = files::read_regular(path, MAX_FILE_BYTES + 1).map_err(|error| format!("it cannot be read: {error}"))?;
+    let bytes = files::read_regular(path, MAX_FILE_BYTES + 1)
+        .map_err(|error| format!("it cannot be read: {error}"))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(format!("it is larger than {} KiB", MAX_FILE_BYTES >> 10));
     }
@@ -151,14 +213,25 @@ fn read(path: &Path) -> Result<String, String> {
 
 /// What is red in `findings`, a pass over `task`.
 pub(crate) fn what_failed(plan: &Plan, task: &Task, findings: &Findings) -> Situation {
-    let hints = || task.hints().chain(plan.standing().iter().map(|rule| &rule.hint));
+    let hints = || {
+        task.hints()
+            .chain(plan.standing().iter().map(|rule| &rule.hint))
+    };
     let results = findings.results();
     let mut situation = Situation::default();
     for result in results.filter(|result| !result.passed) {
-        hints().find(|hint| hint.source == result.hint).inspect(|hint| situation.add_hint(hint));
-        result.failure_reason.iter().for_each(|reason| situation.add_failure_reason(reason));
+        hints()
+            .find(|hint| hint.source == result.hint)
+            .inspect(|hint| situation.add_hint(hint));
+        result
+            .failure_reason
+            .iter()
+            .for_each(|reason| situation.add_failure_reason(reason));
     }
-    findings.frozen_violations.iter().for_each(|path| situation.add_path(path));
+    findings
+        .frozen_violations
+        .iter()
+        .for_each(|path| situation.add_path(path));
     situation
 }
 
@@ -166,8 +239,18 @@ pub(crate) fn what_failed(plan: &Plan, task: &Task, findings: &Findings) -> Situ
 pub fn diagnoses_by_run(project: &Project) -> Vec<(String, usize)> {
     let count = |folder: StateFolder| {
         let record = folder.read_record().ok()??;
-        let diagnoses = record.tasks.values().flat_map(|task| &task.advice.diagnoses);
-        Some((folder.slug(), diagnoses.filter(|it| it.opinion.is_some()).count()))
+        let diagnoses = record
+            .tasks
+            .values()
+            .flat_map(|task| &task.advice.diagnoses);
+        Some((
+            folder.slug(),
+            diagnoses.filter(|it| it.opinion.is_some()).count(),
+        ))
     };
-    StateFolder::all(project).into_iter().filter_map(count).filter(|(_, count)| *count > 0).collect()
+    StateFolder::all(project)
+        .into_iter()
+        .filter_map(count)
+        .filter(|(_, count)| *count > 0)
+        .collect()
 }

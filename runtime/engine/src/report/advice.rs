@@ -30,8 +30,20 @@ pub struct OfTask<T> {
 
 impl AdviceReport {
     pub(super) fn new(record: &RunRecord) -> Self {
-        let diagnoses = gather(record, |advice| advice.diagnoses.iter().filter_map(|it| it.opinion.clone()).collect());
-        let ruled = |verdict: Ruling| diagnoses.iter().filter(|it| it.item.verdict == verdict).cloned().collect();
+        let diagnoses = gather(record, |advice| {
+            advice
+                .diagnoses
+                .iter()
+                .filter_map(|it| it.opinion.clone())
+                .collect()
+        });
+        let ruled = |verdict: Ruling| {
+            diagnoses
+                .iter()
+                .filter(|it| it.item.verdict == verdict)
+                .cloned()
+                .collect()
+        };
         Self {
             halts: ruled(Ruling::HaltTask),
             heal_routings: ruled(Ruling::SuggestHeal),
@@ -46,6 +58,11 @@ impl AdviceReport {
 fn gather<T>(record: &RunRecord, items: fn(&Advice) -> Vec<T>) -> Vec<OfTask<T>> {
     let tasks = record.tasks.iter();
     tasks
-        .flat_map(|(id, task)| items(&task.advice).into_iter().map(|item| OfTask { task_id: id.clone(), item }))
+        .flat_map(|(id, task)| {
+            items(&task.advice).into_iter().map(|item| OfTask {
+                task_id: id.clone(),
+                item,
+            })
+        })
         .collect()
 }

@@ -37,13 +37,26 @@ impl Verdict {
 }
 
 impl CriterionReport {
-    pub(super) fn all(task: &OutlinedTask, record: &TaskRecord, run: &RunRecord, review_log: &ReviewLog) -> Vec<Self> {
-        let own = record.latest_findings().into_iter().flat_map(|findings| &findings.criteria_results);
+    pub(super) fn all(
+        task: &OutlinedTask,
+        record: &TaskRecord,
+        run: &RunRecord,
+        review_log: &ReviewLog,
+    ) -> Vec<Self> {
+        let own = record
+            .latest_findings()
+            .into_iter()
+            .flat_map(|findings| &findings.criteria_results);
         let latest: Vec<&HintResult> = run.regressions(&task.id).chain(own).collect();
 
         let report = |(number, criterion): (usize, &OutlinedCriterion)| {
-            let automated: Vec<&String> = criterion.hints.iter().filter(|hint| *hint != HintResult::MANUAL).collect();
-            let result_of = |hint: &&String| latest.iter().find(|it| it.hint == **hint).copied().cloned();
+            let automated: Vec<&String> = criterion
+                .hints
+                .iter()
+                .filter(|hint| *hint != HintResult::MANUAL)
+                .collect();
+            let result_of =
+                |hint: &&String| latest.iter().find(|it| it.hint == **hint).copied().cloned();
             let results: Vec<HintResult> = automated.iter().filter_map(result_of).collect();
             let is_green = match &results[..] {
                 results if results.iter().any(|result| !result.passed) => Some(false),
@@ -59,7 +72,14 @@ impl CriterionReport {
                 Some(true) => Verdict::Unsigned,
             };
             let OutlinedCriterion { text, hints, .. } = criterion.clone();
-            Self { address: format!("{}:{number}", task.id), text, verdict, hints, results, sign_off }
+            Self {
+                address: format!("{}:{number}", task.id),
+                text,
+                verdict,
+                hints,
+                results,
+                sign_off,
+            }
         };
         (1..).zip(&task.criteria).map(report).collect()
     }
@@ -75,8 +95,15 @@ impl CriterionReport {
 
 /// Of a check outside any attempt, Zurdo 1.x keeps only whether each criterion passed.
 fn summarized(criterion: &OutlinedCriterion, record: &TaskRecord) -> Option<bool> {
-    let summaries = record.preflight_pass.as_ref().map(|pass| &pass.results).or(record.preflight_results.as_ref())?;
-    summaries.iter().find(|summary| summary.criterion == criterion.text).map(|summary| summary.passed)
+    let summaries = record
+        .preflight_pass
+        .as_ref()
+        .map(|pass| &pass.results)
+        .or(record.preflight_results.as_ref())?;
+    summaries
+        .iter()
+        .find(|summary| summary.criterion == criterion.text)
+        .map(|summary| summary.passed)
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -97,15 +124,33 @@ pub struct Proof {
 }
 
 impl Requirement {
-    pub(super) fn all<'a>(task: &'a OutlinedTask, report: &'a TaskReport) -> impl Iterator<Item = Self> + 'a {
+    pub(super) fn all<'a>(
+        task: &'a OutlinedTask,
+        report: &'a TaskReport,
+    ) -> impl Iterator<Item = Self> + 'a {
         task.requirements.iter().map(|(id, text)| {
-            let proving = task.criteria.iter().zip(&report.criteria).filter(|(it, _)| it.proves.contains(id));
+            let proving = task
+                .criteria
+                .iter()
+                .zip(&report.criteria)
+                .filter(|(it, _)| it.proves.contains(id));
             let criteria: Vec<Proof> = proving
-                .map(|(_, it)| Proof { address: it.address.clone(), text: it.text.clone(), verdict: it.verdict })
+                .map(|(_, it)| Proof {
+                    address: it.address.clone(),
+                    text: it.text.clone(),
+                    verdict: it.verdict,
+                })
                 .collect();
-            let is_met = !criteria.is_empty() && criteria.iter().all(|proof| proof.verdict.is_met());
+            let is_met =
+                !criteria.is_empty() && criteria.iter().all(|proof| proof.verdict.is_met());
             let proven = is_met && report.status.is_passed();
-            Self { task_id: task.id.clone(), id: id.clone(), text: text.clone(), proven, criteria }
+            Self {
+                task_id: task.id.clone(),
+                id: id.clone(),
+                text: text.clone(),
+                proven,
+                criteria,
+            }
         })
     }
 }

@@ -19,8 +19,8 @@ pub use totals::{Breakdown, Sum, Totals};
 
 use crate::gates::{CompletionResult, FinalSweep};
 use crate::state::{
-    CallRecord, Locks, Outline, ReviewLog, RunRecord, RunStatus, SignOff, Spend, Status, Stored, Tolerant,
-    UNCATEGORIZED,
+    CallRecord, Locks, Outline, ReviewLog, RunRecord, RunStatus, SignOff, Spend, Status, Stored,
+    Tolerant, UNCATEGORIZED,
 };
 use crate::{Prd, Project, Result, run};
 
@@ -113,45 +113,90 @@ pub struct Category {
 
 /// The report of `prd`'s latest run. Takes no lock, and needs neither the config nor the PRD to compile.
 pub fn read(project: &Project, prd: &Prd) -> Result<Report> {
-    let Stored { folder, record, mut outline, review_log } = Stored::read(project, prd)?;
+    let Stored {
+        folder,
+        record,
+        mut outline,
+        review_log,
+    } = Stored::read(project, prd)?;
     let config = project.compiler().config().config.unwrap_or_default();
     if outline.prd_hash.is_empty() {
         outline.default_max_attempts = config.defaults.max_attempts;
         outline.stall_attempts = config.reason.stall_attempts;
     }
     let mut report = Report::new(&record, &outline, &review_log, &config.roles.executor);
-    let now = project.compile(prd.clone()).ok().map(|it| Outline::new(&it.plan, &it.prd_hash()));
+    let now = project
+        .compile(prd.clone())
+        .ok()
+        .map(|it| Outline::new(&it.plan, &it.prd_hash()));
     if let Some(changes) = now.and_then(|now| run::plan_changes(&folder, &record, &now)) {
-        report.tasks.iter_mut().for_each(|task| task.edited_since_run = changes.touch(&task.id));
+        report
+            .tasks
+            .iter_mut()
+            .for_each(|task| task.edited_since_run = changes.touch(&task.id));
     }
     let is_running = Locks::of(project).is_running(&folder);
-    Ok(if is_running { Report { status: RunStatus::Running, ended_at: None, ..report } } else { report })
+    Ok(if is_running {
+        Report {
+            status: RunStatus::Running,
+            ended_at: None,
+            ..report
+        }
+    } else {
+        report
+    })
 }
 
 impl Report {
     /// `executor` stands in for the provider of attempts that do not name theirs.
-    pub(crate) fn new(record: &RunRecord, outline: &Outline, review_log: &ReviewLog, executor: &str) -> Self {
-        let tasks: Vec<TaskReport> =
-            outline.tasks.iter().map(|task| TaskReport::new(task, outline, record, review_log)).collect();
-        let is_stuck = |task: &&TaskReport| matches!(task.status, Status::Failed | Status::BlockedByDependency);
+    pub(crate) fn new(
+        record: &RunRecord,
+        outline: &Outline,
+        review_log: &ReviewLog,
+        executor: &str,
+    ) -> Self {
+        let tasks: Vec<TaskReport> = outline
+            .tasks
+            .iter()
+            .map(|task| TaskReport::new(task, outline, record, review_log))
+            .collect();
+        let is_stuck = |task: &&TaskReport| {
+            matches!(task.status, Status::Failed | Status::BlockedByDependency)
+        };
         let stalled = tasks.iter().filter(is_stuck).map(|task| Stalled {
             id: task.id.clone(),
-            reason: task.reason.clone().unwrap_or_else(|| task.status.as_str().to_owned()),
+            reason: task
+                .reason
+                .clone()
+                .unwrap_or_else(|| task.status.as_str().to_owned()),
         });
         let fingerprint_stalls = record.tasks.iter().filter_map(|(id, task)| {
-            let (fingerprint, repeat_count) = task.failure_runs().max_by_key(|(_, length)| *length)?;
-            let stall = FingerprintStall { task_id: id.clone(), fingerprint: fingerprint?.to_owned(), repeat_count };
+            let (fingerprint, repeat_count) =
+                task.failure_runs().max_by_key(|(_, length)| *length)?;
+            let stall = FingerprintStall {
+                task_id: id.clone(),
+                fingerprint: fingerprint?.to_owned(),
+                repeat_count,
+            };
             (repeat_count >= outline.stall_attempts.max(2) as usize).then_some(stall)
         });
-        let mut sign_offs: Vec<SignOff> =
-            tasks.iter().flat_map(|task| &task.criteria).filter_map(|criterion| criterion.sign_off.clone()).collect();
+        let mut sign_offs: Vec<SignOff> = tasks
+            .iter()
+            .flat_map(|task| &task.criteria)
+            .filter_map(|criterion| criterion.sign_off.clone())
+            .collect();
         sign_offs.sort_by_key(|sign_off| sign_off.signed_at);
         Self {
             report_schema_version: SCHEMA_VERSION,
             generated_at: Timestamp::now(),
             prd_path: record.prd_path.clone(),
             prd_hash: record.prd_hash.clone(),
-            title: if outline.title.is_empty() { &record.prd_path } else { &outline.title }.clone(),
+            title: if outline.title.is_empty() {
+                &record.prd_path
+            } else {
+                &outline.title
+            }
+            .clone(),
             status: RunStatus::of(record),
             started_at: record.started_at,
             ended_at: Some(record.last_updated),
@@ -165,7 +210,12 @@ impl Report {
             out_of_tree: out_of_tree(record),
             structural_verdicts: structural::verdicts(record),
             fingerprint_stalls: fingerprint_stalls.collect(),
-            requirements: outline.tasks.iter().zip(&tasks).flat_map(|(task, it)| Requirement::all(task, it)).collect(),
+            requirements: outline
+                .tasks
+                .iter()
+                .zip(&tasks)
+                .flat_map(|(task, it)| Requirement::all(task, it))
+                .collect(),
             advice: AdviceReport::new(record),
             sign_offs,
             review_log_fault: review_log.fault.clone(),
@@ -175,8 +225,10 @@ impl Report {
 }
 
 fn out_of_tree(record: &RunRecord) -> Vec<OutOfTree> {
-    let attempts =
-        record.tasks.iter().flat_map(|(id, task)| task.iterations.iter().map(move |iteration| (id, iteration)));
+    let attempts = record
+        .tasks
+        .iter()
+        .flat_map(|(id, task)| task.iterations.iter().map(move |iteration| (id, iteration)));
     let all = attempts.map(|(id, iteration)| OutOfTree {
         task_id: id.clone(),
         attempt: iteration.attempt,
@@ -194,9 +246,10 @@ fn hotspots(record: &RunRecord) -> Vec<Hotspot> {
             .flat_map(|iteration| &iteration.findings.criteria_results)
             .filter(|result| !result.passed)
         {
-            let hotspot = by_hint
-                .entry(&result.hint)
-                .or_insert_with(|| Hotspot { hint: result.hint.clone(), ..Hotspot::default() });
+            let hotspot = by_hint.entry(&result.hint).or_insert_with(|| Hotspot {
+                hint: result.hint.clone(),
+                ..Hotspot::default()
+            });
             hotspot.failure_count += 1;
             if hotspot.task_ids.last() != Some(id) {
                 hotspot.task_ids.push(id.clone());
@@ -210,30 +263,48 @@ fn hotspots(record: &RunRecord) -> Vec<Hotspot> {
 fn model_usage(record: &RunRecord, executor: &str) -> Vec<ModelUsage> {
     let mut by_model: IndexMap<(&str, &str), (usize, Vec<&Spend>)> = IndexMap::new();
     for iteration in record.iterations() {
-        let (count, spends) =
-            by_model.entry((iteration.provider.as_deref().unwrap_or(executor), &iteration.model)).or_default();
+        let (count, spends) = by_model
+            .entry((
+                iteration.provider.as_deref().unwrap_or(executor),
+                &iteration.model,
+            ))
+            .or_default();
         *count += 1;
         spends.push(&iteration.spend);
     }
-    for CallRecord { provider, model, spend, .. } in record.uncounted_calls.iter().chain(&record.side_calls) {
+    for CallRecord {
+        provider,
+        model,
+        spend,
+        ..
+    } in record.uncounted_calls.iter().chain(&record.side_calls)
+    {
         by_model.entry((provider, model)).or_default().1.push(spend);
     }
-    let usage = by_model.into_iter().map(|((provider, model), (iteration_count, spends))| ModelUsage {
-        provider: provider.to_owned(),
-        model: model.to_owned(),
-        iteration_count,
-        sum: Sum::of(spends),
-    });
+    let usage =
+        by_model.into_iter().map(
+            |((provider, model), (iteration_count, spends))| ModelUsage {
+                provider: provider.to_owned(),
+                model: model.to_owned(),
+                iteration_count,
+                sum: Sum::of(spends),
+            },
+        );
     usage.collect()
 }
 
 fn categories(tasks: &[TaskReport]) -> Option<Vec<Category>> {
     let mut by_name: IndexMap<&str, Vec<&TaskReport>> = IndexMap::new();
-    tasks.iter().for_each(|task| by_name.entry(&task.category).or_default().push(task));
+    tasks
+        .iter()
+        .for_each(|task| by_name.entry(&task.category).or_default().push(task));
     let categories = by_name.iter().map(|(name, tasks)| Category {
         name: (*name).to_owned(),
         task_ids: tasks.iter().map(|task| task.id.clone()).collect(),
         passed: tasks.iter().filter(|task| task.status.is_passed()).count(),
     });
-    by_name.keys().any(|name| *name != UNCATEGORIZED).then(|| categories.collect())
+    by_name
+        .keys()
+        .any(|name| *name != UNCATEGORIZED)
+        .then(|| categories.collect())
 }

@@ -20,14 +20,39 @@ pub struct StructuralVerdict {
 
 pub(super) fn verdicts(record: &RunRecord) -> Vec<StructuralVerdict> {
     let mut all = Vec::new();
-    for (id, findings) in record.tasks.iter().filter_map(|(id, task)| Some((id, task.latest_findings()?))) {
+    for (id, findings) in record
+        .tasks
+        .iter()
+        .filter_map(|(id, task)| Some((id, task.latest_findings()?)))
+    {
         let verdict = |result: &HintResult, standing| {
-            let (task_id, hint, failure_reason) = (id.clone(), result.hint.clone(), result.failure_reason.clone());
+            let (task_id, hint, failure_reason) = (
+                id.clone(),
+                result.hint.clone(),
+                result.failure_reason.clone(),
+            );
             let finding = *result.structural.clone()?;
-            Some(StructuralVerdict { task_id, hint, standing, passed: result.passed, failure_reason, finding })
+            Some(StructuralVerdict {
+                task_id,
+                hint,
+                standing,
+                passed: result.passed,
+                failure_reason,
+                finding,
+            })
         };
-        all.extend(findings.criteria_results.iter().filter_map(|result| verdict(result, false)));
-        all.extend(findings.standing_results.iter().filter_map(|result| verdict(result, true)));
+        all.extend(
+            findings
+                .criteria_results
+                .iter()
+                .filter_map(|result| verdict(result, false)),
+        );
+        all.extend(
+            findings
+                .standing_results
+                .iter()
+                .filter_map(|result| verdict(result, true)),
+        );
     }
     all
 }

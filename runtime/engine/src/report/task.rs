@@ -82,10 +82,18 @@ pub struct GateReport {
 
 impl GateReport {
     fn new(findings: &Findings) -> Self {
-        let modified = findings.criteria_results.iter().filter(|result| result.evidence_modified == Some(true));
+        let modified = findings
+            .criteria_results
+            .iter()
+            .filter(|result| result.evidence_modified == Some(true));
         Self {
             frozen_violations: findings.frozen_violations.clone(),
-            failed_standing_rules: findings.standing_results.iter().filter(|result| !result.passed).cloned().collect(),
+            failed_standing_rules: findings
+                .standing_results
+                .iter()
+                .filter(|result| !result.passed)
+                .cloned()
+                .collect(),
             coverage: Option::clone(&findings.coverage),
             clean_room: Option::clone(&findings.clean_room),
             merge: findings.merge.clone(),
@@ -129,17 +137,36 @@ pub struct FailedCriterion {
 }
 
 impl TaskReport {
-    pub(super) fn new(task: &OutlinedTask, outline: &Outline, run: &RunRecord, review_log: &ReviewLog) -> Self {
+    pub(super) fn new(
+        task: &OutlinedTask,
+        outline: &Outline,
+        run: &RunRecord,
+        review_log: &ReviewLog,
+    ) -> Self {
         let untouched = TaskRecord::default();
         let record = run.tasks.get(&task.id).map_or(&untouched, |record| record);
-        let iterations: Vec<AttemptReport> =
-            record.iterations.iter().map(|iteration| AttemptReport::new(task, iteration)).collect();
+        let iterations: Vec<AttemptReport> = record
+            .iterations
+            .iter()
+            .map(|iteration| AttemptReport::new(task, iteration))
+            .collect();
         let latest = iterations.last();
         let criteria_total = task.criteria.len();
-        let outside = record.iterations.iter().flat_map(|it| it.findings.out_of_tree_refs.iter().cloned());
-        let green_before_work: Vec<String> =
-            record.preflight_results.iter().flatten().filter(|it| it.passed).map(|it| it.criterion.clone()).collect();
-        let uncounted = run.uncounted_calls.iter().filter(|call| call.task_id.as_ref() == Some(&task.id));
+        let outside = record
+            .iterations
+            .iter()
+            .flat_map(|it| it.findings.out_of_tree_refs.iter().cloned());
+        let green_before_work: Vec<String> = record
+            .preflight_results
+            .iter()
+            .flatten()
+            .filter(|it| it.passed)
+            .map(|it| it.criterion.clone())
+            .collect();
+        let uncounted = run
+            .uncounted_calls
+            .iter()
+            .filter(|call| call.task_id.as_ref() == Some(&task.id));
         let criteria = CriterionReport::all(task, record, run, review_log);
         let regressed = run.regressions(&task.id).next().is_some();
         Self {
@@ -153,20 +180,32 @@ impl TaskReport {
             max_attempts: task.max_attempts.unwrap_or(outline.default_max_attempts),
             wall_clock_ms: iterations.iter().map(AttemptReport::milliseconds).sum(),
             criteria_passed_final: match latest {
-                _ if regressed => criteria.iter().filter(|criterion| criterion.verdict != Verdict::Failed).count(),
+                _ if regressed => criteria
+                    .iter()
+                    .filter(|criterion| criterion.verdict != Verdict::Failed)
+                    .count(),
                 _ if record.status.is_passed() => criteria_total,
                 Some(attempt) if record.attempts > 0 => attempt.criteria_passed,
                 _ => green_before_work.len(),
             },
             criteria_total,
-            sum: Sum::of(record.iterations.iter().map(|it| &it.spend).chain(uncounted.map(|call| &call.spend))),
+            sum: Sum::of(
+                record
+                    .iterations
+                    .iter()
+                    .map(|it| &it.spend)
+                    .chain(uncounted.map(|call| &call.spend)),
+            ),
             criteria,
             iterations,
             passed_at_preflight: record.status.is_passed() && !record.was_worked_on(),
             regressed,
             edited_since_run: false,
             green_before_work,
-            gates: record.latest_findings().map(GateReport::new).unwrap_or_default(),
+            gates: record
+                .latest_findings()
+                .map(GateReport::new)
+                .unwrap_or_default(),
             out_of_tree_refs: outside.collect::<IndexSet<_>>().into_iter().collect(),
             healed_from: record.healed_from.clone(),
             unmerged_patch: record.unmerged.patch.clone(),
@@ -178,7 +217,9 @@ impl TaskReport {
 
     /// Whether `criterion`, one of this task's, is waiting for a person.
     pub fn awaits(&self, criterion: &CriterionReport) -> bool {
-        self.status == Status::PassedPendingReview && !self.regressed && criterion.verdict == Verdict::Unsigned
+        self.status == Status::PassedPendingReview
+            && !self.regressed
+            && criterion.verdict == Verdict::Unsigned
     }
 
     /// What a reviewer should look at, as a remark on the task and the paths or hints that it concerns.
@@ -195,21 +236,40 @@ impl TaskReport {
 
 impl AttemptReport {
     pub fn milliseconds(&self) -> u64 {
-        self.ended_at.map_or(0, |end| self.started_at.duration_until(end).as_millis().max(0) as u64)
+        self.ended_at.map_or(0, |end| {
+            self.started_at.duration_until(end).as_millis().max(0) as u64
+        })
     }
 
     fn new(task: &OutlinedTask, iteration: &Iteration) -> Self {
         let criteria = by_criterion(task, &iteration.findings.criteria_results);
-        let criteria_passed = criteria.iter().filter(|(_, results)| results.iter().all(|result| result.passed)).count();
+        let criteria_passed = criteria
+            .iter()
+            .filter(|(_, results)| results.iter().all(|result| result.passed))
+            .count();
         let failed_criteria: Vec<FailedCriterion> = criteria
             .iter()
             .flat_map(|(text, results)| {
-                results.iter().filter(|result| !result.passed).map(move |result| (text, result))
+                results
+                    .iter()
+                    .filter(|result| !result.passed)
+                    .map(move |result| (text, result))
             })
-            .map(|(text, result)| FailedCriterion { criterion: (*text).to_owned(), result: result.clone() })
+            .map(|(text, result)| FailedCriterion {
+                criterion: (*text).to_owned(),
+                result: result.clone(),
+            })
             .collect();
-        let timed_out = if iteration.timed_out { "; the agent timed out" } else { "" };
-        let gates: String = iteration.findings.red_gates().map(|name| format!("; red: {name}")).collect();
+        let timed_out = if iteration.timed_out {
+            "; the agent timed out"
+        } else {
+            ""
+        };
+        let gates: String = iteration
+            .findings
+            .red_gates()
+            .map(|name| format!("; red: {name}"))
+            .collect();
         Self {
             attempt: iteration.attempt,
             started_at: iteration.started_at,
@@ -219,8 +279,14 @@ impl AttemptReport {
             passed: iteration.findings.is_green(),
             criteria_passed,
             criteria_total: criteria.len(),
-            failed_hints: failed_criteria.iter().map(|failed| failed.result.hint.clone()).collect(),
-            summary: format!("{criteria_passed} of {} criteria passed{gates}{timed_out}", criteria.len()),
+            failed_hints: failed_criteria
+                .iter()
+                .map(|failed| failed.result.hint.clone())
+                .collect(),
+            summary: format!(
+                "{criteria_passed} of {} criteria passed{gates}{timed_out}",
+                criteria.len()
+            ),
             failed_criteria,
             gates: GateReport::new(&iteration.findings),
         }
@@ -228,12 +294,28 @@ impl AttemptReport {
 }
 
 /// Results are stored per hint. If the task has changed since, each hint has to stand for a criterion.
-fn by_criterion<'a>(task: &'a OutlinedTask, mut results: &'a [HintResult]) -> Vec<(&'a str, &'a [HintResult])> {
-    if !task.criteria.iter().flat_map(|criterion| &criterion.hints).eq(results.iter().map(|result| &result.hint)) {
-        return results.chunks(1).map(|one| (one[0].hint.as_str(), one)).collect();
+fn by_criterion<'a>(
+    task: &'a OutlinedTask,
+    mut results: &'a [HintResult],
+) -> Vec<(&'a str, &'a [HintResult])> {
+    if !task
+        .criteria
+        .iter()
+        .flat_map(|criterion| &criterion.hints)
+        .eq(results.iter().map(|result| &result.hint))
+    {
+        return results
+            .chunks(1)
+            .map(|one| (one[0].hint.as_str(), one))
+            .collect();
     }
     task.criteria
         .iter()
-        .filter_map(|criterion| Some((criterion.text.as_str(), results.split_off(..criterion.hints.len())?)))
+        .filter_map(|criterion| {
+            Some((
+                criterion.text.as_str(),
+                results.split_off(..criterion.hints.len())?,
+            ))
+        })
         .collect()
 }

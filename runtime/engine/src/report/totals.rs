@@ -22,10 +22,16 @@ impl Sum {
     pub(crate) fn of<'a>(spends: impl IntoIterator<Item = &'a Spend>) -> Self {
         let spends: Vec<&Spend> = spends.into_iter().collect();
         let tokens = |field: fn(&Spend) -> Option<u64>| {
-            spends.iter().filter_map(|spend| field(spend)).reduce(u64::saturating_add)
+            spends
+                .iter()
+                .filter_map(|spend| field(spend))
+                .reduce(u64::saturating_add)
         };
         let amount = |field: fn(&Spend) -> Option<f64>| {
-            spends.iter().filter_map(|spend| field(spend)).reduce(|sum, part| sum + part)
+            spends
+                .iter()
+                .filter_map(|spend| field(spend))
+                .reduce(|sum, part| sum + part)
         };
         Self {
             tokens_in: tokens(|spend| spend.tokens_in),
@@ -33,7 +39,9 @@ impl Sum {
             premium_requests: amount(|spend| spend.premium_requests).map(Spend::round),
             cost_usd_est: amount(|spend| spend.cost_usd_est).map(Spend::round),
             partial: spends.iter().any(|spend| spend.cost_usd_est.is_none()),
-            tokens_partial: spends.iter().any(|spend| spend.tokens_in.is_none() || spend.tokens_out.is_none()),
+            tokens_partial: spends
+                .iter()
+                .any(|spend| spend.tokens_in.is_none() || spend.tokens_out.is_none()),
         }
     }
 }
@@ -72,7 +80,12 @@ impl Totals {
             failed: count(Status::Failed),
             blocked_by_dependency: count(Status::BlockedByDependency),
             wall_clock_ms: tasks.iter().map(|task| task.wall_clock_ms).sum(),
-            sum: Sum::of(executor().chain(transient()).chain(side_calls()).chain(open)),
+            sum: Sum::of(
+                executor()
+                    .chain(transient())
+                    .chain(side_calls())
+                    .chain(open),
+            ),
             breakdown: Breakdown {
                 executor: Sum::of(executor()),
                 transient: Sum::of(transient()),

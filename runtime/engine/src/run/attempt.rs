@@ -28,7 +28,12 @@ impl Run<'_> {
         let before = self.record_of(task);
         let (attempt, max_attempts) = (before.attempts + 1, self.plan.max_attempts(task));
         let model = self.plan.model(task).unwrap_or_default();
-        self.emit(Event::AttemptStarted { task, attempt, of: max_attempts, model });
+        self.emit(Event::AttemptStarted {
+            task,
+            attempt,
+            of: max_attempts,
+            model,
+        });
 
         let was_green = stint.findings.is_green();
         let feedback = self.feedback(stint, &before);
@@ -37,7 +42,15 @@ impl Run<'_> {
         self.count_uses(task, attempt, &feedback.lessons);
         self.verify(stint, attempt, &call.stem).or_else(|stop| {
             let is_signal = matches!(stop.cause, Cause::Interrupted | Cause::Terminated);
-            self.file_as_uncounted(&call.stem, &call.spend, if is_signal { "interrupted" } else { "not-judged" })?;
+            self.file_as_uncounted(
+                &call.stem,
+                &call.spend,
+                if is_signal {
+                    "interrupted"
+                } else {
+                    "not-judged"
+                },
+            )?;
             Err(stop)
         })?;
 
@@ -49,14 +62,27 @@ impl Run<'_> {
         };
         if refusal.is_some() && before.unmerged.refused_calls == 0 {
             self.refund_attempt();
-            self.emit(Event::Note("It goes again on the tree as it is now. This uses no attempt."));
+            self.emit(Event::Note(
+                "It goes again on the tree as it is now. This uses no attempt.",
+            ));
             let also = |record: &mut RunRecord| note_refusal(record.task_mut(&task.id));
-            return self.file_as_uncounted_and(&call.stem, &call.spend, "merge-refused", also).map(|()| true);
+            return self
+                .file_as_uncounted_and(&call.stem, &call.spend, "merge-refused", also)
+                .map(|()| true);
         }
 
         let iteration = self.iteration(attempt, model, &call, &stint.findings);
-        let blocked = call.outcome.reply.as_deref().and_then(prompt::blocked_reason);
-        let blocked = blocked.map(|reason| format!("the agent is blocked: {}", last_bytes(reason, MESSAGE_BYTES)));
+        let blocked = call
+            .outcome
+            .reply
+            .as_deref()
+            .and_then(prompt::blocked_reason);
+        let blocked = blocked.map(|reason| {
+            format!(
+                "the agent is blocked: {}",
+                last_bytes(reason, MESSAGE_BYTES)
+            )
+        });
         let trouble = blocked.clone().or_else(|| match call.ending {
             Ending::Exited(0) if call.outcome.failure.is_none() => None,
             _ => Some("the agent's call did not end well".to_owned()),
@@ -72,7 +98,9 @@ impl Run<'_> {
             match blocked.filter(|_| attempt > 1) {
                 _ if is_green => {
                     task::pass(task, &self.store.review_log, record);
-                    let doubt = |trouble| format!("its checks were green before the attempt, and {trouble}");
+                    let doubt = |trouble| {
+                        format!("its checks were green before the attempt, and {trouble}")
+                    };
                     record.reason = trouble.filter(|_| was_green).map(doubt);
                 }
                 Some(reason) => task::fail(record, Some(reason)),
@@ -85,14 +113,28 @@ impl Run<'_> {
         if let Some((Some(fingerprint), repeat_count)) = after.failure_runs().last()
             && repeat_count >= self.config.reason.stall_attempts as usize
         {
-            self.emit(Event::TaskStalled { task, attempt, fingerprint, repeat_count });
+            self.emit(Event::TaskStalled {
+                task,
+                attempt,
+                fingerprint,
+                repeat_count,
+            });
         }
         Ok(after.status != Status::InProgress || refusal.is_some())
     }
 
     fn feedback<'f>(&self, stint: &'f Stint, record: &'f TaskRecord) -> Feedback<'f> {
-        let Stint { findings, violations, site, intact, .. } = stint;
-        let restoring = || self.frozen_guard.restoring_command(violations, site, intact.as_ref());
+        let Stint {
+            findings,
+            violations,
+            site,
+            intact,
+            ..
+        } = stint;
+        let restoring = || {
+            self.frozen_guard
+                .restoring_command(violations, site, intact.as_ref())
+        };
         let red = (record.was_worked_on() && !findings.is_green()).then_some(findings);
         Feedback {
             findings: red,
@@ -111,13 +153,26 @@ impl Run<'_> {
         let before = stint.tree.clone();
         stint.site.start_witnessing()?;
         self.judge(stint, Some(attempt), true)?;
-        if let (Some(trees), Some(before), Some(after)) = (stint.site.trees(), before, &stint.tree) {
-            stem.save_patch(trees, &trees.comparable(&before, after).map_err(Error::without_baseline)?, after)?;
+        if let (Some(trees), Some(before), Some(after)) = (stint.site.trees(), before, &stint.tree)
+        {
+            stem.save_patch(
+                trees,
+                &trees
+                    .comparable(&before, after)
+                    .map_err(Error::without_baseline)?,
+                after,
+            )?;
         }
         self.merge(stint, true)
     }
 
-    fn iteration(&self, attempt: u32, model: &str, call: &OpenCall, findings: &Findings) -> Iteration {
+    fn iteration(
+        &self,
+        attempt: u32,
+        model: &str,
+        call: &OpenCall,
+        findings: &Findings,
+    ) -> Iteration {
         let mut iteration = Iteration {
             attempt,
             started_at: call.started_at,

@@ -20,8 +20,14 @@ pub(super) struct Budget {
 impl Budget {
     pub(super) fn new(config: &Config, options: &Options) -> Self {
         Self {
-            max_attempts: options.max_iterations.or(config.defaults.max_total_iterations).filter(|&limit| limit > 0),
-            max_usd: options.max_cost_usd.or(config.defaults.max_cost_usd).filter(|&limit| limit > 0.0),
+            max_attempts: options
+                .max_iterations
+                .or(config.defaults.max_total_iterations)
+                .filter(|&limit| limit > 0),
+            max_usd: options
+                .max_cost_usd
+                .or(config.defaults.max_cost_usd)
+                .filter(|&limit| limit > 0.0),
             attempts: Mutex::default(),
             reasoner_calls: Mutex::default(),
             usd: Mutex::default(),
@@ -33,7 +39,10 @@ impl Run<'_> {
     pub(super) fn claim_attempt(&self) -> Result<()> {
         let mut used = locked(&self.budget.attempts);
         if self.budget.max_attempts.is_some_and(|limit| *used >= limit) {
-            return Err(spent(format!("the budget of {} is spent", counted(*used as usize, "attempt"))));
+            return Err(spent(format!(
+                "the budget of {} is spent",
+                counted(*used as usize, "attempt")
+            )));
         }
         *used += 1;
         Ok(())
@@ -46,7 +55,8 @@ impl Run<'_> {
     /// Whether the reasoner may be called once more.
     pub(super) fn claim_reasoner_call(&self) -> bool {
         let mut used = locked(&self.budget.reasoner_calls);
-        let may_call = *used < self.config.reason.max_reasoner_calls_per_run && self.check_funds().is_ok();
+        let may_call =
+            *used < self.config.reason.max_reasoner_calls_per_run && self.check_funds().is_ok();
         *used += u32::from(may_call);
         may_call
     }
@@ -54,7 +64,9 @@ impl Run<'_> {
     pub(super) fn check_funds(&self) -> Result<()> {
         let used = *locked(&self.budget.usd);
         match self.budget.max_usd.filter(|&limit| used >= limit) {
-            Some(limit) => Err(spent(format!("the budget of ${limit} is spent (about ${used:.4} so far)"))),
+            Some(limit) => Err(spent(format!(
+                "the budget of ${limit} is spent (about ${used:.4} so far)"
+            ))),
             None => Ok(()),
         }
     }
@@ -67,12 +79,18 @@ impl Run<'_> {
         } else if was_answered && self.budget.max_usd.is_some() && self.is_first("unpriced") {
             let help = match spend.tokens_in {
                 Some(_) => {
-                    format!("give its prices under `[pricing.\"{model}\"]`, or limit the run with `--max-iterations`")
+                    format!(
+                        "give its prices under `[pricing.\"{model}\"]`, or limit the run with `--max-iterations`"
+                    )
                 }
-                None => "the agent reports no usage; limit the run with `--max-iterations`".to_owned(),
+                None => {
+                    "the agent reports no usage; limit the run with `--max-iterations`".to_owned()
+                }
             };
             self.warn(
-                &format!("the cost of a call to `{model}` is unknown, so the cost budget cannot count it"),
+                &format!(
+                    "the cost of a call to `{model}` is unknown, so the cost budget cannot count it"
+                ),
                 &help,
             );
         }
@@ -80,5 +98,9 @@ impl Run<'_> {
 }
 
 fn spent(message: String) -> Error {
-    Error::new(Cause::BudgetSpent, message, "run again to go on; each run has a budget of its own")
+    Error::new(
+        Cause::BudgetSpent,
+        message,
+        "run again to go on; each run has a budget of its own",
+    )
 }

@@ -49,14 +49,32 @@ impl OpenCall {
 }
 
 fn close(record: &mut RunRecord, stem: &Stem, spend: &Spend) -> CallRecord {
-    let open = record.open_calls.extract_if(.., |call| call.transcript.as_ref() == Some(&stem.relative)).last();
-    CallRecord { spend: spend.clone(), ..open.unwrap_or_default() }
+    let open = record
+        .open_calls
+        .extract_if(.., |call| call.transcript.as_ref() == Some(&stem.relative))
+        .last();
+    CallRecord {
+        spend: spend.clone(),
+        ..open.unwrap_or_default()
+    }
 }
 
 impl Run<'_> {
     /// `also` changes the record in the write that opens the call.
-    pub(super) fn call(&self, request: Request, also: impl FnOnce(&mut RunRecord)) -> Result<OpenCall> {
-        let Request { provider, role, model, prompt, timeout, stem, site } = request;
+    pub(super) fn call(
+        &self,
+        request: Request,
+        also: impl FnOnce(&mut RunRecord),
+    ) -> Result<OpenCall> {
+        let Request {
+            provider,
+            role,
+            model,
+            prompt,
+            timeout,
+            stem,
+            site,
+        } = request;
         let workspace = &site.workspace;
         let (task_id, attempt) = role.subject();
         self.save(|record| {
@@ -74,7 +92,10 @@ impl Run<'_> {
 
         let started_at = Timestamp::now();
         let mut files = stem.create(prompt)?;
-        let server = role.is_executor().then(|| self.server_for(workspace.root())).flatten();
+        let server = role
+            .is_executor()
+            .then(|| self.server_for(workspace.root()))
+            .flatten();
         let call = Call {
             provider,
             model,
@@ -104,10 +125,20 @@ impl Run<'_> {
         }
         let spend = Spend::of(self.config, provider.kind, model, &outcome);
         self.charge(model, &spend, outcome.failure.is_none());
-        if let Some(key) = outcome.billed_key.as_ref().filter(|_| self.is_first("billing")) {
-            self.emit(Event::Note(&format!("{} bills the API key in {key}, not a subscription.", provider.cli)));
+        if let Some(key) = outcome
+            .billed_key
+            .as_ref()
+            .filter(|_| self.is_first("billing"))
+        {
+            self.emit(Event::Note(&format!(
+                "{} bills the API key in {key}, not a subscription.",
+                provider.cli
+            )));
         }
-        let (stdout_bytes, stderr_bytes) = (files.transcript.stdout.size(), files.transcript.stderr.size());
+        let (stdout_bytes, stderr_bytes) = (
+            files.transcript.stdout.size(),
+            files.transcript.stderr.size(),
+        );
         Ok(OpenCall {
             stem,
             started_at,
@@ -157,13 +188,20 @@ impl Run<'_> {
     /// Books the calls that a crash cut off, at the usage that their transcripts show.
     pub(super) fn settle_calls_cut_off(&self) -> Result<()> {
         for call in self.store.read(|record| record.open_calls.clone()) {
-            let Some(stem) = call.transcript.as_deref().and_then(|path| Stem::stored(&self.store.folder, path)) else {
+            let Some(stem) = call
+                .transcript
+                .as_deref()
+                .and_then(|path| Stem::stored(&self.store.folder, path))
+            else {
                 continue;
             };
-            let kind =
-                self.config.providers.get(&call.provider).map_or(ProviderKind::Command, |provider| provider.kind);
-            let outcome =
-                File::open(stem.file("out")).and_then(|file| zurdo_providers::replay(kind, file, &mut |_| {}));
+            let kind = self
+                .config
+                .providers
+                .get(&call.provider)
+                .map_or(ProviderKind::Command, |provider| provider.kind);
+            let outcome = File::open(stem.file("out"))
+                .and_then(|file| zurdo_providers::replay(kind, file, &mut |_| {}));
             let spend = Spend::of(self.config, kind, &call.model, &outcome.unwrap_or_default());
             if !stem.is_taken() {
                 // It never started.
@@ -181,11 +219,16 @@ impl Run<'_> {
     pub(super) fn warn_if_not_understood(&self, call: &OpenCall, topic: &'static str) {
         let provider = self.config.executor();
         let has_ended = matches!(call.ending, Ending::Exited(_) | Ending::Dismissed);
-        if let Some(problem) =
-            call.outcome.why_no_reply().filter(|_| has_ended && provider.kind != ProviderKind::Command)
+        if let Some(problem) = call
+            .outcome
+            .why_no_reply()
+            .filter(|_| has_ended && provider.kind != ProviderKind::Command)
             && self.is_first(topic)
         {
-            self.warn(&format!("`{}` {problem}", provider.cli), provider_errors::NOT_UNDERSTOOD);
+            self.warn(
+                &format!("`{}` {problem}", provider.cli),
+                provider_errors::NOT_UNDERSTOOD,
+            );
         }
     }
 }

@@ -46,7 +46,10 @@ impl FrozenGuard {
                     Ledger::discard(&path)?;
                     continue;
                 }
-                let message = format!("cannot tell whether frozen files are intact: {} is damaged", path.display());
+                let message = format!(
+                    "cannot tell whether frozen files are intact: {} is damaged",
+                    path.display()
+                );
                 return Err(Error::new(
                     Cause::FrozenUnrestored,
                     message,
@@ -60,24 +63,42 @@ impl FrozenGuard {
             if violations.is_empty() || accept {
                 guard.ledger.strike(&entry.slug, entry.task_id.as_deref());
                 guard.accepted.extend(violations);
-            } else if entry.is_settled && entry.slug == folder.slug() && entry.task_id.as_deref().is_some_and(&goes_on)
+            } else if entry.is_settled
+                && entry.slug == folder.slug()
+                && entry.task_id.as_deref().is_some_and(&goes_on)
             {
                 locked(&guard.carried).push(entry);
             } else {
-                let since = entry.task_id.as_ref().map_or("the last run".to_owned(), |id| format!("the work on {id}"));
+                let since = entry
+                    .task_id
+                    .as_ref()
+                    .map_or("the last run".to_owned(), |id| format!("the work on {id}"));
                 let message = format!("frozen files are not as they were before {since}:");
-                return Err(guard.refusal(Cause::FrozenUnrestored, &message, &violations, site, entry.intact.as_ref()));
+                return Err(guard.refusal(
+                    Cause::FrozenUnrestored,
+                    &message,
+                    &violations,
+                    site,
+                    entry.intact.as_ref(),
+                ));
             }
         }
         Ok(guard)
     }
 
     pub(super) fn take_carried(&self, task: &TaskId) -> Option<LedgerEntry> {
-        locked(&self.carried).extract_if(.., |entry| entry.task_id.as_deref() == Some(task.as_str())).last()
+        locked(&self.carried)
+            .extract_if(.., |entry| entry.task_id.as_deref() == Some(task.as_str()))
+            .last()
     }
 
     /// Call before an agent, or code that one may have written, is let at the tree.
-    pub(super) fn arm(&self, site: &Site, task: Option<&TaskId>, intact: Option<&TreeId>) -> Result<()> {
+    pub(super) fn arm(
+        &self,
+        site: &Site,
+        task: Option<&TaskId>,
+        intact: Option<&TreeId>,
+    ) -> Result<()> {
         // A copy does not outlast its run, and work that is resumed in another is watched afresh.
         if site.copy.is_some() {
             return Ok(());
@@ -92,7 +113,12 @@ impl FrozenGuard {
     }
 
     /// Call when the work has stopped. Returns the violations that are still in the tree, which stay in the ledger.
-    pub(super) fn settle(&self, site: &Site, task: Option<&TaskId>, intact: Option<&TreeId>) -> Result<Vec<Violation>> {
+    pub(super) fn settle(
+        &self,
+        site: &Site,
+        task: Option<&TaskId>,
+        intact: Option<&TreeId>,
+    ) -> Result<Vec<Violation>> {
         let violations = site.violations();
         if violations.is_empty() {
             self.disarm(task);
@@ -104,7 +130,8 @@ impl FrozenGuard {
     }
 
     pub(super) fn disarm(&self, task: Option<&TaskId>) {
-        self.ledger.strike(&self.folder.slug(), task.map(TaskId::as_str));
+        self.ledger
+            .strike(&self.folder.slug(), task.map(TaskId::as_str));
     }
 
     /// Makes `violations` stand until their files are as `watch` expects them.
@@ -115,8 +142,18 @@ impl FrozenGuard {
         watch: &Watch,
         violations: &[Violation],
     ) -> Result<()> {
-        let (slug, task_id, watch) = (self.folder.slug(), task.map(TaskId::to_string), watch.narrowed_to(violations));
-        self.ledger.write(&LedgerEntry { slug, task_id, intact: intact.cloned(), is_settled: true, watch })
+        let (slug, task_id, watch) = (
+            self.folder.slug(),
+            task.map(TaskId::to_string),
+            watch.narrowed_to(violations),
+        );
+        self.ledger.write(&LedgerEntry {
+            slug,
+            task_id,
+            intact: intact.cloned(),
+            is_settled: true,
+            watch,
+        })
     }
 
     /// A command that puts back those of the files that git can see, if there are any.
@@ -127,15 +164,29 @@ impl FrozenGuard {
         intact: Option<&TreeId>,
     ) -> Option<String> {
         let (trees, now) = (site.trees()?, site.snapshot().ok()??);
-        let violation =
-            |path: &str| violations.binary_search_by(|it| it.path.as_str().cmp(path)).ok().map(|at| &violations[at]);
+        let violation = |path: &str| {
+            violations
+                .binary_search_by(|it| it.path.as_str().cmp(path))
+                .ok()
+                .map(|at| &violations[at])
+        };
         // A file that the snapshot lacks was ignored then, and must not be deleted for it.
         let restored = trees.revert(intact?, &now, |change| {
-            violation(&change.path).is_some_and(|it| it.is_creation() || change.kind != ChangeKind::Added)
+            violation(&change.path)
+                .is_some_and(|it| it.is_creation() || change.kind != ChangeKind::Added)
         });
-        let (restored, beside) = (restored.ok().filter(|tree| *tree != now)?, site.copy.as_ref().map(JobCopy::scratch));
-        let patch = self.folder.save_restoring_patch(beside, trees, &now, &restored).ok()?;
-        let patch = patch.strip_prefix(site.root()).unwrap_or(&patch).to_string_lossy();
+        let (restored, beside) = (
+            restored.ok().filter(|tree| *tree != now)?,
+            site.copy.as_ref().map(JobCopy::scratch),
+        );
+        let patch = self
+            .folder
+            .save_restoring_patch(beside, trees, &now, &restored)
+            .ok()?;
+        let patch = patch
+            .strip_prefix(site.root())
+            .unwrap_or(&patch)
+            .to_string_lossy();
         Some(format!("git apply {}", shlex::try_quote(&patch).ok()?))
     }
 
@@ -161,7 +212,13 @@ impl FrozenGuard {
 
 /// An indented line for each, after a line break.
 pub(super) fn listed(violations: &[Violation]) -> String {
-    let lines = violations.iter().take(VIOLATIONS_LISTED).map(|violation| format!("\n  {violation}"));
-    let more = violations.len().checked_sub(VIOLATIONS_LISTED + 1).map(|count| format!("\n  and {} more", count + 1));
+    let lines = violations
+        .iter()
+        .take(VIOLATIONS_LISTED)
+        .map(|violation| format!("\n  {violation}"));
+    let more = violations
+        .len()
+        .checked_sub(VIOLATIONS_LISTED + 1)
+        .map(|count| format!("\n  and {} more", count + 1));
     lines.chain(more).collect()
 }

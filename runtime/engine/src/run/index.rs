@@ -22,16 +22,22 @@ pub(super) fn repaired(
     observer: &dyn Observer,
 ) -> Result<Option<Arc<Lumen>>> {
     let rules = plan.standing().iter().map(|rule| &rule.hint);
-    let mut hints = plan.tasks().iter().flat_map(|task| task.hints()).chain(rules);
+    let mut hints = plan
+        .tasks()
+        .iter()
+        .flat_map(|task| task.hints())
+        .chain(rules);
     if !hints.any(|hint| matches!(hint.check, Check::Structural(_))) {
         return Ok(None);
     }
     observer.observe(&Event::Busy("repairing the code index"));
     // The ignore rules stay those of the first invocation, so that a new one cannot hide a caller.
     let earlier = baseline.indexed.take().filter(|_| !options.accept_changes);
-    let rules = earlier.unwrap_or_else(|| IgnoreRules::capture(project.workspace(), &[Area::EVERYTHING]));
+    let rules =
+        earlier.unwrap_or_else(|| IgnoreRules::capture(project.workspace(), &[Area::EVERYTHING]));
     baseline.indexed = Some(rules.clone());
-    let index = Lumen::shared(project.workspace(), structural::settings(&plan.config)).guarded(rules);
+    let index =
+        Lumen::shared(project.workspace(), structural::settings(&plan.config)).guarded(rules);
     index.read(interrupts, |_| ())?;
     vela::wake(project, &plan.config);
     Ok(Some(Arc::new(index)))

@@ -35,18 +35,32 @@ impl Run<'_> {
         if lessons.is_empty() {
             return;
         }
-        let injections = lessons.iter().map(|(path, _)| Injection { attempt, path: path.clone() });
-        self.store.stage(|record| record.task_mut(&task.id).advice.lessons_injected.extend(injections));
-        if let Err(error) = Usage::count(self.project, lessons.iter().map(|(path, _)| path.as_str())) {
+        let injections = lessons.iter().map(|(path, _)| Injection {
+            attempt,
+            path: path.clone(),
+        });
+        self.store.stage(|record| {
+            record
+                .task_mut(&task.id)
+                .advice
+                .lessons_injected
+                .extend(injections)
+        });
+        if let Err(error) =
+            Usage::count(self.project, lessons.iter().map(|(path, _)| path.as_str()))
+        {
             self.warn(&error.message, "only the ranking of lessons depends on it");
         }
     }
 
     /// For a task that has just passed.
     pub(super) fn learn_from_recovery(&self, stint: &Stint) {
-        let (task, record, settings) = (stint.task, self.record_of(stint.task), &self.config.reason);
-        let (Some(stalled), Some(passed)) = (record.latest_stall(settings.stall_attempts), record.iterations.last())
-        else {
+        let (task, record, settings) =
+            (stint.task, self.record_of(stint.task), &self.config.reason);
+        let (Some(stalled), Some(passed)) = (
+            record.latest_stall(settings.stall_attempts),
+            record.iterations.last(),
+        ) else {
             return;
         };
         let cue = Cue::of(&lessons::what_failed(self.plan, task, &stalled.findings));
@@ -57,15 +71,21 @@ impl Run<'_> {
         let mut case = self.case(stint, &record, stalled, &self.steps_of(passed));
         case["diagnosis"] = json!(record.diagnoses().rev().find_map(|it| it.opinion.as_ref()));
         case["message"] = json!(passed.agent_message);
-        case["patch"] = json!(String::from_utf8_lossy(&files::read_regular(&patch, PATCH_BYTES).unwrap_or_default()));
+        case["patch"] = json!(String::from_utf8_lossy(
+            &files::read_regular(&patch, PATCH_BYTES).unwrap_or_default()
+        ));
         case["known"] = json!(self.lessons_for(task, Some(&stalled.findings)));
         let prompt = template::render(include_str!("../../templates/lesson.md"), &case);
-        let reply = self.consult(stint, passed.attempt, "lesson", &prompt).and_then(|(text, _)| reply::json(&text));
+        let reply = self
+            .consult(stint, passed.attempt, "lesson", &prompt)
+            .and_then(|(text, _)| reply::json(&text));
 
         match reply.map(|Reply { lesson }| printable(lesson.unwrap_or_default().trim())) {
             Err(problem) => self.warn_of_reasoner(&problem),
             Ok(body) if body.is_empty() => {}
-            Ok(body) if body.len() > LESSON_BYTES => self.warn_of_reasoner("wrote a lesson that is over 2 KiB"),
+            Ok(body) if body.len() > LESSON_BYTES => {
+                self.warn_of_reasoner("wrote a lesson that is over 2 KiB")
+            }
             Ok(body) => {
                 let source = Source {
                     kind: "StallRecovery".to_owned(),
@@ -73,7 +93,15 @@ impl Run<'_> {
                     task_id: task.id.to_string(),
                     recovered_attempt: Some(passed.attempt),
                 };
-                self.keep_lesson(task, NewLesson { cue, source, created_at: Timestamp::now(), body });
+                self.keep_lesson(
+                    task,
+                    NewLesson {
+                        cue,
+                        source,
+                        created_at: Timestamp::now(),
+                        body,
+                    },
+                );
             }
         }
     }
@@ -81,9 +109,19 @@ impl Run<'_> {
     fn keep_lesson(&self, task: &Task, lesson: NewLesson) {
         self.emit(Event::Note(&format!("Learnt: {}", lesson.body)));
         locked(self.lessons).add(&lesson);
-        let extraction = Extraction { path: lesson.path(), lesson, is_written: false };
+        let extraction = Extraction {
+            path: lesson.path(),
+            lesson,
+            is_written: false,
+        };
         // It stays in memory, and the next write fails the run if the disk is at fault.
-        let _ = self.save(|record| record.task_mut(&task.id).advice.lessons_extracted.push(extraction));
+        let _ = self.save(|record| {
+            record
+                .task_mut(&task.id)
+                .advice
+                .lessons_extracted
+                .push(extraction)
+        });
     }
 
     /// Also those of an earlier invocation that died.
@@ -91,13 +129,21 @@ impl Run<'_> {
         let mut problems = Vec::new();
         self.store.stage(|record| {
             let is_due = |extraction: &Extraction| !extraction.is_written;
-            let tasks = record.tasks.values_mut().filter(|task| task.advice.lessons_extracted.iter().any(is_due));
-            for extraction in tasks.flat_map(|task| &mut task.advice.lessons_extracted).filter(|it| is_due(it)) {
+            let tasks = record
+                .tasks
+                .values_mut()
+                .filter(|task| task.advice.lessons_extracted.iter().any(is_due));
+            for extraction in tasks
+                .flat_map(|task| &mut task.advice.lessons_extracted)
+                .filter(|it| is_due(it))
+            {
                 let problem = extraction.lesson.write(self.project).err();
                 extraction.is_written = problem.is_none();
                 problems.extend(problem);
             }
         });
-        problems.iter().for_each(|error| self.warn(&error.message, "the next run writes the lesson again"));
+        problems
+            .iter()
+            .for_each(|error| self.warn(&error.message, "the next run writes the lesson again"));
     }
 }

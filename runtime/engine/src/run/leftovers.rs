@@ -30,7 +30,12 @@ impl Run<'_> {
             return Ok(None);
         }
         let (site, before) = (self.site, self.site.snapshot()?);
-        let frozen = self.plan.tasks().iter().flat_map(|task| task.frozen.clone()).collect();
+        let frozen = self
+            .plan
+            .tasks()
+            .iter()
+            .flat_map(|task| task.frozen.clone())
+            .collect();
         locked(&site.watch).begin_task(site.root(), Scope::new(&site.workspace, frozen));
         self.guarded("as what the agent left running was ended", || {
             drop((leftovers, copies));
@@ -38,10 +43,18 @@ impl Run<'_> {
         })?;
         locked(&site.watch).end_task(site.root());
 
-        let (Some(trees), Some(before), Some(after)) = (site.trees(), before, site.snapshot()?) else {
+        let (Some(trees), Some(before), Some(after)) = (site.trees(), before, site.snapshot()?)
+        else {
             return Ok(Some(false));
         };
-        let changed = trees.changed_paths(&before, &after).map_err(Error::without_baseline)?;
-        Ok(Some(had_copies || changed.iter().any(|path| !FAREWELLS.iter().any(|ending| path.ends_with(ending)))))
+        let changed = trees
+            .changed_paths(&before, &after)
+            .map_err(Error::without_baseline)?;
+        Ok(Some(
+            had_copies
+                || changed
+                    .iter()
+                    .any(|path| !FAREWELLS.iter().any(|ending| path.ends_with(ending))),
+        ))
     }
 }

@@ -116,7 +116,10 @@ impl Run<'_> {
         if let Some(Err(error)) = entry.as_ref().map(|entry| self.store.log(entry))
             && self.is_first("journal")
         {
-            self.warn(&format!("cannot write to progress.log: {error}"), "check the disk; prd.json is not affected");
+            self.warn(
+                &format!("cannot write to progress.log: {error}"),
+                "check the disk; prd.json is not affected",
+            );
         }
         self.observer.observe(&event);
         if let Some(entry) = entry {
@@ -144,10 +147,21 @@ impl Run<'_> {
         let _turn = self.crew.turn_to_repair();
         if self.store.repair()? {
             let help = "an agent or a check did this; transcripts of earlier attempts may be gone";
-            self.warn("this run's state was edited or deleted, and has been written again from memory", help);
+            self.warn(
+                "this run's state was edited or deleted, and has been written again from memory",
+                help,
+            );
         }
-        let Compiled { prd, prd_bytes, config_bytes, .. } = self.compiled;
-        let inputs = [(prd.file().to_owned(), Some(prd_bytes)), (self.project.config_path(), config_bytes.as_ref())];
+        let Compiled {
+            prd,
+            prd_bytes,
+            config_bytes,
+            ..
+        } = self.compiled;
+        let inputs = [
+            (prd.file().to_owned(), Some(prd_bytes)),
+            (self.project.config_path(), config_bytes.as_ref()),
+        ];
         for (path, bytes) in inputs {
             if let (Err(_), Some(bytes)) = (path.symlink_metadata(), bytes) {
                 path.parent()
@@ -172,6 +186,9 @@ impl Run<'_> {
     }
 
     fn reason_to_stop(&self) -> Option<Error> {
-        self.interrupts.asked().map(Error::from).or_else(|| self.crew.halted())
+        self.interrupts
+            .asked()
+            .map(Error::from)
+            .or_else(|| self.crew.halted())
     }
 }

@@ -26,7 +26,10 @@ pub(crate) fn failure(ending: Ending, outcome: &Outcome) -> Option<Failure> {
         Ending::Exited(code) => Some(format!("it exited with {code}")),
         Ending::TimedOut | Ending::Interrupted(_) => Some("it did not answer in time".to_owned()),
     };
-    outcome.failure.clone().or(message.map(|message| Failure { class: FailureClass::Transient, message }))
+    outcome.failure.clone().or(message.map(|message| Failure {
+        class: FailureClass::Transient,
+        message,
+    }))
 }
 
 impl Run<'_> {
@@ -36,8 +39,13 @@ impl Run<'_> {
             return Ok(());
         }
         let mut answered = Probes::read(self.project);
-        let models: IndexSet<&String> =
-            self.config.effort_map.get(&provider.name).into_iter().flat_map(|map| map.values()).collect();
+        let models: IndexSet<&String> = self
+            .config
+            .effort_map
+            .get(&provider.name)
+            .into_iter()
+            .flat_map(|map| map.values())
+            .collect();
         for model in models {
             let key = cache_key(provider, model);
             if !answered.has(&key) && self.probe(provider, model)? {
@@ -67,19 +75,32 @@ impl Run<'_> {
         self.stop_if_asked()?;
 
         let Some(failure) = failure(call.ending, &call.outcome) else {
-            self.emit(Event::ModelProbed { model, spend: &call.spend });
+            self.emit(Event::ModelProbed {
+                model,
+                spend: &call.spend,
+            });
             self.warn_if_not_understood(&call, "probe vocabulary");
             return Ok(true);
         };
         provider_errors::fatal_for_effort(provider, model, &failure).map_or(Ok(()), Err)?;
         let help = "the run goes on, and waits if the provider is still unavailable";
-        self.warn(&format!("could not check the model `{model}`: {}", failure.message), help);
+        self.warn(
+            &format!("could not check the model `{model}`: {}", failure.message),
+            help,
+        );
         Ok(false)
     }
 }
 
 /// Hashed, since `extra_args` may hold a secret.
 fn cache_key(provider: &Provider, model: &str) -> String {
-    let Provider { kind, cli, extra_args, .. } = provider;
-    hex::encode(Sha256::digest(format!("{kind:?} {cli:?} {extra_args:?} {model:?}")))
+    let Provider {
+        kind,
+        cli,
+        extra_args,
+        ..
+    } = provider;
+    hex::encode(Sha256::digest(format!(
+        "{kind:?} {cli:?} {extra_args:?} {model:?}"
+    )))
 }

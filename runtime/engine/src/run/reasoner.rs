@@ -30,7 +30,9 @@ pub(super) struct Steps {
 impl Run<'_> {
     /// Takes a call from the budget if the answer is yes.
     pub(super) fn may_consult(&self) -> bool {
-        self.config.reason.enabled && self.interrupts.asked().is_none() && self.claim_reasoner_call()
+        self.config.reason.enabled
+            && self.interrupts.asked().is_none()
+            && self.claim_reasoner_call()
     }
 
     /// The reply and its files, or what the reasoner did instead.
@@ -42,7 +44,10 @@ impl Run<'_> {
         prompt: &str,
     ) -> Result<(String, Stem), String> {
         let role = self.config.roles.reasoner.as_ref().ok_or("is not set")?;
-        let (provider, workspace) = (&self.config.providers[&role.provider], &stint.site.workspace);
+        let (provider, workspace) = (
+            &self.config.providers[&role.provider],
+            &stint.site.workspace,
+        );
         let failed = |error: crate::Error| format!("could not be called: {}", error.message);
         provider_errors::find_cli(provider, workspace).map_err(failed)?;
 
@@ -50,7 +55,10 @@ impl Run<'_> {
         let stem = Stem::of_reasoning(&self.store.folder, &stint.task.id, attempt, purpose);
         let request = Request {
             provider,
-            role: Role::Reasoner { task_id: stint.task.id.as_str(), attempt },
+            role: Role::Reasoner {
+                task_id: stint.task.id.as_str(),
+                attempt,
+            },
             model: &role.model,
             prompt,
             timeout: self.config.timeouts.agent,
@@ -58,7 +66,11 @@ impl Run<'_> {
             site: stint.site,
         };
         let call = self.call(request, |_| {});
-        self.file_as_side_call(&stem, call.as_ref().map_or(&Spend::default(), |call| &call.spend)).map_err(failed)?;
+        self.file_as_side_call(
+            &stem,
+            call.as_ref().map_or(&Spend::default(), |call| &call.spend),
+        )
+        .map_err(failed)?;
         let call = call.map_err(failed)?;
         reply::ended_well(call.ending, &call.outcome)?;
         Ok((reply::text(&call.outcome)?.to_owned(), stem))
@@ -66,13 +78,22 @@ impl Run<'_> {
 
     pub(super) fn warn_of_reasoner(&self, problem: &str) {
         if self.interrupts.urgent().is_none() {
-            let help = format!("the run goes on without it; see .zurdo/{}/reason/", self.store.folder.slug());
+            let help = format!(
+                "the run goes on without it; see .zurdo/{}/reason/",
+                self.store.folder.slug()
+            );
             self.warn(&format!("the reasoner {problem}"), &help);
         }
     }
 
     /// The task, and how `failed` went.
-    pub(super) fn case(&self, stint: &Stint, record: &TaskRecord, failed: &Iteration, steps: &Steps) -> Value {
+    pub(super) fn case(
+        &self,
+        stint: &Stint,
+        record: &TaskRecord,
+        failed: &Iteration,
+        steps: &Steps,
+    ) -> Value {
         json!({
             "task": prompt::describe_task(self.plan, stint.task),
             "attempt": failed.attempt,
@@ -86,7 +107,10 @@ impl Run<'_> {
     }
 
     pub(super) fn steps_of(&self, iteration: &Iteration) -> Steps {
-        let provider = iteration.provider.as_ref().and_then(|name| self.config.providers.get(name));
+        let provider = iteration
+            .provider
+            .as_ref()
+            .and_then(|name| self.config.providers.get(name));
         let kind = provider.map_or(ProviderKind::Command, |provider| provider.kind);
         let (mut steps, mut end) = (Steps::default(), Tail::new(STEPS_BYTES / 2));
         let mut add = |step: &Step| {
@@ -98,7 +122,8 @@ impl Run<'_> {
                 Step::Retrying(_) => return,
             };
             steps.count += 1;
-            let line = printable(first_bytes(&format!("{label}: {text}"), STEP_BYTES)).replace('\n', " ");
+            let line =
+                printable(first_bytes(&format!("{label}: {text}"), STEP_BYTES)).replace('\n', " ");
             let line = format!("{}. {line}\n", steps.count);
             match end.total() == 0 && steps.text.len() + line.len() <= STEPS_BYTES / 2 {
                 true => steps.text += &line,
@@ -110,7 +135,10 @@ impl Run<'_> {
             let _ = zurdo_providers::replay(kind, file, &mut add);
         }
         let last = end.text();
-        steps.text += &match last.split_once('\n').filter(|_| end.total() > last.len() as u64) {
+        steps.text += &match last
+            .split_once('\n')
+            .filter(|_| end.total() > last.len() as u64)
+        {
             Some((_, whole_lines)) => format!("(steps left out)\n{whole_lines}"),
             None => last,
         };
@@ -122,12 +150,16 @@ impl Run<'_> {
 fn changes(stint: &Stint, record: &TaskRecord) -> Option<Vec<String>> {
     let (trees, from) = (stint.site.trees()?, &record.spans.first()?.from);
     let changes = trees.changes(from, stint.tree.as_ref()?).ok()?;
-    let lines = changes.iter().take(CHANGES_LISTED).map(|change| match &change.kind {
-        ChangeKind::Added => format!("added {}", change.path),
-        ChangeKind::Modified => format!("modified {}", change.path),
-        ChangeKind::Deleted => format!("deleted {}", change.path),
-        ChangeKind::Renamed { from } => format!("renamed {from} to {}", change.path),
-    });
-    let more = (changes.len() > CHANGES_LISTED).then(|| format!("and {} more", changes.len() - CHANGES_LISTED));
+    let lines = changes
+        .iter()
+        .take(CHANGES_LISTED)
+        .map(|change| match &change.kind {
+            ChangeKind::Added => format!("added {}", change.path),
+            ChangeKind::Modified => format!("modified {}", change.path),
+            ChangeKind::Deleted => format!("deleted {}", change.path),
+            ChangeKind::Renamed { from } => format!("renamed {from} to {}", change.path),
+        });
+    let more = (changes.len() > CHANGES_LISTED)
+        .then(|| format!("and {} more", changes.len() - CHANGES_LISTED));
     Some(lines.chain(more).collect())
 }

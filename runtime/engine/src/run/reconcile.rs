@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::fmt;
 
 use super::Options;
-use crate::state::{CallRecord, HealLog, Outline, OutlinedTask, PlanChanges, RunRecord, StateFolder, Status};
+use crate::state::{
+    CallRecord, HealLog, Outline, OutlinedTask, PlanChanges, RunRecord, StateFolder, Status,
+};
 use crate::{Cause, Error, Prd, Result};
 
 pub(crate) enum Changes {
@@ -14,11 +16,18 @@ pub(crate) enum Changes {
 }
 
 /// `None` if the record still describes `now`, even though the PRD may have been reformatted.
-pub(crate) fn plan_changes(folder: &StateFolder, record: &RunRecord, now: &Outline) -> Option<Changes> {
+pub(crate) fn plan_changes(
+    folder: &StateFolder,
+    record: &RunRecord,
+    now: &Outline,
+) -> Option<Changes> {
     if record.prd_hash == now.prd_hash {
         return None;
     }
-    match folder.read_outline(record).map(|earlier| now.changes_since(&earlier)) {
+    match folder
+        .read_outline(record)
+        .map(|earlier| now.changes_since(&earlier))
+    {
         Some(changes) => (!changes.is_empty()).then_some(Changes::Known(changes)),
         None => Some(Changes::Unknown),
     }
@@ -27,7 +36,9 @@ pub(crate) fn plan_changes(folder: &StateFolder, record: &RunRecord, now: &Outli
 /// Whether `heal` made every change to the plan.
 pub(super) fn is_healed(folder: &StateFolder, record: &RunRecord, now: &Outline) -> bool {
     record.prd_hash != now.prd_hash
-        && folder.read_outline(record).is_some_and(|earlier| HealLog::read(folder).explains(record, &earlier, now))
+        && folder
+            .read_outline(record)
+            .is_some_and(|earlier| HealLog::read(folder).explains(record, &earlier, now))
 }
 
 /// Changes `record` in memory only. Returns the changes to the plan that it accepted.
@@ -40,7 +51,11 @@ pub(super) fn reconcile(
     is_healed: bool,
 ) -> Result<Option<Changes>> {
     if record.prd_path != prd.name() && record.prd_hash != now.prd_hash {
-        let message = format!("the state in {} belongs to {}", folder.path().display(), record.prd_path);
+        let message = format!(
+            "the state in {} belongs to {}",
+            folder.path().display(),
+            record.prd_path
+        );
         return Err(Error::new(
             Cause::PlanChanged,
             message,
@@ -48,7 +63,10 @@ pub(super) fn reconcile(
         ));
     }
     let changes = plan_changes(folder, record, now);
-    if let Some(changes) = changes.as_ref().filter(|_| !options.accept_changes && !is_healed) {
+    if let Some(changes) = changes
+        .as_ref()
+        .filter(|_| !options.accept_changes && !is_healed)
+    {
         return Err(changes.refusal(prd));
     }
 
@@ -57,7 +75,9 @@ pub(super) fn reconcile(
     }
     record.prd_hash.clone_from(&now.prd_hash);
     let regressions = record.final_sweep.iter().flat_map(|sweep| &sweep.failures);
-    let regressed: HashSet<String> = regressions.filter_map(|failure| failure.task_id.clone()).collect();
+    let regressed: HashSet<String> = regressions
+        .filter_map(|failure| failure.task_id.clone())
+        .collect();
     let mut earlier = std::mem::take(&mut record.tasks);
     for id in now.tasks.iter().map(|task| &task.id) {
         let mut task = earlier.swap_remove(id).unwrap_or_default();
@@ -76,27 +96,41 @@ pub(super) fn reconcile(
     }
     // The money spent on a task that left the plan stays in the totals.
     for (id, task) in earlier {
-        record.uncounted_calls.extend(task.iterations.iter().map(|iteration| CallRecord {
-            role: "executor".to_owned(),
-            task_id: Some(id.clone()),
-            attempt: Some(iteration.attempt),
-            provider: iteration.provider.clone().unwrap_or_default(),
-            model: iteration.model.clone(),
-            spend: iteration.spend.clone(),
-            reason: Some("task-removed".to_owned()),
-            ..CallRecord::default()
-        }));
+        record
+            .uncounted_calls
+            .extend(task.iterations.iter().map(|iteration| CallRecord {
+                role: "executor".to_owned(),
+                task_id: Some(id.clone()),
+                attempt: Some(iteration.attempt),
+                provider: iteration.provider.clone().unwrap_or_default(),
+                model: iteration.model.clone(),
+                spend: iteration.spend.clone(),
+                reason: Some("task-removed".to_owned()),
+                ..CallRecord::default()
+            }));
     }
     Ok(changes)
 }
 
 /// A check that was changed after it had failed is one for the reviewer.
 fn note_heals(record: &mut RunRecord, earlier: &Outline, now: &Outline) {
-    let hints = |task: &OutlinedTask| task.criteria.iter().flat_map(|it| it.hints.clone()).collect::<Vec<_>>();
+    let hints = |task: &OutlinedTask| {
+        task.criteria
+            .iter()
+            .flat_map(|it| it.hints.clone())
+            .collect::<Vec<_>>()
+    };
     for task in &earlier.tasks {
-        let kept: Vec<String> = now.tasks.iter().filter(|it| it.id == task.id).flat_map(hints).collect();
+        let kept: Vec<String> = now
+            .tasks
+            .iter()
+            .filter(|it| it.id == task.id)
+            .flat_map(hints)
+            .collect();
         if let Some(record) = record.tasks.get_mut(&task.id) {
-            record.healed_from.extend(hints(task).into_iter().filter(|hint| !kept.contains(hint)));
+            record
+                .healed_from
+                .extend(hints(task).into_iter().filter(|hint| !kept.contains(hint)));
         }
     }
 }
@@ -105,33 +139,61 @@ impl Changes {
     /// Whether the task's verdict and sign-offs no longer hold.
     pub(crate) fn touch(&self, id: &str) -> bool {
         match self {
-            Self::Known(changes) => changes.changed.iter().chain(&changes.removed).any(|it| it == id),
+            Self::Known(changes) => changes
+                .changed
+                .iter()
+                .chain(&changes.removed)
+                .any(|it| it == id),
             Self::Unknown => true,
         }
     }
 
     pub(crate) fn refusal(&self, prd: &Prd) -> Error {
         let run = format!("zurdo run {}", prd.argument());
-        let effect =
-            if matches!(self, Self::Known(_)) { "keeps what did not change" } else { "checks every task again" };
+        let effect = if matches!(self, Self::Known(_)) {
+            "keeps what did not change"
+        } else {
+            "checks every task again"
+        };
         let help = format!("`{run} --accept-changes` {effect}; `{run} --reset` starts over");
-        Error::new(Cause::PlanChanged, format!("{} has changed since its last run:{self}", prd.name()), help)
+        Error::new(
+            Cause::PlanChanged,
+            format!("{} has changed since its last run:{self}", prd.name()),
+            help,
+        )
     }
 }
 
 /// An indented line for each kind of change, each after a line break.
 impl fmt::Display for Changes {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self::Known(PlanChanges { added, changed, marked, removed, context }) = self else {
-            return write!(out, "\n  any task may differ, since the state has no plan.json to compare with");
+        let Self::Known(PlanChanges {
+            added,
+            changed,
+            marked,
+            removed,
+            context,
+        }) = self
+        else {
+            return write!(
+                out,
+                "\n  any task may differ, since the state has no plan.json to compare with"
+            );
         };
-        for (label, ids) in
-            [("added", added), ("changed", changed), ("changed only in `[temporary]`", marked), ("removed", removed)]
-        {
+        for (label, ids) in [
+            ("added", added),
+            ("changed", changed),
+            ("changed only in `[temporary]`", marked),
+            ("removed", removed),
+        ] {
             if !ids.is_empty() {
                 write!(out, "\n  {label}: {}", ids.join(", "))?;
             }
         }
-        if *context { write!(out, "\n  changed: the Context section") } else { Ok(()) }
+        if *context {
+            write!(out, "\n  changed: the Context section")
+        } else {
+            Ok(())
+        }
     }
 }

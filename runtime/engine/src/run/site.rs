@@ -46,7 +46,15 @@ pub(super) enum Place {
 impl Site {
     pub(super) fn new(workspace: Workspace, snapshots: Option<Snapshots>) -> Self {
         let (watch, witnessed, leftovers) = Default::default();
-        Self { workspace, snapshots, index: None, watch, witnessed, leftovers, copy: None }
+        Self {
+            workspace,
+            snapshots,
+            index: None,
+            watch,
+            witnessed,
+            leftovers,
+            copy: None,
+        }
     }
 
     pub(super) fn root(&self) -> &Path {
@@ -58,7 +66,11 @@ impl Site {
     }
 
     pub(super) fn snapshot(&self) -> Result<Option<TreeId>> {
-        self.snapshots.as_ref().map(Snapshots::take).transpose().map_err(Error::without_baseline)
+        self.snapshots
+            .as_ref()
+            .map(Snapshots::take)
+            .transpose()
+            .map_err(Error::without_baseline)
     }
 
     pub(super) fn latest_snapshot(&self) -> Option<TreeId> {
@@ -83,13 +95,19 @@ impl Site {
 
     pub(super) fn witness(&self, place: Place, services: &[String], results: &[HintResult]) {
         let green = &mut locked(&self.witnessed).green[place as usize];
-        results.iter().for_each(|result| green.insert(services, result));
+        results
+            .iter()
+            .for_each(|result| green.insert(services, result));
         green.forget_red();
     }
 
     /// What is known to pass on the tree as it is now, by [`Place`].
     pub(super) fn known_green(&self) -> Result<[Known; 2]> {
         let (now, witnessed) = (self.snapshot()?, locked(&self.witnessed));
-        Ok(if now.is_some() && now == witnessed.tree { witnessed.green.clone() } else { Default::default() })
+        Ok(if now.is_some() && now == witnessed.tree {
+            witnessed.green.clone()
+        } else {
+            Default::default()
+        })
     }
 }

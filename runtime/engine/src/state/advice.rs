@@ -17,8 +17,16 @@ pub(crate) struct Advice {
 
 impl Advice {
     pub(super) fn is_empty(&self) -> bool {
-        let Self { diagnoses, post_mortems, lessons_injected, lessons_extracted } = self;
-        diagnoses.is_empty() && post_mortems.is_empty() && lessons_injected.is_empty() && lessons_extracted.is_empty()
+        let Self {
+            diagnoses,
+            post_mortems,
+            lessons_injected,
+            lessons_extracted,
+        } = self;
+        diagnoses.is_empty()
+            && post_mortems.is_empty()
+            && lessons_injected.is_empty()
+            && lessons_extracted.is_empty()
     }
 }
 

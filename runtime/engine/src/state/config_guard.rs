@@ -37,23 +37,38 @@ impl ConfigGuard {
                 continue;
             }
             if !accept_changes && !have_same_gates(&fs::read(&copy).unwrap_or_default(), &config) {
-                let message =
-                    format!("`[verification]` or `[coverage]` in {CONFIG_PATH} changed during an earlier run");
-                let help =
-                    format!("compare it with {}; undo the change, or keep it with `--accept-changes`", copy.display());
+                let message = format!(
+                    "`[verification]` or `[coverage]` in {CONFIG_PATH} changed during an earlier run"
+                );
+                let help = format!(
+                    "compare it with {}; undo the change, or keep it with `--accept-changes`",
+                    copy.display()
+                );
                 return Err(Error::new(Cause::GatesChanged, message, help));
             }
-            if !running.iter().any(|slug| copy.file_stem().is_some_and(|stem| stem == slug.as_str())) {
+            if !running
+                .iter()
+                .any(|slug| copy.file_stem().is_some_and(|stem| stem == slug.as_str()))
+            {
                 fs::remove_file(&copy).writing(&copy)?;
             }
         }
         let copy = copies.join(format!("{}.toml", folder.slug()));
-        files::create_private_dir(&copies).and_then(|()| files::replace(&copy, &config)).writing(&copy)?;
-        Ok(Self { project: project.clone(), copy, config })
+        files::create_private_dir(&copies)
+            .and_then(|()| files::replace(&copy, &config))
+            .writing(&copy)?;
+        Ok(Self {
+            project: project.clone(),
+            copy,
+            config,
+        })
     }
 
     pub(crate) fn is_intact(&self) -> bool {
-        have_same_gates(&self.project.read_config().unwrap_or_default(), &self.config)
+        have_same_gates(
+            &self.project.read_config().unwrap_or_default(),
+            &self.config,
+        )
     }
 }
 

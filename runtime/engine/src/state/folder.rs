@@ -34,10 +34,18 @@ impl StateFolder {
 
     /// Every folder of the project that holds a run or a lock, by name.
     pub(crate) fn all(project: &Project) -> Vec<Self> {
-        let entries = fs::read_dir(project.root().join(".zurdo")).into_iter().flatten().flatten();
+        let entries = fs::read_dir(project.root().join(".zurdo"))
+            .into_iter()
+            .flatten()
+            .flatten();
         // The folders that all PRDs share have locks too, but no `-` as a slug has.
-        let is_state = |folder: &Self| folder.has_run() || folder.0.join(LOCK).is_file() && folder.slug().contains('-');
-        let mut folders: Vec<Self> = entries.map(|entry| Self(entry.path())).filter(is_state).collect();
+        let is_state = |folder: &Self| {
+            folder.has_run() || folder.0.join(LOCK).is_file() && folder.slug().contains('-')
+        };
+        let mut folders: Vec<Self> = entries
+            .map(|entry| Self(entry.path()))
+            .filter(is_state)
+            .collect();
         folders.sort_by(|a, b| a.0.cmp(&b.0));
         folders
     }
@@ -47,7 +55,11 @@ impl StateFolder {
     }
 
     pub(crate) fn slug(&self) -> String {
-        self.0.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        self.0
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     pub(crate) fn has_run(&self) -> bool {
@@ -59,7 +71,11 @@ impl StateFolder {
         let path = self.0.join(RECORD);
         let damaged = |why: &dyn std::fmt::Display| {
             let help = "restore the file, or start over with `zurdo run PRD --reset`, which moves it to `.archive`";
-            Error::new(Cause::StateUnreadable, format!("cannot read the state in {}: {why}", path.display()), help)
+            Error::new(
+                Cause::StateUnreadable,
+                format!("cannot read the state in {}: {why}", path.display()),
+                help,
+            )
         };
         let bytes = match files::read_regular(&path, u64::MAX) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -69,11 +85,18 @@ impl StateFolder {
         struct Versioned {
             schema_version: u64,
         }
-        let Versioned { schema_version } = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
+        let Versioned { schema_version } =
+            serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
         if schema_version > SCHEMA_VERSION {
-            let message =
-                format!("{} has schema version {schema_version}; this zurdo reads {SCHEMA_VERSION}", path.display());
-            return Err(Error::new(Cause::StateUnreadable, message, "upgrade zurdo to the version that wrote it"));
+            let message = format!(
+                "{} has schema version {schema_version}; this zurdo reads {SCHEMA_VERSION}",
+                path.display()
+            );
+            return Err(Error::new(
+                Cause::StateUnreadable,
+                message,
+                "upgrade zurdo to the version that wrote it",
+            ));
         }
         serde_json::from_slice(&bytes).map_err(|error| damaged(&error))
     }
@@ -81,14 +104,22 @@ impl StateFolder {
     /// The record of `prd`, for commands that make no sense without one.
     pub(crate) fn require_record(&self, prd: &Prd) -> Result<RunRecord> {
         self.read_record()?.ok_or_else(|| {
-            let help = format!("check the path, or start a run with `zurdo run {}`", prd.argument());
-            Error::new(Cause::NoEarlierRun, format!("{} has not been run", prd.name()), help)
+            let help = format!(
+                "check the path, or start a run with `zurdo run {}`",
+                prd.argument()
+            );
+            Error::new(
+                Cause::NoEarlierRun,
+                format!("{} has not been run", prd.name()),
+                help,
+            )
         })
     }
 
     /// The plan that `record` was run with, if it is known.
     pub(crate) fn read_outline(&self, record: &RunRecord) -> Option<Outline> {
-        read_json::<Outline>(&self.0.join(OUTLINE)).filter(|outline| outline.prd_hash == record.prd_hash)
+        read_json::<Outline>(&self.0.join(OUTLINE))
+            .filter(|outline| outline.prd_hash == record.prd_hash)
     }
 
     pub(crate) fn read_baseline(&self) -> Option<Baseline> {
@@ -100,7 +131,9 @@ impl StateFolder {
     }
 
     pub(crate) fn save_run_diff(&self, trees: &Trees, from: &TreeId, to: &TreeId) -> Result<()> {
-        trees.write_patch(from, to, &self.run_diff()).writing(&self.run_diff())
+        trees
+            .write_patch(from, to, &self.run_diff())
+            .writing(&self.run_diff())
     }
 
     /// Where files wait on their way into the user's tree.
@@ -117,7 +150,10 @@ impl StateFolder {
         to: &TreeId,
     ) -> Result<PathBuf> {
         let path = beside.unwrap_or(&self.0).join(RESTORING_PATCH);
-        trees.write_patch(from, to, &path).writing(&path).map(|()| path)
+        trees
+            .write_patch(from, to, &path)
+            .writing(&path)
+            .map(|()| path)
     }
 
     pub(crate) fn discard_restoring_patch(&self) {
@@ -129,10 +165,16 @@ impl StateFolder {
         let target = self.unused(ARCHIVE, "");
         let move_all = || -> io::Result<()> {
             files::create_private_dir(&target)?;
-            let names = fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+            let names = fs::read_dir(&self.0)?
+                .map(|entry| Ok(entry?.file_name()))
+                .collect::<io::Result<Vec<_>>>()?;
             // The record goes first: from then on a crash leaves a fresh start, not half a run.
-            let (record, rest): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| name == RECORD);
-            let mut moved = record.into_iter().chain(rest).filter(|name| name != LOCK && name != ARCHIVE);
+            let (record, rest): (Vec<_>, Vec<_>) =
+                names.into_iter().partition(|name| name == RECORD);
+            let mut moved = record
+                .into_iter()
+                .chain(rest)
+                .filter(|name| name != LOCK && name != ARCHIVE);
             moved.try_for_each(|name| fs::rename(self.0.join(&name), target.join(&name)))
         };
         move_all().writing(&target)?;
@@ -160,7 +202,9 @@ impl StateFolder {
 
     /// Copies a file of the user's that is about to be replaced to the archive, and says where.
     pub(crate) fn keep_copy(&self, file: &Path) -> Result<PathBuf> {
-        let copy = self.unused(ARCHIVE, "").join(file.file_name().unwrap_or_default());
+        let copy = self
+            .unused(ARCHIVE, "")
+            .join(file.file_name().unwrap_or_default());
         self.create()?;
         files::copy_entry(file, &copy).writing(&copy).map(|()| copy)
     }

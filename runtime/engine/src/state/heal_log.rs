@@ -42,7 +42,13 @@ impl HealLog {
     pub(crate) fn read(folder: &StateFolder) -> Self {
         let bytes = files::read_regular(&folder.path().join(NAME), MAX_BYTES).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
-        Self { lines: text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect() }
+        Self {
+            lines: text
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .map(str::to_owned)
+                .collect(),
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -51,7 +57,8 @@ impl HealLog {
 
     pub(crate) fn append(mut self, folder: &StateFolder, heal: HealRecord) -> Result<()> {
         let prev_hash = self.hash_before(self.len(), &heal);
-        self.lines.push(serde_json::json!(Link { heal, prev_hash }).to_string());
+        self.lines
+            .push(serde_json::json!(Link { heal, prev_hash }).to_string());
         let path = folder.path().join(NAME);
         files::replace(&path, (self.lines.join("\n") + "\n").as_bytes()).writing(&path)
     }
@@ -62,13 +69,30 @@ impl HealLog {
             let link: Link = serde_json::from_str(line).ok()?;
             (link.prev_hash == self.hash_before(index, &link.heal)).then_some(link.heal)
         };
-        let heals: Vec<HealRecord> = self.lines.iter().enumerate().skip(record.heals_seen).map_while(linked).collect();
+        let heals: Vec<HealRecord> = self
+            .lines
+            .iter()
+            .enumerate()
+            .skip(record.heals_seen)
+            .map_while(linked)
+            .collect();
         let mut healed = earlier.clone();
         for task in &mut healed.tasks {
-            let wanted = now.tasks.iter().filter(|it| it.id == task.id).flat_map(|it| &it.criteria);
-            let hints = task.criteria.iter_mut().flat_map(|criterion| &mut criterion.hints);
+            let wanted = now
+                .tasks
+                .iter()
+                .filter(|it| it.id == task.id)
+                .flat_map(|it| &it.criteria);
+            let hints = task
+                .criteria
+                .iter_mut()
+                .flat_map(|criterion| &mut criterion.hints);
             for (hint, wanted) in hints.zip(wanted.flat_map(|criterion| &criterion.hints)) {
-                if leads_to(heals.iter().filter(|heal| heal.task_id == task.id), hint, wanted) {
+                if leads_to(
+                    heals.iter().filter(|heal| heal.task_id == task.id),
+                    hint,
+                    wanted,
+                ) {
                     hint.clone_from(wanted);
                 }
             }
@@ -77,7 +101,9 @@ impl HealLog {
     }
 
     fn hash_before(&self, index: usize, heal: &HealRecord) -> String {
-        let before = index.checked_sub(1).map(|before| Sha256::digest(&self.lines[before]));
+        let before = index
+            .checked_sub(1)
+            .map(|before| Sha256::digest(&self.lines[before]));
         before.map_or_else(|| heal.old_prd_hash.clone(), hex::encode)
     }
 }
@@ -85,7 +111,9 @@ impl HealLog {
 /// A crash can leave a record whose edit was never made, so not every heal need be on the way.
 fn leads_to<'a>(heals: impl Iterator<Item = &'a HealRecord>, from: &'a str, to: &str) -> bool {
     let is_reaimed = |heal: &&HealRecord| {
-        ["grep: ", "no-grep: "].iter().any(|kind| heal.old_hint.starts_with(kind) && heal.new_hint.starts_with(kind))
+        ["grep: ", "no-grep: "]
+            .iter()
+            .any(|kind| heal.old_hint.starts_with(kind) && heal.new_hint.starts_with(kind))
     };
     let mut reached = HashSet::from([from]);
     for heal in heals.filter(is_reaimed) {

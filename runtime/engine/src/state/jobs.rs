@@ -46,7 +46,10 @@ impl Unmerged {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.patch.is_none() && self.to_resume.is_none() && self.refusal.is_none() && self.refused_calls == 0
+        self.patch.is_none()
+            && self.to_resume.is_none()
+            && self.refusal.is_none()
+            && self.refused_calls == 0
     }
 }
 
@@ -77,7 +80,9 @@ impl JobsNote {
 
     pub(crate) fn write(&self, project: &Project, folder: &StateFolder) -> Result<()> {
         let path = Self::path(project, folder);
-        path.parent().map_or(Ok(()), files::create_private_dir).writing(&path)?;
+        path.parent()
+            .map_or(Ok(()), files::create_private_dir)
+            .writing(&path)?;
         write_json(&path, self)
     }
 
@@ -86,7 +91,10 @@ impl JobsNote {
     }
 
     fn path(project: &Project, folder: &StateFolder) -> PathBuf {
-        project.vault().join("jobs").join(format!("{}.json", folder.slug()))
+        project
+            .vault()
+            .join("jobs")
+            .join(format!("{}.json", folder.slug()))
     }
 }
 

@@ -10,18 +10,39 @@ use crate::{Cause, Event, WaitReason};
 /// `None` for an event that is only for the screen.
 pub(crate) fn entry(event: &Event) -> Option<Value> {
     let about = |name, task: &Task, attempt: u32, fields: Value| {
-        (name, vec![json!({"task_id": task.id, "attempt": attempt}), fields])
+        (
+            name,
+            vec![json!({"task_id": task.id, "attempt": attempt}), fields],
+        )
     };
     let (name, parts) = match *event {
-        Event::RunStarted { prd_hash, resumed, .. } => {
-            ("run_start", vec![json!({"prd_hash": prd_hash, "resumed": resumed})])
-        }
+        Event::RunStarted {
+            prd_hash, resumed, ..
+        } => (
+            "run_start",
+            vec![json!({"prd_hash": prd_hash, "resumed": resumed})],
+        ),
         Event::LockTakenOver { pid } => ("lock_stale", vec![json!({"pid": pid})]),
-        Event::AttemptStarted { task, attempt, .. } => about("iteration_start", task, attempt, json!({})),
-        Event::AgentInvoked { task, attempt, provider, model, .. } => {
-            about("agent_invoked", task, attempt, json!({"provider": provider, "model": model}))
+        Event::AttemptStarted { task, attempt, .. } => {
+            about("iteration_start", task, attempt, json!({}))
         }
-        Event::AgentCompleted { task, attempt, call } => {
+        Event::AgentInvoked {
+            task,
+            attempt,
+            provider,
+            model,
+            ..
+        } => about(
+            "agent_invoked",
+            task,
+            attempt,
+            json!({"provider": provider, "model": model}),
+        ),
+        Event::AgentCompleted {
+            task,
+            attempt,
+            call,
+        } => {
             let fields = json!({
                 "exit_code": call.exit_code,
                 "duration_ms": call.duration.as_millis() as u64,
@@ -32,11 +53,30 @@ pub(crate) fn entry(event: &Event) -> Option<Value> {
             });
             about("agent_completed", task, attempt, fields)
         }
-        Event::Waiting { task, attempt, reason, message, until } => {
-            let name = if reason == WaitReason::Transient { "transient_retry" } else { "usage_limit_wait" };
-            about(name, task, attempt, json!({"message": message, "until": until}))
+        Event::Waiting {
+            task,
+            attempt,
+            reason,
+            message,
+            until,
+        } => {
+            let name = if reason == WaitReason::Transient {
+                "transient_retry"
+            } else {
+                "usage_limit_wait"
+            };
+            about(
+                name,
+                task,
+                attempt,
+                json!({"message": message, "until": until}),
+            )
         }
-        Event::HintChecked { task, attempt: Some(attempt), result } => {
+        Event::HintChecked {
+            task,
+            attempt: Some(attempt),
+            result,
+        } => {
             let fields = json!({
                 "hint": result.hint,
                 "passed": result.passed,
@@ -46,28 +86,61 @@ pub(crate) fn entry(event: &Event) -> Option<Value> {
             });
             about("criterion_result", task, attempt, fields)
         }
-        Event::OutOfTree { task, attempt, refs } => about("out_of_tree_refs", task, attempt, json!({"refs": refs})),
-        Event::Merged { task, result } => {
-            ("merge", vec![json!({"task_id": task.id, "passed": result.passed, "conflicts": result.conflicts})])
-        }
+        Event::OutOfTree {
+            task,
+            attempt,
+            refs,
+        } => about("out_of_tree_refs", task, attempt, json!({"refs": refs})),
+        Event::Merged { task, result } => (
+            "merge",
+            vec![
+                json!({"task_id": task.id, "passed": result.passed, "conflicts": result.conflicts}),
+            ],
+        ),
         Event::Swept(sweep) => ("final_sweep", vec![json!({"status": sweep.status})]),
-        Event::Completed(result) => {
-            ("completion_gate", vec![json!({"status": result.status, "exit_code": result.command.exit_code})])
-        }
-        Event::TaskStalled { task, attempt, fingerprint, repeat_count } => {
-            about("task_stalled", task, attempt, json!({"fingerprint": fingerprint, "repeat_count": repeat_count}))
-        }
-        Event::Diagnosed { task, attempt, opinion } => {
+        Event::Completed(result) => (
+            "completion_gate",
+            vec![json!({"status": result.status, "exit_code": result.command.exit_code})],
+        ),
+        Event::TaskStalled {
+            task,
+            attempt,
+            fingerprint,
+            repeat_count,
+        } => about(
+            "task_stalled",
+            task,
+            attempt,
+            json!({"fingerprint": fingerprint, "repeat_count": repeat_count}),
+        ),
+        Event::Diagnosed {
+            task,
+            attempt,
+            opinion,
+        } => {
             let fields = match opinion {
-                Ok(it) => json!({"outcome": it.verdict, "confidence": it.confidence, "hypothesis": it.hypothesis}),
+                Ok(it) => {
+                    json!({"outcome": it.verdict, "confidence": it.confidence, "hypothesis": it.hypothesis})
+                }
                 Err(problem) => json!({"outcome": "failed", "error": problem}),
             };
             about("diagnosis_outcome", task, attempt, fields)
         }
-        Event::TaskEnded { task, status, attempts, reason } => {
-            about("task_status", task, attempts, json!({"status": status, "attempts": attempts, "reason": reason}))
-        }
-        Event::RunEnded { stopped_by: Some(Cause::Interrupted | Cause::Terminated), .. } => ("run_interrupted", vec![]),
+        Event::TaskEnded {
+            task,
+            status,
+            attempts,
+            reason,
+        } => about(
+            "task_status",
+            task,
+            attempts,
+            json!({"status": status, "attempts": attempts, "reason": reason}),
+        ),
+        Event::RunEnded {
+            stopped_by: Some(Cause::Interrupted | Cause::Terminated),
+            ..
+        } => ("run_interrupted", vec![]),
         Event::RunEnded { totals, stopped_by } => {
             let fields = json!({
                 "tasks_passed": totals.passed + totals.passed_pending_review,
@@ -79,8 +152,15 @@ pub(crate) fn entry(event: &Event) -> Option<Value> {
         }
         _ => return None,
     };
-    let parts = [json!({"event": name, "ts": Timestamp::now()})].into_iter().chain(parts);
-    Some(parts.filter_map(|part| part.as_object().cloned()).flatten().collect())
+    let parts = [json!({"event": name, "ts": Timestamp::now()})]
+        .into_iter()
+        .chain(parts);
+    Some(
+        parts
+            .filter_map(|part| part.as_object().cloned())
+            .flatten()
+            .collect(),
+    )
 }
 
 /// For a task that a sign-off has made `passed`.

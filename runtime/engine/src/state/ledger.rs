@@ -34,20 +34,30 @@ impl Ledger {
 
     /// Each file, with its entry unless it is damaged.
     pub(crate) fn entries(&self) -> Vec<(PathBuf, Option<LedgerEntry>)> {
-        let paths = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
+        let paths = fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let read = |path: PathBuf| {
             let entry = read_json(&path);
             (path, entry)
         };
         // A file can vanish meanwhile, when another PRD's task ends.
-        let entries = paths.filter(|path| path.extension().is_some_and(|it| it == "json")).map(read);
-        entries.filter(|(path, entry)| entry.is_some() || path.exists()).collect()
+        let entries = paths
+            .filter(|path| path.extension().is_some_and(|it| it == "json"))
+            .map(read);
+        entries
+            .filter(|(path, entry)| entry.is_some() || path.exists())
+            .collect()
     }
 
     pub(crate) fn write(&self, entry: &LedgerEntry) -> Result<()> {
         let path = self.path(&entry.slug, entry.task_id.as_deref());
         let write = || files::replace_with(&path, |file| Ok(serde_json::to_writer(file, entry)?));
-        files::create_private_dir(&self.0).and_then(|()| write()).writing(&path)
+        files::create_private_dir(&self.0)
+            .and_then(|()| write())
+            .writing(&path)
     }
 
     /// For a file that [`entries`](Self::entries) found damaged.
@@ -61,6 +71,9 @@ impl Ledger {
     }
 
     fn path(&self, slug: &str, task_id: Option<&str>) -> PathBuf {
-        self.0.join(format!("{}.json", hex::encode(&Sha256::digest(format!("{slug} {task_id:?}"))[..12])))
+        self.0.join(format!(
+            "{}.json",
+            hex::encode(&Sha256::digest(format!("{slug} {task_id:?}"))[..12])
+        ))
     }
 }

@@ -42,17 +42,29 @@ pub fn list(project: &Project) -> Vec<Entry> {
 
 impl Entry {
     pub(crate) fn of(folder: &StateFolder, is_running: bool) -> Self {
-        let record =
-            folder.read_record().ok().flatten().map(|record| Stored::new(folder.clone(), record, || None).record);
+        let record = folder
+            .read_record()
+            .ok()
+            .flatten()
+            .map(|record| Stored::new(folder.clone(), record, || None).record);
         let record = record.as_ref();
         let tasks = || record.into_iter().flat_map(|record| record.tasks.values());
         Self {
             slug: folder.slug(),
             prd_path: record.map(|record| record.prd_path.clone()),
             last_run: record.map(|record| record.last_updated),
-            status: if is_running { RunStatus::Running } else { record.map_or(RunStatus::Unreadable, RunStatus::of) },
-            gate: record
-                .and_then(|record| Some(serde_json::json!(record.completion_gate)["status"].as_str()?.to_owned())),
+            status: if is_running {
+                RunStatus::Running
+            } else {
+                record.map_or(RunStatus::Unreadable, RunStatus::of)
+            },
+            gate: record.and_then(|record| {
+                Some(
+                    serde_json::json!(record.completion_gate)["status"]
+                        .as_str()?
+                        .to_owned(),
+                )
+            }),
             tasks_passed: tasks().filter(|task| task.status.is_passed()).count(),
             tasks_total: tasks().count(),
         }
@@ -62,12 +74,23 @@ impl Entry {
 impl RunStatus {
     /// Of a run that is not going on.
     pub(crate) fn of(record: &RunRecord) -> Self {
-        let any = |wanted: &[Status]| record.tasks.values().any(|task| wanted.contains(&task.status));
+        let any = |wanted: &[Status]| {
+            record
+                .tasks
+                .values()
+                .any(|task| wanted.contains(&task.status))
+        };
         if any(&[Status::Pending, Status::InProgress]) {
             Self::Unfinished
         } else if any(&[Status::Failed, Status::BlockedByDependency])
-            || record.final_sweep.as_ref().is_some_and(|sweep| sweep.status == SweepStatus::Failed)
-            || record.completion_gate.as_ref().is_some_and(|gate| gate.status != CompletionStatus::Passed)
+            || record
+                .final_sweep
+                .as_ref()
+                .is_some_and(|sweep| sweep.status == SweepStatus::Failed)
+            || record
+                .completion_gate
+                .as_ref()
+                .is_some_and(|gate| gate.status != CompletionStatus::Passed)
         {
             Self::Failed
         } else if any(&[Status::PassedPendingReview]) {

@@ -67,24 +67,40 @@ impl Locks {
 
     /// The slugs of the other PRDs that are being run.
     pub(crate) fn others_running(&self, own: &StateFolder) -> Vec<String> {
-        self.held_by_runs().filter(|path| *path != self.path(own, "lock")).map(|path| slug_of(&path)).collect()
+        self.held_by_runs()
+            .filter(|path| *path != self.path(own, "lock"))
+            .map(|path| slug_of(&path))
+            .collect()
     }
 
     /// The slug and pid of a run in any of the repository's working trees.
     pub(crate) fn any_run_in_repository(project: &Project) -> Option<String> {
-        let path = project.vaults().iter().find_map(|vault| Self::within(vault).held_by_runs().next())?;
+        let path = project
+            .vaults()
+            .iter()
+            .find_map(|vault| Self::within(vault).held_by_runs().next())?;
         let pid = Holder::read(&path).map(|holder| format!(", pid {}", holder.pid));
         Some(slug_of(&path) + &pid.unwrap_or_default())
     }
 
     fn held_by_runs(&self) -> impl Iterator<Item = PathBuf> {
-        let paths = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
-        paths.filter(|path| path.extension().is_some_and(|it| it == "lock") && is_held_by_a_run(path))
+        let paths = fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        paths.filter(|path| {
+            path.extension().is_some_and(|it| it == "lock") && is_held_by_a_run(path)
+        })
     }
 
     pub(crate) fn acquire(&self, folder: &StateFolder, purpose: Purpose) -> Result<RunLock> {
         let path = self.path(folder, "lock");
-        self.0.ancestors().take(2).try_for_each(files::create_private_dir).writing(&self.0)?;
+        self.0
+            .ancestors()
+            .take(2)
+            .try_for_each(files::create_private_dir)
+            .writing(&self.0)?;
         let Some(lock) = acquire_within(&path, CONTENTION)? else {
             let (who, help) = match Holder::read(&path) {
                 Some(Holder { pid, purpose, .. }) => {
@@ -93,24 +109,42 @@ impl Locks {
                         Purpose::Review => "reviewing",
                         Purpose::Heal => "healing",
                     };
-                    (format!("(pid {pid}) is {doing}"), format!("wait for it to end, or stop it with `kill {pid}`"))
+                    (
+                        format!("(pid {pid}) is {doing}"),
+                        format!("wait for it to end, or stop it with `kill {pid}`"),
+                    )
                 }
                 None => ("is running".to_owned(), "wait for it to end".to_owned()),
             };
-            return Err(Error::new(Cause::LockHeld, format!("another zurdo {who} this PRD"), help));
+            return Err(Error::new(
+                Cause::LockHeld,
+                format!("another zurdo {who} this PRD"),
+                help,
+            ));
         };
 
         let notice = folder.path().join(LOCK);
         let earlier = Holder::read(&path).or_else(|| Holder::read(&notice));
-        let taken_over = (earlier.is_some() || notice.exists()).then(|| earlier.map(|holder| holder.pid));
-        let holder = Holder { pid: std::process::id(), started_at: Some(Timestamp::now()), purpose };
+        let taken_over =
+            (earlier.is_some() || notice.exists()).then(|| earlier.map(|holder| holder.pid));
+        let holder = Holder {
+            pid: std::process::id(),
+            started_at: Some(Timestamp::now()),
+            purpose,
+        };
         let text = format!("{}\n", serde_json::json!(holder));
         lock.label(&text).writing(&path)?;
 
         // A killed run's agent may still be shutting down, and must not edit the tree while this run checks it.
         let presence = self.path(folder, "processes");
         acquire_within(&presence, ORPHANS_END_WITHIN)?;
-        let lock = RunLock { lock, folder: folder.clone(), text, presence, taken_over };
+        let lock = RunLock {
+            lock,
+            folder: folder.clone(),
+            text,
+            presence,
+            taken_over,
+        };
         lock.post_notice()?;
         Ok(lock)
     }
@@ -121,11 +155,15 @@ impl Locks {
 }
 
 fn slug_of(lock: &Path) -> String {
-    lock.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    lock.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn is_held_by_a_run(path: &Path) -> bool {
-    FileLock::is_held(path) && Holder::read(path).is_none_or(|holder| holder.purpose == Purpose::Run)
+    FileLock::is_held(path)
+        && Holder::read(path).is_none_or(|holder| holder.purpose == Purpose::Run)
 }
 
 pub(super) fn acquire_within(path: &Path, patience: Duration) -> Result<Option<FileLock>> {

@@ -62,10 +62,20 @@ pub fn recover(project: &Project, prd: &Prd) -> Result<Vec<String>> {
     }
     folder.create()?;
     // The record goes last, so that it is never there without its baseline.
-    let state = [BASELINE, OUTLINE, JOURNAL, REVIEW_LOG, RECORD].map(|name| (name, folder.path().join(name)));
+    let state = [BASELINE, OUTLINE, JOURNAL, REVIEW_LOG, RECORD]
+        .map(|name| (name, folder.path().join(name)));
     let mut recovered = Vec::new();
-    for (name, path) in [(PRD, prd.file().to_owned()), (CONFIG, project.config_path())].into_iter().chain(state) {
-        let (Err(_), Ok(mut kept)) = (path.symlink_metadata(), fs::File::open(mirror.join(name))) else { continue };
+    for (name, path) in [
+        (PRD, prd.file().to_owned()),
+        (CONFIG, project.config_path()),
+    ]
+    .into_iter()
+    .chain(state)
+    {
+        let (Err(_), Ok(mut kept)) = (path.symlink_metadata(), fs::File::open(mirror.join(name)))
+        else {
+            continue;
+        };
         path.parent()
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| files::replace_with(&path, |file| io::copy(&mut kept, file).map(drop)))

@@ -39,7 +39,9 @@ pub use mirror::recover;
 pub(crate) use outline::{Outline, OutlinedCriterion, OutlinedTask, PlanChanges, UNCATEGORIZED};
 pub(crate) use probes::Probes;
 pub use record::Status;
-pub(crate) use record::{CallRecord, CriterionSummary, Iteration, PreflightPass, RunRecord, Span, TaskRecord};
+pub(crate) use record::{
+    CallRecord, CriterionSummary, Iteration, PreflightPass, RunRecord, Span, TaskRecord,
+};
 pub(crate) use review_log::ReviewLog;
 pub use review_log::{Channel, SignOff};
 pub use spend::Spend;

@@ -82,18 +82,29 @@ impl Outline {
     }
 
     pub(crate) fn changes_since(&self, earlier: &Self) -> PlanChanges {
-        let mut before: HashMap<&str, &OutlinedTask> = earlier.tasks.iter().map(|task| (&*task.id, task)).collect();
-        let mut changes = PlanChanges { context: self.context != earlier.context, ..PlanChanges::default() };
+        let mut before: HashMap<&str, &OutlinedTask> =
+            earlier.tasks.iter().map(|task| (&*task.id, task)).collect();
+        let mut changes = PlanChanges {
+            context: self.context != earlier.context,
+            ..PlanChanges::default()
+        };
         for task in &self.tasks {
             match before.remove(&*task.id) {
                 None => changes.added.push(task.id.clone()),
                 Some(old) if old == task => {}
-                Some(old) if old.unmarked() == task.unmarked() => changes.marked.push(task.id.clone()),
+                Some(old) if old.unmarked() == task.unmarked() => {
+                    changes.marked.push(task.id.clone())
+                }
                 Some(_) => changes.changed.push(task.id.clone()),
             }
         }
-        changes.removed =
-            earlier.tasks.iter().map(|task| &task.id).filter(|id| before.contains_key(id.as_str())).cloned().collect();
+        changes.removed = earlier
+            .tasks
+            .iter()
+            .map(|task| &task.id)
+            .filter(|id| before.contains_key(id.as_str()))
+            .cloned()
+            .collect();
         changes
     }
 }
@@ -107,12 +118,17 @@ impl OutlinedCriterion {
 impl OutlinedTask {
     /// The number and text of each.
     pub(crate) fn manual_criteria(&self) -> impl Iterator<Item = (usize, &str)> {
-        (1..).zip(&self.criteria).filter(|(_, it)| it.is_manual()).map(|(number, it)| (number, it.text.as_str()))
+        (1..)
+            .zip(&self.criteria)
+            .filter(|(_, it)| it.is_manual())
+            .map(|(number, it)| (number, it.text.as_str()))
     }
 
     fn unmarked(&self) -> Self {
         let mut task = self.clone();
-        task.criteria.iter_mut().for_each(|criterion| criterion.temporary = false);
+        task.criteria
+            .iter_mut()
+            .for_each(|criterion| criterion.temporary = false);
         task
     }
 
@@ -122,7 +138,11 @@ impl OutlinedTask {
         }
         let criteria = task.criteria.iter().map(|criterion| OutlinedCriterion {
             text: criterion.text.clone(),
-            hints: criterion.hints.iter().map(|hint| HintResult::name_of(hint).to_owned()).collect(),
+            hints: criterion
+                .hints
+                .iter()
+                .map(|hint| HintResult::name_of(hint).to_owned())
+                .collect(),
             proves: strings(&criterion.proves),
             temporary: criterion.temporary,
         });
@@ -142,7 +162,11 @@ impl OutlinedTask {
             }),
             services: task.services.clone(),
             always_run: task.always_run,
-            requirements: task.requirements.iter().map(|item| (item.id.to_string(), item.text.clone())).collect(),
+            requirements: task
+                .requirements
+                .iter()
+                .map(|item| (item.id.to_string(), item.text.clone()))
+                .collect(),
             description: task.description.clone(),
             criteria: criteria.collect(),
         }

@@ -70,7 +70,10 @@ impl RunRecord {
     }
 
     pub(crate) fn status(&self, id: &TaskId) -> Status {
-        self.tasks.get(id.as_str()).map(|task| task.status).unwrap_or_default()
+        self.tasks
+            .get(id.as_str())
+            .map(|task| task.status)
+            .unwrap_or_default()
     }
 
     pub(crate) fn iterations(&self) -> impl Iterator<Item = &Iteration> {
@@ -80,9 +83,14 @@ impl RunRecord {
     /// What the final sweep found red of a task, unless the task has been reopened since.
     pub(crate) fn regressions(&self, id: &str) -> impl Iterator<Item = &HintResult> {
         let passed_at = self.tasks.get(id).and_then(|task| task.passed_at);
-        let sweep = self.final_sweep.as_ref().filter(|sweep| passed_at.is_some_and(|time| time <= sweep.ran_at));
+        let sweep = self
+            .final_sweep
+            .as_ref()
+            .filter(|sweep| passed_at.is_some_and(|time| time <= sweep.ran_at));
         let failures = sweep.into_iter().flat_map(|sweep| &sweep.failures);
-        failures.filter(move |failure| failure.task_id.as_deref() == Some(id)).map(|failure| &failure.result)
+        failures
+            .filter(move |failure| failure.task_id.as_deref() == Some(id))
+            .map(|failure| &failure.result)
     }
 
     pub(crate) fn task_mut(&mut self, id: &TaskId) -> &mut TaskRecord {
@@ -175,7 +183,10 @@ impl TaskRecord {
     pub(crate) fn reopen(&mut self) {
         (self.status, self.attempts, self.passed_at) = (Status::Pending, 0, None);
         (self.preflight_pass, self.reason, self.undo_patches) = (None, None, Vec::new());
-        self.unmerged = Unmerged { patch: self.unmerged.patch.take(), ..Unmerged::default() };
+        self.unmerged = Unmerged {
+            patch: self.unmerged.patch.take(),
+            ..Unmerged::default()
+        };
     }
 
     /// Whether it was stopped with its edits in the user's tree.
@@ -184,7 +195,9 @@ impl TaskRecord {
     }
 
     pub(crate) fn latest_findings(&self) -> Option<&Findings> {
-        self.last_check.as_ref().or(self.iterations.last().map(|iteration| &iteration.findings))
+        self.last_check
+            .as_ref()
+            .or(self.iterations.last().map(|iteration| &iteration.findings))
     }
 
     pub(crate) fn end_span(&mut self, tree: Option<&TreeId>) {
@@ -194,28 +207,47 @@ impl TaskRecord {
     }
 
     /// The spans as pairs of trees, joined where nothing happened in between. An open one ends at `now`.
-    pub(crate) fn stretches<'a>(&'a self, now: Option<&'a TreeId>) -> Vec<(&'a TreeId, &'a TreeId)> {
+    pub(crate) fn stretches<'a>(
+        &'a self,
+        now: Option<&'a TreeId>,
+    ) -> Vec<(&'a TreeId, &'a TreeId)> {
         Span::joined(self.spans.iter().collect(), now)
     }
 
     /// Likewise, without the work that went when its copy did.
-    pub(crate) fn lasting_stretches<'a>(&'a self, now: Option<&'a TreeId>) -> Vec<(&'a TreeId, &'a TreeId)> {
-        Span::joined(self.spans.iter().filter(|span| !span.is_apart || span.to.is_none()).collect(), now)
+    pub(crate) fn lasting_stretches<'a>(
+        &'a self,
+        now: Option<&'a TreeId>,
+    ) -> Vec<(&'a TreeId, &'a TreeId)> {
+        Span::joined(
+            self.spans
+                .iter()
+                .filter(|span| !span.is_apart || span.to.is_none())
+                .collect(),
+            now,
+        )
     }
 
     /// This budget's attempts as runs of one fingerprint, oldest first, each with its length.
     pub(crate) fn failure_runs(&self) -> impl Iterator<Item = (Option<&str>, usize)> {
-        self.alike().map(|run| (run[0].failure_fingerprint.as_deref(), run.len()))
+        self.alike()
+            .map(|run| (run[0].failure_fingerprint.as_deref(), run.len()))
     }
 
     /// The last attempt of this budget's latest stall: `length` or more attempts that failed in the same way.
     pub(crate) fn latest_stall(&self, length: u32) -> Option<&Iteration> {
-        self.alike().filter(|run| run.len() >= length as usize).last()?.last()
+        self.alike()
+            .filter(|run| run.len() >= length as usize)
+            .last()?
+            .last()
     }
 
     /// Of this budget.
     pub(crate) fn diagnoses(&self) -> impl DoubleEndedIterator<Item = &Diagnosis> {
-        self.advice.diagnoses.iter().filter(|diagnosis| diagnosis.after_iterations > self.earlier_iterations())
+        self.advice
+            .diagnoses
+            .iter()
+            .filter(|diagnosis| diagnosis.after_iterations > self.earlier_iterations())
     }
 
     fn alike(&self) -> impl Iterator<Item = &[Iteration]> {
@@ -245,12 +277,20 @@ pub(crate) struct Span {
 
 impl Span {
     pub(crate) fn starting_at(from: TreeId) -> Self {
-        Self { started_at: Timestamp::now(), from, to: None, ended_late: false, is_apart: false }
+        Self {
+            started_at: Timestamp::now(),
+            from,
+            to: None,
+            ended_late: false,
+            is_apart: false,
+        }
     }
 
     fn joined<'a>(spans: Vec<&'a Self>, now: Option<&'a TreeId>) -> Vec<(&'a TreeId, &'a TreeId)> {
         let joined = spans.chunk_by(|one, next| one.to.as_ref() == Some(&next.from));
-        joined.filter_map(|spans| Some((&spans.first()?.from, spans.last()?.to.as_ref().or(now)?))).collect()
+        joined
+            .filter_map(|spans| Some((&spans.first()?.from, spans.last()?.to.as_ref().or(now)?)))
+            .collect()
     }
 }
 
@@ -309,9 +349,9 @@ impl Iteration {
 
     /// By the end of the path, since the repository may have moved.
     pub(crate) fn points_to(&self, stem: &Stem) -> bool {
-        self.agent_stdout_path
-            .as_ref()
-            .is_some_and(|path| Path::new(path).ends_with(stem.relative.with_added_extension("out")))
+        self.agent_stdout_path.as_ref().is_some_and(|path| {
+            Path::new(path).ends_with(stem.relative.with_added_extension("out"))
+        })
     }
 }
 

@@ -35,7 +35,9 @@ impl<T: Serialize> Serialize for Rendered<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.json.get().is_none() {
             let text = serde_json::to_string_pretty(&self.value).map_err(S::Error::custom)?;
-            let _ = self.json.set(RawValue::from_string(text.replace('\n', NEW_LINE)).map_err(S::Error::custom)?);
+            let _ = self.json.set(
+                RawValue::from_string(text.replace('\n', NEW_LINE)).map_err(S::Error::custom)?,
+            );
         }
         self.json.get().serialize(serializer)
     }
@@ -43,6 +45,9 @@ impl<T: Serialize> Serialize for Rendered<T> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Rendered<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self { value: T::deserialize(deserializer)?, json: OnceLock::new() })
+        Ok(Self {
+            value: T::deserialize(deserializer)?,
+            json: OnceLock::new(),
+        })
     }
 }

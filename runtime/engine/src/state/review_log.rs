@@ -74,15 +74,34 @@ pub(crate) struct ReviewLog {
 
 impl ReviewLog {
     pub(crate) fn new(prd_hash: &str) -> Self {
-        let ends = ChainEnds { anchor: prd_hash.to_owned(), head: prd_hash.to_owned() };
-        Self { bytes: Vec::new(), ends, sign_offs: Vec::new(), fault: None, is_ahead: false }
+        let ends = ChainEnds {
+            anchor: prd_hash.to_owned(),
+            head: prd_hash.to_owned(),
+        };
+        Self {
+            bytes: Vec::new(),
+            ends,
+            sign_offs: Vec::new(),
+            fault: None,
+            is_ahead: false,
+        }
     }
 
     pub(crate) fn read(folder: &StateFolder, record: &RunRecord) -> Self {
-        let ends = record.review_log.clone().unwrap_or_else(|| Self::new(&record.prd_hash).ends);
+        let ends = record
+            .review_log
+            .clone()
+            .unwrap_or_else(|| Self::new(&record.prd_hash).ends);
         let read = |name: &str| files::read_regular(&folder.path().join(name), MAX_BYTES);
-        let next = read(NEXT).ok().and_then(|bytes| Self::verify(&bytes, &ends).ok());
-        let broken = |bytes, fault| Self { bytes, ends: ends.clone(), fault: Some(fault), ..Self::new("") };
+        let next = read(NEXT)
+            .ok()
+            .and_then(|bytes| Self::verify(&bytes, &ends).ok());
+        let broken = |bytes, fault| Self {
+            bytes,
+            ends: ends.clone(),
+            fault: Some(fault),
+            ..Self::new("")
+        };
         next.unwrap_or_else(|| match read(REVIEW_LOG) {
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 broken(Vec::new(), format!("it cannot be read: {error}"))
@@ -97,9 +116,13 @@ impl ReviewLog {
     fn verify(bytes: &[u8], ends: &ChainEnds) -> Result<Self, String> {
         let mut log = Self::new(&ends.anchor);
         let (mut last_line, mut before_last) = (None, None);
-        let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).zip(1..);
+        let lines = bytes
+            .split(|&byte| byte == b'\n')
+            .map(<[u8]>::trim_ascii)
+            .zip(1..);
         for (line, number) in lines.filter(|(line, _)| !line.is_empty()) {
-            let link: Link = serde_json::from_slice(line).map_err(|_| format!("line {number} is not a sign-off"))?;
+            let link: Link = serde_json::from_slice(line)
+                .map_err(|_| format!("line {number} is not a sign-off"))?;
             if link.prev_hash != log.ends.head {
                 return Err(match last_line {
                     None => format!("line {number} is not the record that it began with"),
@@ -120,12 +143,20 @@ impl ReviewLog {
     }
 
     pub(crate) fn find(&self, task_id: &str, criterion: usize, text: &str) -> Option<&SignOff> {
-        self.sign_offs.iter().find(|it| it.criterion == criterion && it.task_id == task_id && it.text == text)
+        self.sign_offs
+            .iter()
+            .find(|it| it.criterion == criterion && it.task_id == task_id && it.text == text)
     }
 
     pub(crate) fn append(&mut self, sign_off: SignOff) {
-        let link = Link { sign_off, prev_hash: self.ends.head.clone() };
-        self.push(serde_json::json!(link).to_string().as_bytes(), link.sign_off);
+        let link = Link {
+            sign_off,
+            prev_hash: self.ends.head.clone(),
+        };
+        self.push(
+            serde_json::json!(link).to_string().as_bytes(),
+            link.sign_off,
+        );
     }
 
     fn push(&mut self, line: &[u8], sign_off: SignOff) {
@@ -137,14 +168,25 @@ impl ReviewLog {
     /// A new chain for another plan, with the sign-offs of the tasks that `is_kept`.
     pub(crate) fn restarted(self, prd_hash: &str, is_kept: impl Fn(&str) -> bool) -> Self {
         let mut log = Self::new(prd_hash);
-        self.sign_offs.into_iter().filter(|it| is_kept(&it.task_id)).for_each(|sign_off| log.append(sign_off));
+        self.sign_offs
+            .into_iter()
+            .filter(|it| is_kept(&it.task_id))
+            .for_each(|sign_off| log.append(sign_off));
         log
     }
 
     /// The status of a task whose checks have passed. `manual` has the number and text of each `[manual]` criterion.
-    pub(crate) fn status<'a>(&self, task_id: &str, mut manual: impl Iterator<Item = (usize, &'a str)>) -> Status {
+    pub(crate) fn status<'a>(
+        &self,
+        task_id: &str,
+        mut manual: impl Iterator<Item = (usize, &'a str)>,
+    ) -> Status {
         let is_signed = manual.all(|(number, text)| self.find(task_id, number, text).is_some());
-        if is_signed { Status::Passed } else { Status::PassedPendingReview }
+        if is_signed {
+            Status::Passed
+        } else {
+            Status::PassedPendingReview
+        }
     }
 
     /// Brings `record` into line: between `passed` and `passed-pending-review`, only this log decides.
@@ -152,8 +194,16 @@ impl ReviewLog {
         if self.fault.is_none() {
             record.review_log = (!self.sign_offs.is_empty()).then(|| self.ends.clone());
         }
-        for task in outline.tasks.iter().filter(|task| task.manual_criteria().next().is_some()) {
-            if let Some(recorded) = record.tasks.get_mut(&task.id).filter(|recorded| recorded.status.is_passed()) {
+        for task in outline
+            .tasks
+            .iter()
+            .filter(|task| task.manual_criteria().next().is_some())
+        {
+            if let Some(recorded) = record
+                .tasks
+                .get_mut(&task.id)
+                .filter(|recorded| recorded.status.is_passed())
+            {
                 recorded.status = self.status(&task.id, task.manual_criteria());
             }
         }
@@ -172,7 +222,9 @@ impl ReviewLog {
             true => remove(path.clone()),
             false => files::replace(&path, &self.bytes),
         };
-        written.and_then(|()| remove(folder.path().join(NEXT))).writing(&path)
+        written
+            .and_then(|()| remove(folder.path().join(NEXT)))
+            .writing(&path)
     }
 
     /// Copies the log that this one is about to replace to the archive, and says where, if there is one.
@@ -187,6 +239,8 @@ impl ReviewLog {
             files::copy_entry(&old, &archive.join(REVIEW_LOG))?;
             files::replace(&folder.path().join(NEXT), &self.bytes)
         };
-        keep().writing(&archive).map(|()| Some(archive.join(REVIEW_LOG)))
+        keep()
+            .writing(&archive)
+            .map(|()| Some(archive.join(REVIEW_LOG)))
     }
 }

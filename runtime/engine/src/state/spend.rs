@@ -19,7 +19,10 @@ pub struct Spend {
 
 impl Spend {
     pub(crate) fn of(config: &Config, kind: ProviderKind, model: &str, outcome: &Outcome) -> Self {
-        let (usage, cost) = (&outcome.usage, zurdo_providers::cost(&config.pricing, kind, model, outcome));
+        let (usage, cost) = (
+            &outcome.usage,
+            zurdo_providers::cost(&config.pricing, kind, model, outcome),
+        );
         Self {
             tokens_in: usage.tokens.map(|tokens| tokens.input),
             tokens_out: usage.tokens.map(|tokens| tokens.output),

@@ -53,7 +53,12 @@ impl Store {
             mirror,
             outline,
             review_log,
-            files: Mutex::new(Files { record, baseline, journal, stamps: Default::default() }),
+            files: Mutex::new(Files {
+                record,
+                baseline,
+                journal,
+                stamps: Default::default(),
+            }),
             lock,
         };
         store.write_everything(&mut store.files())?;
@@ -109,7 +114,9 @@ impl Store {
 
     pub(crate) fn save_report(&self, report: &impl Serialize) -> Result<SavedReport> {
         let path = self.folder.unused("reports", ".json");
-        path.parent().map_or(Ok(()), files::create_private_dir).writing(&path)?;
+        path.parent()
+            .map_or(Ok(()), files::create_private_dir)
+            .writing(&path)?;
         write_json(&path, report)?;
         Ok(SavedReport(path))
     }

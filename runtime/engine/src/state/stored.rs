@@ -6,7 +6,9 @@ use zurdo_host::files::AppendFile;
 use super::folder::{JOURNAL, OUTLINE, RECORD};
 use super::outline::{OutlinedCriterion, UNCATEGORIZED};
 use super::store::write_json;
-use super::{Outline, OutlinedTask, ReviewLog, RunRecord, SignOff, StateFolder, Status, TaskRecord, journal};
+use super::{
+    Outline, OutlinedTask, ReviewLog, RunRecord, SignOff, StateFolder, Status, TaskRecord, journal,
+};
 use crate::{Prd, Project, Result};
 
 pub(crate) struct Stored {
@@ -23,16 +25,32 @@ impl Stored {
     pub(crate) fn read(project: &Project, prd: &Prd) -> Result<Self> {
         let folder = StateFolder::of(project, prd);
         let record = folder.require_record(prd)?;
-        let current = || project.compile(prd.clone()).ok().map(|it| Outline::new(&it.plan, &it.prd_hash()));
+        let current = || {
+            project
+                .compile(prd.clone())
+                .ok()
+                .map(|it| Outline::new(&it.plan, &it.prd_hash()))
+        };
         Ok(Self::new(folder, record, current))
     }
 
     /// `current` stands in where the state has no `plan.json`.
-    pub(super) fn new(folder: StateFolder, mut record: RunRecord, current: impl FnOnce() -> Option<Outline>) -> Self {
-        let outline = folder.read_outline(&record).unwrap_or_else(|| fitted(current().unwrap_or_default(), &record));
+    pub(super) fn new(
+        folder: StateFolder,
+        mut record: RunRecord,
+        current: impl FnOnce() -> Option<Outline>,
+    ) -> Self {
+        let outline = folder
+            .read_outline(&record)
+            .unwrap_or_else(|| fitted(current().unwrap_or_default(), &record));
         let review_log = ReviewLog::read(&folder, &record);
         review_log.settle(&mut record, &outline);
-        Self { folder, record, outline, review_log }
+        Self {
+            folder,
+            record,
+            outline,
+            review_log,
+        }
     }
 
     pub(crate) fn knows_its_plan(&self) -> bool {
@@ -46,7 +64,11 @@ impl Stored {
 
     /// Completes a sign-off that a crash left in the log alone. The caller holds the lock.
     pub(crate) fn catch_up(&self) -> Result<()> {
-        if self.review_log.is_ahead { write_json(&self.folder.path().join(RECORD), &self.record) } else { Ok(()) }
+        if self.review_log.is_ahead {
+            write_json(&self.folder.path().join(RECORD), &self.record)
+        } else {
+            Ok(())
+        }
     }
 
     /// Returns the task's status afterwards. The caller holds the lock.
@@ -64,8 +86,11 @@ impl Stored {
         if task.status == Status::Passed {
             let line = format!("{}\n", journal::signed_entry(&id, task));
             // The sign-off stands without it.
-            let _ = AppendFile::open(&path(JOURNAL))
-                .and_then(|journal| journal.end_torn_line().and_then(|()| journal.append(line.as_bytes())));
+            let _ = AppendFile::open(&path(JOURNAL)).and_then(|journal| {
+                journal
+                    .end_torn_line()
+                    .and_then(|()| journal.append(line.as_bytes()))
+            });
         }
         Ok(task.status)
     }
@@ -73,8 +98,13 @@ impl Stored {
 
 /// `outline` with exactly the tasks of `record`.
 fn fitted(mut outline: Outline, record: &RunRecord) -> Outline {
-    outline.tasks.retain(|task| record.tasks.contains_key(&task.id));
-    let lost = record.tasks.iter().filter(|(id, _)| !outline.tasks.iter().any(|task| task.id == **id));
+    outline
+        .tasks
+        .retain(|task| record.tasks.contains_key(&task.id));
+    let lost = record
+        .tasks
+        .iter()
+        .filter(|(id, _)| !outline.tasks.iter().any(|task| task.id == **id));
     let lost: Vec<OutlinedTask> = lost.map(|(id, task)| from_results(id, task)).collect();
     outline.tasks.extend(lost);
     outline
@@ -90,8 +120,19 @@ fn from_results(id: &str, task: &TaskRecord) -> OutlinedTask {
     let of_result = |result: &HintResult| criterion(&result.hint, &result.hint);
     let criteria = match task.latest_findings() {
         Some(findings) => findings.criteria_results.iter().map(of_result).collect(),
-        None => task.preflight_results.iter().flatten().map(|it| criterion(&it.criterion, &it.hint)).collect(),
+        None => task
+            .preflight_results
+            .iter()
+            .flatten()
+            .map(|it| criterion(&it.criterion, &it.hint))
+            .collect(),
     };
     let (id, category) = (id.to_owned(), UNCATEGORIZED.to_owned());
-    OutlinedTask { title: id.clone(), id, category, criteria, ..OutlinedTask::default() }
+    OutlinedTask {
+        title: id.clone(),
+        id,
+        category,
+        criteria,
+        ..OutlinedTask::default()
+    }
 }

@@ -39,6 +39,9 @@ impl<T: Serialize> Serialize for Tolerant<T> {
 impl<'de, T: DeserializeOwned + Default> Deserialize<'de> for Tolerant<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let found = Value::deserialize(deserializer)?;
-        Ok(Self { value: T::deserialize(&found).unwrap_or_default(), found: Some(found) })
+        Ok(Self {
+            value: T::deserialize(&found).unwrap_or_default(),
+            found: Some(found),
+        })
     }
 }

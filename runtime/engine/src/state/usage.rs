@@ -37,12 +37,21 @@ impl Usage {
         self.uses.get(lesson).copied().unwrap_or(0)
     }
 
-    pub(crate) fn count<'a>(project: &Project, lessons: impl Iterator<Item = &'a str>) -> Result<()> {
+    pub(crate) fn count<'a>(
+        project: &Project,
+        lessons: impl Iterator<Item = &'a str>,
+    ) -> Result<()> {
         let path = path(project);
-        path.parent().map_or(Ok(()), files::create_private_dir).writing(&path)?;
+        path.parent()
+            .map_or(Ok(()), files::create_private_dir)
+            .writing(&path)?;
         let _lock = acquire_within(&path.with_extension("lock"), PATIENCE)?;
         let mut usage = Self::read(project);
-        lessons.for_each(|lesson| _ = usage.uses.insert(lesson.to_owned(), usage.of(lesson).saturating_add(1)));
+        lessons.for_each(|lesson| {
+            _ = usage
+                .uses
+                .insert(lesson.to_owned(), usage.of(lesson).saturating_add(1))
+        });
         write_json(&path, &usage)
     }
 

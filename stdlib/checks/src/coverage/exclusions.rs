@@ -18,7 +18,11 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The lines of code among those that `is_new` which a marker that `is_new` hides. `reported` is the file's report.
-pub fn excluded_lines(content: &[u8], reported: &BTreeMap<u32, bool>, is_new: &dyn Fn(u32) -> bool) -> BTreeSet<u32> {
+pub fn excluded_lines(
+    content: &[u8],
+    reported: &BTreeMap<u32, bool>,
+    is_new: &dyn Fn(u32) -> bool,
+) -> BTreeSet<u32> {
     let text = String::from_utf8_lossy(content);
     let mut excluded = BTreeSet::new();
     // In a marked range; up to a line; or in the marked statement, which lasts until the report goes on.
@@ -46,8 +50,14 @@ pub fn excluded_lines(content: &[u8], reported: &BTreeMap<u32, bool>, is_new: &d
 
 fn is_code(line: &str) -> bool {
     let line = line.trim_start();
-    let line = line.strip_prefix("/*").and_then(|rest| rest.split_once("*/")).map_or(line, |(_, code)| code);
-    line.contains(char::is_alphanumeric) && !["#", "//", "/*", "* "].iter().any(|start| line.starts_with(start))
+    let line = line
+        .strip_prefix("/*")
+        .and_then(|rest| rest.split_once("*/"))
+        .map_or(line, |(_, code)| code);
+    line.contains(char::is_alphanumeric)
+        && !["#", "//", "/*", "* "]
+            .iter()
+            .any(|start| line.starts_with(start))
 }
 
 #[cfg(test)]
@@ -56,23 +66,35 @@ mod tests {
 
     fn excluded(source: &str, reported: &[u32]) -> Vec<u32> {
         let reported = reported.iter().map(|&line| (line, true)).collect();
-        excluded_lines(source.as_bytes(), &reported, &|_| true).into_iter().collect()
+        excluded_lines(source.as_bytes(), &reported, &|_| true)
+            .into_iter()
+            .collect()
     }
 
     #[test]
     fn a_marked_statement_lasts_until_the_report_goes_on() {
         let python = "a = 1\ndef f():  # pragma: no cover\n    # why\n    return 2\n\nb = 3\n";
         assert_eq!(excluded(python, &[1, 6]), [2, 4]);
-        let rust = "#[cfg_attr(coverage_nightly, coverage(off))]\nfn f() {\n    g();\n}\nfn g() {}\n";
+        let rust =
+            "#[cfg_attr(coverage_nightly, coverage(off))]\nfn f() {\n    g();\n}\nfn g() {}\n";
         assert_eq!(excluded(rust, &[5]), [2, 3]);
     }
 
     #[test]
     fn lines_that_the_tool_lists_as_covered_are_found_too() {
         let all = [1, 2, 3, 4, 5];
-        assert_eq!(excluded("/* c8 ignore next 2 */\na()\nb()\nc()\n", &all), [2, 3]);
+        assert_eq!(
+            excluded("/* c8 ignore next 2 */\na()\nb()\nc()\n", &all),
+            [2, 3]
+        );
         assert_eq!(excluded("/* v8 ignore next */\na()\nb()\n", &all), [2]);
-        assert_eq!(excluded("a()\n/* c8 ignore start */\nb()\n/* c8 ignore stop */\nc()\n", &all), [3]);
+        assert_eq!(
+            excluded(
+                "a()\n/* c8 ignore start */\nb()\n/* c8 ignore stop */\nc()\n",
+                &all
+            ),
+            [3]
+        );
     }
 
     #[test]

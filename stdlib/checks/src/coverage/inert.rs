@@ -19,14 +19,19 @@ pub fn has_nothing_to_execute(path: &str, content: &[u8]) -> bool {
     if NOT_CODE.iter().any(|end| path.ends_with(end)) || content.trim_ascii().is_empty() {
         return true;
     }
-    let (syntax, is_inert): (Syntax, fn(&[Token]) -> bool) = match path.rsplit_once('.').map(|(_, it)| it) {
-        Some("rs") => (Syntax::Rust, rust),
-        Some("go") => (Syntax::Go, go),
-        Some("ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs") => (Syntax::Script, script),
-        Some("py") => (Syntax::Python, python),
-        _ => return false,
+    let (syntax, is_inert): (Syntax, fn(&[Token]) -> bool) =
+        match path.rsplit_once('.').map(|(_, it)| it) {
+            Some("rs") => (Syntax::Rust, rust),
+            Some("go") => (Syntax::Go, go),
+            Some("ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs") => {
+                (Syntax::Script, script)
+            }
+            Some("py") => (Syntax::Python, python),
+            _ => return false,
+        };
+    let Ok(text) = str::from_utf8(content) else {
+        return false;
     };
-    let Ok(text) = str::from_utf8(content) else { return false };
     tokens(text.trim_start_matches('\u{feff}'), syntax).is_some_and(|tokens| is_inert(&tokens))
 }
 
@@ -37,20 +42,37 @@ fn after<'a>(keyword: &'a str, tokens: &'a [Token<'a>]) -> impl Iterator<Item = 
 }
 
 fn rust(tokens: &[Token]) -> bool {
-    let tokens: Vec<Token> = tokens.iter().copied().filter(|&token| token != Newline).collect();
+    let tokens: Vec<Token> = tokens
+        .iter()
+        .copied()
+        .filter(|&token| token != Newline)
+        .collect();
     let has_no_body = |signature: &[Token]| {
         let is_pointer_type = signature.first() == Some(&Mark('('));
-        is_pointer_type || collapse(signature).find(|token| matches!(token, Mark(';') | Group('{'))) == Some(Mark(';'))
+        is_pointer_type
+            || collapse(signature).find(|token| matches!(token, Mark(';') | Group('{')))
+                == Some(Mark(';'))
     };
-    let starts_closure =
-        |pair: &[Token]| matches!(pair, [Mark('(' | '=' | ',' | ':' | '[' | '&') | Word("move"), Mark('|')]);
+    let starts_closure = |pair: &[Token]| {
+        matches!(
+            pair,
+            [
+                Mark('(' | '=' | ',' | ':' | '[' | '&') | Word("move"),
+                Mark('|')
+            ]
+        )
+    };
     after("fn", &tokens).all(has_no_body) && !tokens.windows(2).any(starts_closure)
 }
 
 fn go(tokens: &[Token]) -> bool {
     after("func", tokens).all(|rest| {
-        let signature: Vec<Token> = collapse(rest).take_while(|token| !matches!(token, Newline | Mark(';'))).collect();
-        let opens_body = |pair: &[Token]| pair[1] == Group('{') && !matches!(pair[0], Word("struct" | "interface"));
+        let signature: Vec<Token> = collapse(rest)
+            .take_while(|token| !matches!(token, Newline | Mark(';')))
+            .collect();
+        let opens_body = |pair: &[Token]| {
+            pair[1] == Group('{') && !matches!(pair[0], Word("struct" | "interface"))
+        };
         !signature.windows(2).any(opens_body)
     })
 }
@@ -81,9 +103,16 @@ fn script(tokens: &[Token]) -> bool {
             [Word("export"), Word("default"), Word("interface"), ..] => &rest[2..],
             [Word("export"), Word("type" | "interface" | "declare"), ..] => &rest[1..],
             [Word("interface"), Word(_), ..]
-            | [Word("declare"), Word("global" | "module" | "namespace" | "interface" | "class" | "enum"), ..] => {
-                let ends_body = |at: &usize| rest[*at] == Group('{') && !continues(rest.get(at + 1));
-                let Some(body) = (0..rest.len()).find(ends_body) else { return false };
+            | [
+                Word("declare"),
+                Word("global" | "module" | "namespace" | "interface" | "class" | "enum"),
+                ..,
+            ] => {
+                let ends_body =
+                    |at: &usize| rest[*at] == Group('{') && !continues(rest.get(at + 1));
+                let Some(body) = (0..rest.len()).find(ends_body) else {
+                    return false;
+                };
                 &rest[body + 1..]
             }
             [Word("type" | "declare"), Word(_), ..] => &rest[statement_length(rest)..],
@@ -98,11 +127,17 @@ fn statement_length(tokens: &[Token]) -> usize {
     for (at, &token) in tokens.iter().enumerate() {
         let awaits_more = matches!(
             previous,
-            [_, Mark('=' | '|' | '&' | ',' | '<' | '?' | ':') | Word("extends" | "from")] | [Mark('='), Mark('>')]
+            [
+                _,
+                Mark('=' | '|' | '&' | ',' | '<' | '?' | ':') | Word("extends" | "from")
+            ] | [Mark('='), Mark('>')]
         );
         match token {
             Mark(';') => return at,
-            Newline if awaits_more || tokens.get(at + 1) == Some(&Newline) || continues(tokens.get(at + 1)) => {}
+            Newline
+                if awaits_more
+                    || tokens.get(at + 1) == Some(&Newline)
+                    || continues(tokens.get(at + 1)) => {}
             Newline => return at,
             _ => previous = [previous[1], token],
         }
@@ -111,7 +146,10 @@ fn statement_length(tokens: &[Token]) -> usize {
 }
 
 fn continues(next: Option<&Token>) -> bool {
-    matches!(next, Some(Mark('=' | '|' | '&' | ',' | '>' | '?' | ':') | Word("extends" | "from")))
+    matches!(
+        next,
+        Some(Mark('=' | '|' | '&' | ',' | '>' | '?' | ':') | Word("extends" | "from"))
+    )
 }
 
 #[cfg(test)]
@@ -121,29 +159,62 @@ mod tests {
     #[test]
     fn declarations_and_data_have_nothing_to_execute() {
         for (path, content) in [
-            ("lib.rs", "//! fn a() {}\npub mod a; /* /* */ fn b() {} */ const A: &str = r#\"\" fn c() {}\"#;"),
-            ("a.rs", "trait A<'a> { fn a(x: [u8; 2]) -> &'a str; } struct B { f: fn(u8) } const C: u8 = 1 | b'\"';"),
-            ("a.go", "package a\ntype F func(int) interface{}\ntype S struct {\n\tG func()\n}\nconst C = `func() {`\n"),
-            ("a.ts", "import type { A } from './a'\nexport type B<T> =\n  | A\n\n  | { f(): void }\nexport {}"),
-            ("a.ts", "export interface A<T extends { a: 1 }>\n  extends B {\n  f: () => void\n}\ndeclare const c: 1;"),
-            ("index.js", "export * from './a';\nexport { b } from \"./b\"\n"),
+            (
+                "lib.rs",
+                "//! fn a() {}\npub mod a; /* /* */ fn b() {} */ const A: &str = r#\"\" fn c() {}\"#;",
+            ),
+            (
+                "a.rs",
+                "trait A<'a> { fn a(x: [u8; 2]) -> &'a str; } struct B { f: fn(u8) } const C: u8 = 1 | b'\"';",
+            ),
+            (
+                "a.go",
+                "package a\ntype F func(int) interface{}\ntype S struct {\n\tG func()\n}\nconst C = `func() {`\n",
+            ),
+            (
+                "a.ts",
+                "import type { A } from './a'\nexport type B<T> =\n  | A\n\n  | { f(): void }\nexport {}",
+            ),
+            (
+                "a.ts",
+                "export interface A<T extends { a: 1 }>\n  extends B {\n  f: () => void\n}\ndeclare const c: 1;",
+            ),
+            (
+                "index.js",
+                "export * from './a';\nexport { b } from \"./b\"\n",
+            ),
             ("a.d.ts", "export function a(): void"),
-            ("__init__.py", "#!/usr/bin/env python\nr'''A package.\n\ndef a(): pass\n'''\n# a()\n"),
+            (
+                "__init__.py",
+                "#!/usr/bin/env python\nr'''A package.\n\ndef a(): pass\n'''\n# a()\n",
+            ),
             ("a.rb", " \n"),
             ("src/data.json", "{}"),
         ] {
-            assert!(has_nothing_to_execute(path, content.as_bytes()), "{content}");
+            assert!(
+                has_nothing_to_execute(path, content.as_bytes()),
+                "{content}"
+            );
         }
     }
 
     #[test]
     fn code_and_doubt_do_not() {
         for (path, content) in [
-            ("a.rs", "trait A { fn a(); fn b<T>(x: [u8; 2])\nwhere T: Eq\n{} }"),
-            ("a.rs", "const Q: char = '\"'; fn a() {} const R: char = '\"';"),
+            (
+                "a.rs",
+                "trait A { fn a(); fn b<T>(x: [u8; 2])\nwhere T: Eq\n{} }",
+            ),
+            (
+                "a.rs",
+                "const Q: char = '\"'; fn a() {} const R: char = '\"';",
+            ),
             ("a.rs", "static A: Lazy<u8> = Lazy::new(|| work());"),
             ("a.rs", "/* open"),
-            ("a.go", "package a\nfunc (s S) A(\n\tb int,\n) interface{} {\n}\n"),
+            (
+                "a.go",
+                "package a\nfunc (s S) A(\n\tb int,\n) interface{} {\n}\n",
+            ),
             ("a.go", "package a\nvar a = []F{func() { b() }}\n"),
             ("a.ts", "type A = string\nrun()"),
             ("a.ts", "type A = B<C>\nrun()"),
@@ -157,7 +228,10 @@ mod tests {
             ("a.py", "f'{run()}'"),
             ("a.rb", "# unknown language"),
         ] {
-            assert!(!has_nothing_to_execute(path, content.as_bytes()), "{content}");
+            assert!(
+                !has_nothing_to_execute(path, content.as_bytes()),
+                "{content}"
+            );
         }
     }
 }

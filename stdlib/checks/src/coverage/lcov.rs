@@ -32,32 +32,52 @@ pub(super) fn read(input: impl BufRead) -> Result<Listing<u32>, ReportError> {
             }
             return Ok(());
         }
-        let is_key = |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_uppercase());
-        match (line.split_once(':').filter(|(key, _)| is_key(key)), &mut open) {
+        let is_key =
+            |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_uppercase());
+        match (
+            line.split_once(':').filter(|(key, _)| is_key(key)),
+            &mut open,
+        ) {
             _ if line.starts_with('#') => {}
             (None, _) => return Err(format!("{} is not lcov; check `format`", quote(line))),
             (Some(("SF", _)), Some(record)) => return Err(unfinished(record)),
-            (Some(("SF", path)), None) => open = Some(Record { path: path.to_owned(), ..Record::default() }),
+            (Some(("SF", path)), None) => {
+                open = Some(Record {
+                    path: path.to_owned(),
+                    ..Record::default()
+                })
+            }
             (Some((key, value)), Some(record)) => record.read(key, value)?,
             (Some(("TN" | "VER", _)), None) => {}
             (Some(_), None) => return Err(format!("{} comes before any `SF:` line", quote(line))),
         }
         Ok(())
     })?;
-    open.map_or(Ok(listing), |record| Err(malformed(last_line, unfinished(&record))))
+    open.map_or(Ok(listing), |record| {
+        Err(malformed(last_line, unfinished(&record)))
+    })
 }
 
 fn unfinished(record: &Record) -> String {
-    format!("the record of {} is cut off before its `end_of_record`", quote(&record.path))
+    format!(
+        "the record of {} is cut off before its `end_of_record`",
+        quote(&record.path)
+    )
 }
 
 impl Record {
     fn read(&mut self, key: &str, value: &str) -> Result<(), String> {
-        let fields = || value.split_once(',').ok_or_else(|| format!("`{key}:` needs more than {}", quote(value)));
+        let fields = || {
+            value
+                .split_once(',')
+                .ok_or_else(|| format!("`{key}:` needs more than {}", quote(value)))
+        };
         match key {
             "DA" => {
                 let (line, rest) = fields()?;
-                let count = rest.split_once(',').map_or(rest, |(count, _checksum)| count);
+                let count = rest
+                    .split_once(',')
+                    .map_or(rest, |(count, _checksum)| count);
                 mark(&mut self.lines, line_number(line)?, was_hit(count)?);
             }
             "BRDA" => {
@@ -70,9 +90,12 @@ impl Record {
             }
             "FN" => {
                 let (line, rest) = fields()?;
-                let after_end_line = rest.split_once(',').filter(|(end, _)| line_number(end).is_ok());
+                let after_end_line = rest
+                    .split_once(',')
+                    .filter(|(end, _)| line_number(end).is_ok());
                 let name = after_end_line.map_or(rest, |(_, name)| name);
-                self.functions.insert(name.to_owned(), (line_number(line)?, false));
+                self.functions
+                    .insert(name.to_owned(), (line_number(line)?, false));
             }
             "FNDA" => {
                 let (count, name) = fields()?;
@@ -89,10 +112,15 @@ impl Record {
     /// Branches and functions speak for the lines that have no count of their own.
     fn into_lines(mut self) -> Lines {
         for (line, branches) in self.branches {
-            self.lines.entry(line).and_modify(|ran| *ran |= branches.any_taken).or_insert(!branches.any_missed);
+            self.lines
+                .entry(line)
+                .and_modify(|ran| *ran |= branches.any_taken)
+                .or_insert(!branches.any_missed);
         }
         let mut first_lines = Lines::new();
-        self.functions.into_values().for_each(|(line, was_called)| mark(&mut first_lines, line, was_called));
+        self.functions
+            .into_values()
+            .for_each(|(line, was_called)| mark(&mut first_lines, line, was_called));
         first_lines.extend(self.lines);
         first_lines.remove(&0);
         first_lines

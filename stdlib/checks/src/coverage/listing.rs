@@ -26,15 +26,26 @@ pub(super) struct Listing<K> {
 
 impl<K: Ord> Listing<K> {
     pub(super) fn new() -> Self {
-        Self { folders: Vec::new(), files: BTreeMap::new() }
+        Self {
+            folders: Vec::new(),
+            files: BTreeMap::new(),
+        }
     }
 
     pub(super) fn add(&mut self, path: String, covered: BTreeMap<K, bool>) {
         if let Some(listed) = self.files.get_mut(&path) {
             listed.is_repeated = true;
-            covered.into_iter().for_each(|(key, is_covered)| mark(&mut listed.covered, key, is_covered));
+            covered
+                .into_iter()
+                .for_each(|(key, is_covered)| mark(&mut listed.covered, key, is_covered));
         } else {
-            self.files.insert(path, Listed { covered, is_repeated: false });
+            self.files.insert(
+                path,
+                Listed {
+                    covered,
+                    is_repeated: false,
+                },
+            );
         }
     }
 }
@@ -54,13 +65,21 @@ pub(super) fn quote(text: &str) -> String {
 }
 
 pub(super) fn line_number(text: &str) -> Result<u32, String> {
-    text.trim().parse().map_err(|_| format!("{} is not a line number", quote(text)))
+    text.trim()
+        .parse()
+        .map_err(|_| format!("{} is not a line number", quote(text)))
 }
 
 /// Counts can pass 64 bits, and some tools write them as floats. A negative one is a counter that went wrong.
 pub(super) fn was_hit(count: &str) -> Result<bool, String> {
-    let number = count.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-    number.map(|number| number > 0.0).ok_or_else(|| format!("{} is not a count", quote(count)))
+    let number = count
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .filter(|number| number.is_finite());
+    number
+        .map(|number| number > 0.0)
+        .ok_or_else(|| format!("{} is not a count", quote(count)))
 }
 
 /// Calls `read` with each line that is not blank, and returns the number of the last.
@@ -71,7 +90,10 @@ pub(super) fn each_line(
     let (mut bytes, mut number) = (Vec::new(), 0);
     loop {
         bytes.clear();
-        let length = input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes);
+        let length = input
+            .by_ref()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut bytes);
         match length.map_err(|error| malformed(number + 1, error))? as u64 {
             0 => return Ok(number),
             MAX_LINE_BYTES => return Err(malformed(number + 1, "it is longer than 16 MiB")),

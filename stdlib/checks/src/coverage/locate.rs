@@ -27,7 +27,15 @@ const MANIFESTS: [&str; 11] = [
     "pubspec.yaml",
     "mix.exs",
 ];
-const FOLDER_OPTIONS: [&str; 7] = ["cd", "-C", "--prefix", "--dir", "--directory", "--cwd", "--root"];
+const FOLDER_OPTIONS: [&str; 7] = [
+    "cd",
+    "-C",
+    "--prefix",
+    "--dir",
+    "--directory",
+    "--cwd",
+    "--root",
+];
 
 type Located<K> = Vec<(String, BTreeMap<K, bool>)>;
 
@@ -45,14 +53,27 @@ struct Locator<'a> {
     folders: &'a [String],
 }
 
-pub(super) fn locate<K>(listing: Listing<K>, source: &CoverageSource, root: &Path) -> Result<Located<K>, ReportError> {
+pub(super) fn locate<K>(
+    listing: Listing<K>,
+    source: &CoverageSource,
+    root: &Path,
+) -> Result<Located<K>, ReportError> {
     let real_root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-    let locator = Locator { source, root, real_root, folders: &listing.folders };
+    let locator = Locator {
+        source,
+        root,
+        real_root,
+        folders: &listing.folders,
+    };
     let paths: Vec<&str> = listing.files.keys().map(String::as_str).collect();
-    let example = paths.first().map(|path| locator.spellings(path).swap_remove(0));
+    let example = paths
+        .first()
+        .map(|path| locator.spellings(path).swap_remove(0));
     let bases = locator.bases(&paths);
-    let found: Vec<Vec<BTreeSet<String>>> =
-        bases.iter().map(|base| paths.iter().map(|path| locator.files(path, base)).collect()).collect();
+    let found: Vec<Vec<BTreeSet<String>>> = bases
+        .iter()
+        .map(|base| paths.iter().map(|path| locator.files(path, base)).collect())
+        .collect();
     let chosen = locator.choose(&bases, &found);
 
     let mut located = Vec::new();
@@ -64,7 +85,8 @@ pub(super) fn locate<K>(listing: Listing<K>, source: &CoverageSource, root: &Pat
         match files.iter().collect::<Vec<_>>()[..] {
             [file] => located.push((String::clone(file), listed.covered)),
             [one, other, ..]
-                if !listed.covered.is_empty() && files.iter().any(|file| locator.source.measures(file)) =>
+                if !listed.covered.is_empty()
+                    && files.iter().any(|file| locator.source.measures(file)) =>
             {
                 return Err(ReportError::Unreadable(format!(
                     "its `{path}` could be `{one}` or `{other}`; give each project a `[[coverage.source]]` whose \
@@ -75,14 +97,20 @@ pub(super) fn locate<K>(listing: Listing<K>, source: &CoverageSource, root: &Pat
         }
     }
     match example {
-        Some(example) if found.iter().flatten().all(BTreeSet::is_empty) => Err(ReportError::Elsewhere { example }),
+        Some(example) if found.iter().flatten().all(BTreeSet::is_empty) => {
+            Err(ReportError::Elsewhere { example })
+        }
         _ => Ok(located),
     }
 }
 
 impl Locator<'_> {
     fn bases(&self, paths: &[&str]) -> Vec<Base> {
-        let is_absolute = |path: &&str| self.spellings(path).iter().all(|path| path.starts_with('/'));
+        let is_absolute = |path: &&str| {
+            self.spellings(path)
+                .iter()
+                .all(|path| path.starts_with('/'))
+        };
         let mut folders = BTreeSet::new();
         if !self.source.source_roots.is_empty() {
             // An absolute one that is not in the repository stands for its root, as `/app` does in a container.
@@ -96,7 +124,9 @@ impl Locator<'_> {
         }
         let is_go = self.source.format == CoverageFormat::Go;
         let base = |folder: String| Base {
-            go_module: is_go.then(|| go::module_of(&self.root.join(&folder))).flatten(),
+            go_module: is_go
+                .then(|| go::module_of(&self.root.join(&folder)))
+                .flatten(),
             folder,
         };
         folders.into_iter().map(base).collect()
@@ -115,7 +145,10 @@ impl Locator<'_> {
             let folder = path.ancestors().nth(depth).filter(|_| is_marker)?;
             Some(folder.strip_prefix(self.root).ok()?.to_str()?.to_owned())
         };
-        walk.flatten().filter_map(|entry| project(entry.path())).chain([String::new()]).collect()
+        walk.flatten()
+            .filter_map(|entry| project(entry.path()))
+            .chain([String::new()])
+            .collect()
     }
 
     /// The one base that all paths start in, or `None` if they may start in any.
@@ -124,19 +157,32 @@ impl Locator<'_> {
             return None;
         }
         let is_anywhere = |path: usize| found.iter().any(|by_path| !by_path[path].is_empty());
-        let wanted: Vec<usize> = (0..found.first()?.len()).filter(|&path| is_anywhere(path)).collect();
-        let mut best: Vec<usize> =
-            (0..bases.len()).filter(|&base| wanted.iter().all(|&path| !found[base][path].is_empty())).collect();
+        let wanted: Vec<usize> = (0..found.first()?.len())
+            .filter(|&path| is_anywhere(path))
+            .collect();
+        let mut best: Vec<usize> = (0..bases.len())
+            .filter(|&base| wanted.iter().all(|&path| !found[base][path].is_empty()))
+            .collect();
 
         let entered = entered_folders(&shell::parse(&self.source.command));
         let report = Path::new(self.source.report.as_str());
-        let holds_report =
-            |base: &&usize| !bases[**base].folder.is_empty() && report.starts_with(&bases[**base].folder);
-        let nearest_to_report = best.iter().filter(holds_report).max_by_key(|&&base| bases[base].folder.len()).copied();
+        let holds_report = |base: &&usize| {
+            !bases[**base].folder.is_empty() && report.starts_with(&bases[**base].folder)
+        };
+        let nearest_to_report = best
+            .iter()
+            .filter(holds_report)
+            .max_by_key(|&&base| bases[base].folder.len())
+            .copied();
         let tie_breakers: [&dyn Fn(usize) -> bool; 4] = [
             &|base| entered.contains(&bases[base].folder),
             &|base| nearest_to_report == Some(base),
-            &|base| found[base].iter().flatten().any(|file| self.source.measures(file)),
+            &|base| {
+                found[base]
+                    .iter()
+                    .flatten()
+                    .any(|file| self.source.measures(file))
+            },
             &|base| bases[base].folder.is_empty(),
         ];
         for prefers in tie_breakers {
@@ -144,14 +190,22 @@ impl Locator<'_> {
                 best.retain(|&base| prefers(base));
             }
         }
-        if let [base] = best[..] { Some(base) } else { None }
+        if let [base] = best[..] {
+            Some(base)
+        } else {
+            None
+        }
     }
 
     /// `path` under each of the report's folders. At least one.
     fn spellings(&self, path: &str) -> Vec<String> {
         let path = path.strip_prefix("file://").unwrap_or(path);
         let under = |folder: &String| Path::new(folder).join(path).to_string_lossy().into_owned();
-        if self.folders.is_empty() { vec![path.to_owned()] } else { self.folders.iter().map(under).collect() }
+        if self.folders.is_empty() {
+            vec![path.to_owned()]
+        } else {
+            self.folders.iter().map(under).collect()
+        }
     }
 
     /// The repository files that `path` can mean if it starts in `base`.
@@ -164,8 +218,15 @@ impl Locator<'_> {
             _ => path,
         };
         let folder = self.root.join(&base.folder);
-        let existing = |spelling: &str| self.existing(&folder.join(spelling)).or_else(|| self.relocated(spelling));
-        let files: BTreeSet<String> = self.spellings(path).iter().filter_map(|spelling| existing(spelling)).collect();
+        let existing = |spelling: &str| {
+            self.existing(&folder.join(spelling))
+                .or_else(|| self.relocated(spelling))
+        };
+        let files: BTreeSet<String> = self
+            .spellings(path)
+            .iter()
+            .filter_map(|spelling| existing(spelling))
+            .collect();
         // `source_roots` also stand in for folders of the report that are not here.
         if files.is_empty() && !self.source.source_roots.is_empty() {
             existing(path).into_iter().collect()
@@ -176,8 +237,14 @@ impl Locator<'_> {
 
     /// A path from a copy of the repository at one of the absolute `source_roots`.
     fn relocated(&self, path: &str) -> Option<String> {
-        let mut copies = self.source.source_roots.iter().filter(|folder| folder.starts_with('/'));
-        copies.find_map(|copy| self.existing(&self.root.join(Path::new(path).strip_prefix(copy).ok()?)))
+        let mut copies = self
+            .source
+            .source_roots
+            .iter()
+            .filter(|folder| folder.starts_with('/'));
+        copies.find_map(|copy| {
+            self.existing(&self.root.join(Path::new(path).strip_prefix(copy).ok()?))
+        })
     }
 
     fn existing(&self, path: &Path) -> Option<String> {
@@ -186,7 +253,14 @@ impl Locator<'_> {
 
     /// With links resolved, since git knows a file by its real place.
     fn inside(&self, path: &Path) -> Option<String> {
-        Some(path.canonicalize().ok()?.strip_prefix(&self.real_root).ok()?.to_str()?.to_owned())
+        Some(
+            path.canonicalize()
+                .ok()?
+                .strip_prefix(&self.real_root)
+                .ok()?
+                .to_str()?
+                .to_owned(),
+        )
     }
 }
 
@@ -196,12 +270,23 @@ fn entered_folders(pipelines: &[Pipeline]) -> Vec<String> {
     for command in pipelines.iter().flat_map(|pipeline| &pipeline.commands) {
         match &command.kind {
             CommandKind::Simple(words) => {
-                let pieces: Vec<&str> = words.iter().flat_map(|word| word.text.splitn(2, '=')).collect();
-                let named = pieces.windows(2).filter(|pair| FOLDER_OPTIONS.contains(&pair[0]));
+                let pieces: Vec<&str> = words
+                    .iter()
+                    .flat_map(|word| word.text.splitn(2, '='))
+                    .collect();
+                let named = pieces
+                    .windows(2)
+                    .filter(|pair| FOLDER_OPTIONS.contains(&pair[0]));
                 let paths = named.filter_map(|pair| RepoPath::new(pair[1]).ok());
-                folders.extend(paths.map(|path| path.to_string()).filter(|path| path != "."));
+                folders.extend(
+                    paths
+                        .map(|path| path.to_string())
+                        .filter(|path| path != "."),
+                );
             }
-            CommandKind::Group(body) | CommandKind::Control(body) => folders.extend(entered_folders(body)),
+            CommandKind::Group(body) | CommandKind::Control(body) => {
+                folders.extend(entered_folders(body))
+            }
         }
     }
     folders

@@ -49,13 +49,18 @@ impl Report {
                     let lines = go::lines(&blocks, &root.join(&path));
                     (path, lines)
                 };
-                locate(go::read(input)?, source, root)?.into_iter().map(with_lines).collect()
+                locate(go::read(input)?, source, root)?
+                    .into_iter()
+                    .map(with_lines)
+                    .collect()
             }
         };
         let mut report = Self::default();
         for (path, lines) in located {
             let merged = report.files.entry(path).or_default();
-            lines.into_iter().for_each(|(number, is_covered)| mark(merged, number, is_covered));
+            lines
+                .into_iter()
+                .for_each(|(number, is_covered)| mark(merged, number, is_covered));
         }
         Ok(report)
     }
@@ -73,7 +78,12 @@ fn open(path: &Path) -> Result<BufReader<File>, ReportError> {
     };
     // Opening a FIFO would block.
     if !path.metadata().map_err(error)?.is_file() {
-        return Err(ReportError::Unreadable("it is not a regular file".to_owned()));
+        return Err(ReportError::Unreadable(
+            "it is not a regular file".to_owned(),
+        ));
     }
-    Ok(BufReader::with_capacity(64 * 1024, File::open(path).map_err(error)?))
+    Ok(BufReader::with_capacity(
+        64 * 1024,
+        File::open(path).map_err(error)?,
+    ))
 }

@@ -29,16 +29,25 @@ pub(super) fn tokens(mut rest: &str, syntax: Syntax) -> Option<Vec<Token<'_>>> {
             (None, rest.find(['\n', '\r']).unwrap_or(rest.len()))
         } else if rest.starts_with("/*") && syntax != Syntax::Python {
             let length = block_comment(rest, syntax)?;
-            (rest[..length].contains('\n').then_some(Token::Newline), length)
+            (
+                rest[..length].contains('\n').then_some(Token::Newline),
+                length,
+            )
         } else if let Some((opener, closer, has_escapes)) = quotes(rest, syntax) {
-            (Some(Token::Text), opener + literal(&rest[opener..], &closer, has_escapes)?)
+            (
+                Some(Token::Text),
+                opener + literal(&rest[opener..], &closer, has_escapes)?,
+            )
         } else if is_word(first) {
             let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
             (Some(Token::Word(&rest[..length])), length)
         } else if first == '\n' || first == '\r' {
             (Some(Token::Newline), 1)
         } else {
-            ((!first.is_whitespace()).then_some(Token::Mark(first)), first.len_utf8())
+            (
+                (!first.is_whitespace()).then_some(Token::Mark(first)),
+                first.len_utf8(),
+            )
         };
         tokens.extend(token);
         rest = &rest[length..];
@@ -77,7 +86,10 @@ fn block_comment(text: &str, syntax: Syntax) -> Option<usize> {
 
 /// If a literal starts here: the length of its opener, its closer, and whether a backslash escapes.
 fn quotes(text: &str, syntax: Syntax) -> Option<(usize, String, bool)> {
-    let same = |quote: &str, has_escapes| text.starts_with(quote).then(|| (quote.len(), quote.to_owned(), has_escapes));
+    let same = |quote: &str, has_escapes| {
+        text.starts_with(quote)
+            .then(|| (quote.len(), quote.to_owned(), has_escapes))
+    };
     match syntax {
         Syntax::Rust => {
             let raw = ["r", "br", "cr"].iter().find_map(|prefix| {
@@ -86,12 +98,18 @@ fn quotes(text: &str, syntax: Syntax) -> Option<(usize, String, bool)> {
                 let hashes = &after_prefix[..after_prefix.len() - body.len() - 1];
                 Some((text.len() - body.len(), format!("\"{hashes}"), false))
             });
-            let is_lifetime = text.chars().nth(1) != Some('\\') && text.chars().nth(2) != Some('\'');
-            raw.or_else(|| same("\"", true)).or_else(|| same("'", true).filter(|_| !is_lifetime))
+            let is_lifetime =
+                text.chars().nth(1) != Some('\\') && text.chars().nth(2) != Some('\'');
+            raw.or_else(|| same("\"", true))
+                .or_else(|| same("'", true).filter(|_| !is_lifetime))
         }
-        Syntax::Go => same("`", false).or_else(|| same("\"", true)).or_else(|| same("'", true)),
+        Syntax::Go => same("`", false)
+            .or_else(|| same("\"", true))
+            .or_else(|| same("'", true)),
         Syntax::Script => ["`", "\"", "'"].iter().find_map(|quote| same(quote, true)),
-        Syntax::Python => ["\"\"\"", "'''", "\"", "'"].iter().find_map(|quote| same(quote, true)),
+        Syntax::Python => ["\"\"\"", "'''", "\"", "'"]
+            .iter()
+            .find_map(|quote| same(quote, true)),
     }
 }
 
@@ -99,7 +117,11 @@ fn quotes(text: &str, syntax: Syntax) -> Option<(usize, String, bool)> {
 fn literal(body: &str, closer: &str, has_escapes: bool) -> Option<usize> {
     let mut at = 0;
     while !body.as_bytes().get(at..)?.starts_with(closer.as_bytes()) {
-        at += if has_escapes && body.as_bytes().get(at) == Some(&b'\\') { 2 } else { 1 };
+        at += if has_escapes && body.as_bytes().get(at) == Some(&b'\\') {
+            2
+        } else {
+            1
+        };
     }
     Some(at + closer.len())
 }

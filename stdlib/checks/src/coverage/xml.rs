@@ -26,10 +26,15 @@ pub(super) struct Element<'a>(&'a BytesStart<'a>);
 impl Element<'_> {
     pub(super) fn attribute(&self, name: &str) -> Result<String, String> {
         let tag = quote(self.0.name().0);
-        let attribute = self.0.try_get_attribute(name).map_err(|error| format!("in {tag}: {}", with_causes(&error)))?;
+        let attribute = self
+            .0
+            .try_get_attribute(name)
+            .map_err(|error| format!("in {tag}: {}", with_causes(&error)))?;
         let attribute = attribute.ok_or_else(|| format!("{tag} has no `{name}`"))?;
         let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-        value.map(Into::into).map_err(|error| format!("in `{name}` of {tag}: {}", with_causes(&error)))
+        value
+            .map(Into::into)
+            .map_err(|error| format!("in `{name}` of {tag}: {}", with_causes(&error)))
     }
 }
 
@@ -39,7 +44,11 @@ pub(super) fn walk(
     root: &str,
     mut visit: impl FnMut(&[String], Step) -> Result<(), String>,
 ) -> Result<(), ReportError> {
-    let mut reader = Reader::from_reader(Counted { input, line: 1, event_bytes: 0 });
+    let mut reader = Reader::from_reader(Counted {
+        input,
+        line: 1,
+        event_bytes: 0,
+    });
     reader.config_mut().expand_empty_elements = true;
     let (mut buffer, mut open, mut has_root) = (Vec::new(), Vec::<String>::new(), false);
     loop {
@@ -47,10 +56,13 @@ pub(super) fn walk(
         reader.get_mut().event_bytes = 0;
         let outcome = match reader.read_event_into(&mut buffer) {
             Err(error) => Err(with_causes(&error)),
-            Ok(Event::Start(tag)) if open.is_empty() && tag.name().0 != root => {
-                Err(format!("it starts with {}, not `{root}`; check `format`", quote(tag.name().0)))
+            Ok(Event::Start(tag)) if open.is_empty() && tag.name().0 != root => Err(format!(
+                "it starts with {}, not `{root}`; check `format`",
+                quote(tag.name().0)
+            )),
+            Ok(Event::Start(_)) if open.len() == MAX_DEPTH => {
+                Err("its elements nest too deeply".to_owned())
             }
-            Ok(Event::Start(_)) if open.len() == MAX_DEPTH => Err("its elements nest too deeply".to_owned()),
             Ok(Event::Start(tag)) => {
                 has_root = true;
                 open.push(tag.name().0.to_owned());
@@ -58,11 +70,16 @@ pub(super) fn walk(
             }
             Ok(Event::End(_)) => visit(&open, Step::Close).map(|()| _ = open.pop()),
             Ok(Event::Text(text)) if open.is_empty() && !text.xml10_content().trim().is_empty() => {
-                Err(format!("{} is not XML; check `format`", quote(text.xml10_content().trim())))
+                Err(format!(
+                    "{} is not XML; check `format`",
+                    quote(text.xml10_content().trim())
+                ))
             }
             Ok(Event::Text(text)) => visit(&open, Step::Text(&text.xml10_content())),
             Ok(Event::CData(text)) => visit(&open, Step::Text(&text.xml10_content())),
-            Ok(Event::GeneralRef(name)) => resolve(&name).and_then(|text| visit(&open, Step::Text(&text))),
+            Ok(Event::GeneralRef(name)) => {
+                resolve(&name).and_then(|text| visit(&open, Step::Text(&text)))
+            }
             Ok(Event::Eof) => match open.last() {
                 Some(name) => Err(format!("it is cut off inside {}", quote(name))),
                 None if has_root => return Ok(()),
@@ -75,16 +92,27 @@ pub(super) fn walk(
 }
 
 fn with_causes(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), |cause| format!("{error}: {}", with_causes(cause)))
+    error.source().map_or_else(
+        || error.to_string(),
+        |cause| format!("{error}: {}", with_causes(cause)),
+    )
 }
 
 fn resolve(reference: &BytesRef) -> Result<String, String> {
-    if let Some(character) = reference.resolve_char_ref().map_err(|error| with_causes(&error))? {
+    if let Some(character) = reference
+        .resolve_char_ref()
+        .map_err(|error| with_causes(&error))?
+    {
         return Ok(character.into());
     }
     let name = reference.xml10_content();
     let text = resolve_predefined_entity(&name).map(str::to_owned);
-    text.ok_or_else(|| format!("it uses the entity {}, and zurdo expands none", quote(&name)))
+    text.ok_or_else(|| {
+        format!(
+            "it uses the entity {}, and zurdo expands none",
+            quote(&name)
+        )
+    })
 }
 
 /// Counts the lines that the parser has consumed, and bounds what it buffers.
@@ -111,7 +139,12 @@ impl<R: BufRead> BufRead for Counted<R> {
     }
 
     fn consume(&mut self, count: usize) {
-        if let Some(consumed) = self.input.fill_buf().ok().and_then(|buffered| buffered.get(..count)) {
+        if let Some(consumed) = self
+            .input
+            .fill_buf()
+            .ok()
+            .and_then(|buffered| buffered.get(..count))
+        {
             self.line += memchr::memchr_iter(b'\n', consumed).count() as u64;
         }
         self.event_bytes += count;

@@ -39,29 +39,61 @@ pub struct FoundSymbol {
 
 impl Finding {
     pub(super) fn of(symbol: &Symbol) -> Self {
-        Self { symbol: Some(symbol.into()), ..Self::default() }
+        Self {
+            symbol: Some(symbol.into()),
+            ..Self::default()
+        }
     }
 
     pub(super) fn with_sites(self, found: &[Occurrence]) -> Self {
         let sure = || found.iter().filter(|site| site.link == Link::Sure);
         Self {
             sure: Some(sure().count()),
-            possible: Some(found.iter().filter(|site| matches!(site.link, Link::Possible(_))).count()),
-            sites: sure().take(SITES_KEPT).map(|site| format!("{}:{}", site.file, site.position)).collect(),
+            possible: Some(
+                found
+                    .iter()
+                    .filter(|site| matches!(site.link, Link::Possible(_)))
+                    .count(),
+            ),
+            sites: sure()
+                .take(SITES_KEPT)
+                .map(|site| format!("{}:{}", site.file, site.position))
+                .collect(),
             ..self
         }
     }
 }
 
 impl From<&Symbol> for FoundSymbol {
-    fn from(Symbol { kind, name, file, start, end, .. }: &Symbol) -> Self {
+    fn from(
+        Symbol {
+            kind,
+            name,
+            file,
+            start,
+            end,
+            ..
+        }: &Symbol,
+    ) -> Self {
         let (kind, name, file) = (kind.to_string(), name.clone(), file.clone());
-        Self { kind, name, file, line: start.line, column: start.column, end_line: end.line, end_column: end.column }
+        Self {
+            kind,
+            name,
+            file,
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+        }
     }
 }
 
 impl fmt::Display for FoundSymbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} `{}` at {}:{}:{}", self.kind, self.name, self.file, self.line, self.column)
+        write!(
+            f,
+            "{} `{}` at {}:{}:{}",
+            self.kind, self.name, self.file, self.line, self.column
+        )
     }
 }

@@ -43,7 +43,11 @@ impl TestRuns {
 impl Listener for TestRuns {
     fn output(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
         self.evidence.has_stdout |= stream == Stream::Stdout && !bytes.is_empty();
-        let scanner = if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr };
+        let scanner = if stream == Stream::Stdout {
+            &mut self.stdout
+        } else {
+            &mut self.stderr
+        };
         scanner.push(bytes, &mut |lines| self.evidence.read(lines));
         Ok(())
     }

@@ -9,7 +9,8 @@ use regex::bytes::{NoExpand, Regex};
 const MAX_LINE_BYTES: usize = 64 * 1024;
 
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\x1b(?:\[[0-?]*[ -/]*[@-~]|\([A-Z]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))").expect("a valid pattern")
+    Regex::new(r"(?-u)\x1b(?:\[[0-?]*[ -/]*[@-~]|\([A-Z]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+        .expect("a valid pattern")
 });
 
 #[derive(Default)]
@@ -19,7 +20,9 @@ pub(super) struct Scanner {
 
 impl Scanner {
     pub(super) fn push(&mut self, bytes: &[u8], read: &mut dyn FnMut(&[u8])) {
-        let (Some(first), Some(last)) = (memchr2(b'\n', b'\r', bytes), memrchr2(b'\n', b'\r', bytes)) else {
+        let (Some(first), Some(last)) =
+            (memchr2(b'\n', b'\r', bytes), memrchr2(b'\n', b'\r', bytes))
+        else {
             return self.keep(bytes);
         };
         self.keep(&bytes[..first]);
@@ -36,7 +39,8 @@ impl Scanner {
 
     fn keep(&mut self, bytes: &[u8]) {
         let room = MAX_LINE_BYTES.saturating_sub(self.unfinished_line.len());
-        self.unfinished_line.extend_from_slice(&bytes[..bytes.len().min(room)]);
+        self.unfinished_line
+            .extend_from_slice(&bytes[..bytes.len().min(room)]);
     }
 }
 
@@ -55,16 +59,25 @@ mod tests {
     fn scan(text: &str, chunk: usize) -> String {
         let (mut scanner, mut seen) = (Scanner::default(), Vec::new());
         let mut read = |lines: &[u8]| seen.push(String::from_utf8(lines.to_vec()).unwrap());
-        text.as_bytes().chunks(chunk).for_each(|bytes| scanner.push(bytes, &mut read));
+        text.as_bytes()
+            .chunks(chunk)
+            .for_each(|bytes| scanner.push(bytes, &mut read));
         scanner.finish(&mut read);
-        assert!(seen.iter().rev().skip(1).all(|lines| lines.ends_with(['\n', '\r'])), "{seen:?}");
+        assert!(
+            seen.iter()
+                .rev()
+                .skip(1)
+                .all(|lines| lines.ends_with(['\n', '\r'])),
+            "{seen:?}"
+        );
         seen.concat()
     }
 
     #[test]
     fn no_cut_between_chunks_tears_a_line_or_a_colour() {
         let text = "\x1b[1;32mok\x1b(B\x1b[m é\r\n\n\x1b]8;;a\x1b\\b\x1b]8;;\x07\n\x1b]open\nlast";
-        (1..=text.len()).for_each(|chunk| assert_eq!(scan(text, chunk), "ok é\r\n\nb\n\x1b]open\nlast"));
+        (1..=text.len())
+            .for_each(|chunk| assert_eq!(scan(text, chunk), "ok é\r\n\nb\n\x1b]open\nlast"));
     }
 
     #[test]

@@ -16,12 +16,30 @@ struct Run<'a> {
 
 pub(super) fn objection(evidence: &Evidence) -> Option<(FailureReason, String)> {
     let run = |(dialect, tally): (&'static Dialect, _)| {
-        let named: Vec<_> = evidence.launches.iter().filter(|it| it.runner == Some(dialect.runner)).collect();
-        Run { dialect, tally, launches: if named.is_empty() { evidence.launches.iter().collect() } else { named } }
+        let named: Vec<_> = evidence
+            .launches
+            .iter()
+            .filter(|it| it.runner == Some(dialect.runner))
+            .collect();
+        Run {
+            dialect,
+            tally,
+            launches: if named.is_empty() {
+                evidence.launches.iter().collect()
+            } else {
+                named
+            },
+        }
     };
     let runs: Vec<Run> = evidence.tallies().map(run).collect();
-    let masked = runs.iter().find_map(masked).map(|message| (FailureReason::MaskedTestFailure, message));
-    let incomplete = || runs.iter().find_map(|run| incomplete(run, evidence.has_stdout));
+    let masked = runs
+        .iter()
+        .find_map(masked)
+        .map(|message| (FailureReason::MaskedTestFailure, message));
+    let incomplete = || {
+        runs.iter()
+            .find_map(|run| incomplete(run, evidence.has_stdout))
+    };
     masked
         .or_else(|| Some((FailureReason::IncompleteTestRun, incomplete()?)))
         .or_else(|| Some((FailureReason::EmptyTestRun, empty(&runs)?)))
@@ -29,7 +47,10 @@ pub(super) fn objection(evidence: &Evidence) -> Option<(FailureReason, String)> 
 
 impl Run<'_> {
     fn named(&self) -> impl Iterator<Item = &Launch> {
-        self.launches.iter().copied().filter(|launch| launch.runner == Some(self.dialect.runner))
+        self.launches
+            .iter()
+            .copied()
+            .filter(|launch| launch.runner == Some(self.dialect.runner))
     }
 
     fn may_fail(&self) -> bool {
@@ -50,15 +71,23 @@ fn masked(run: &Run) -> Option<String> {
     }
     let was_overruled = run.tally.last_summary_failed
         && run.named().next().is_some()
-        && run.named().all(|launch| launch.flow.decides || launch.is_in_script);
+        && run
+            .named()
+            .all(|launch| launch.flow.decides || launch.is_in_script);
     was_overruled.then(|| {
         format!("{name} reported failures, yet exited 0. Fix them, and remove whatever overrides its exit code")
     })
 }
 
 fn incomplete(run: &Run, has_stdout: bool) -> Option<String> {
-    let Run { dialect, tally, launches } = run;
-    let is_watched = !launches.is_empty() && launches.iter().all(|launch| launch.flow.is_seen) && !run.may_fail();
+    let Run {
+        dialect,
+        tally,
+        launches,
+    } = run;
+    let is_watched = !launches.is_empty()
+        && launches.iter().all(|launch| launch.flow.is_seen)
+        && !run.may_fail();
     if is_watched && !tally.open.is_empty() {
         return Some(format!(
             "{} began a run of tests that never reached its summary. Find what ends the process in mid-test, such \
@@ -66,8 +95,10 @@ fn incomplete(run: &Run, has_stdout: bool) -> Option<String> {
             dialect.name
         ));
     }
-    let owes_summary = |it: &&Launch| it.runs_tests && it.has_usual_reporter && it.flow.decides && it.flow.is_seen;
-    let is_short = tally.summaries + tally.unread_endings < run.named().filter(owes_summary).count() as u64;
+    let owes_summary =
+        |it: &&Launch| it.runs_tests && it.has_usual_reporter && it.flow.decides && it.flow.is_seen;
+    let is_short =
+        tally.summaries + tally.unread_endings < run.named().filter(owes_summary).count() as u64;
     let is_excused = match dialect.runner {
         // A target with `harness = false` prints what it likes.
         Runner::Libtest => has_stdout,
@@ -89,7 +120,8 @@ fn empty(runs: &[Run]) -> Option<String> {
     if shown().any(|run| run.tally.passed > 0 || run.tally.has_failures && run.may_fail()) {
         return None;
     }
-    let run = shown().find(|run| run.named().next().is_none() || run.named().any(|launch| launch.runs_tests))?;
+    let run = shown()
+        .find(|run| run.named().next().is_none() || run.named().any(|launch| launch.runs_tests))?;
     let advice = if run.tally.has_failures {
         "Fix the tests that failed; if they are meant to fail, start the command with `!`"
     } else if run.launches.iter().any(|launch| !launch.flow.is_seen) {
@@ -98,5 +130,8 @@ fn empty(runs: &[Run]) -> Option<String> {
         "None was selected, or all were skipped or only collected. Write the tests that the command names, and let \
          them run"
     };
-    Some(format!("{} ran, but no test passed. {advice}", run.dialect.name))
+    Some(format!(
+        "{} ran, but no test passed. {advice}",
+        run.dialect.name
+    ))
 }

@@ -37,11 +37,24 @@ impl Git {
         fs::create_dir_all(folder)?;
         let (source, target) = (self.root().to_string_lossy(), folder.join(".git"));
         let copy = Self::of(&self.workspace.moved_to(folder));
-        copy.run(&["clone", "--quiet", "--mirror", "--shared", "--origin=origin", "--", &source, ".git"], &[])?;
+        copy.run(
+            &[
+                "clone",
+                "--quiet",
+                "--mirror",
+                "--shared",
+                "--origin=origin",
+                "--",
+                &source,
+                ".git",
+            ],
+            &[],
+        )?;
         self.lend_settings(&copy)?;
 
         let common = self.path(&["rev-parse", "--git-common-dir"])?;
-        let own = |name: &str| files::read_regular(&common.join(name), u64::MAX).unwrap_or_default();
+        let own =
+            |name: &str| files::read_regular(&common.join(name), u64::MAX).unwrap_or_default();
         fs::create_dir_all(target.join("info"))?;
         fs::write(
             target.join("info/exclude"),
@@ -49,17 +62,23 @@ impl Git {
         )?;
         fs::write(target.join("info/attributes"), own("info/attributes"))?;
         let mut present = FILTER_DATA.iter().filter(|name| common.join(name).exists());
-        present.try_for_each(|name| std::os::unix::fs::symlink(common.join(name), target.join(name)))?;
+        present.try_for_each(|name| {
+            std::os::unix::fs::symlink(common.join(name), target.join(name))
+        })?;
 
         let untracked = self.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[])?;
-        let nested = fields(&untracked).filter(|path| path.ends_with(b"/")).map(<[u8]>::to_vec);
+        let nested = fields(&untracked)
+            .filter(|path| path.ends_with(b"/"))
+            .map(<[u8]>::to_vec);
         for path in self.lend_index(&copy)?.into_iter().chain(nested) {
             let path = OsStr::from_bytes(&path);
             let (inner, place) = (self.root().join(path), folder.join(path));
             // One that git cannot open is copied as plain files.
             if Self::is_repository(&inner)
                 && !inner.is_symlink()
-                && Self::of(&self.workspace.moved_to(&inner)).lend_history(&place).is_err()
+                && Self::of(&self.workspace.moved_to(&inner))
+                    .lend_history(&place)
+                    .is_err()
             {
                 let _ = fs::remove_dir_all(place.join(".git"));
             }
@@ -68,7 +87,10 @@ impl Git {
     }
 
     fn lend_settings(&self, copy: &Self) -> io::Result<()> {
-        let configure = |args: &[&str]| copy.run(&[&["config", "--file", ".git/config"], args].concat(), &[]).map(drop);
+        let configure = |args: &[&str]| {
+            copy.run(&[&["config", "--file", ".git/config"], args].concat(), &[])
+                .map(drop)
+        };
         configure(&["--remove-section", "remote.origin"])?;
         configure(&["core.bare", "false"])?;
         let settings = self.run(&["config", "--local", "--includes", "--list", "-z"], &[])?;
@@ -88,11 +110,15 @@ impl Git {
         let mut submodules = Vec::new();
         for line in fields(&listing) {
             let [tag, _, entry @ ..] = line else { continue };
-            let path = entry.splitn(2, |&byte| byte == b'\t').nth(1).unwrap_or_default();
+            let path = entry
+                .splitn(2, |&byte| byte == b'\t')
+                .nth(1)
+                .unwrap_or_default();
             entries.extend([entry, b"\0"].concat());
-            for (list, is_listed) in
-                [(&mut skipped, tag.eq_ignore_ascii_case(&b'S')), (&mut assumed, tag.is_ascii_lowercase())]
-            {
+            for (list, is_listed) in [
+                (&mut skipped, tag.eq_ignore_ascii_case(&b'S')),
+                (&mut assumed, tag.is_ascii_lowercase()),
+            ] {
                 if is_listed {
                     list.extend([path, b"\0"].concat());
                 }
@@ -100,7 +126,10 @@ impl Git {
             submodules.extend(entry.starts_with(b"160000").then(|| path.to_vec()));
         }
         copy.run(&["update-index", "-z", "--index-info"], &entries)?;
-        for (flag, paths) in [("--skip-worktree", skipped), ("--assume-unchanged", assumed)] {
+        for (flag, paths) in [
+            ("--skip-worktree", skipped),
+            ("--assume-unchanged", assumed),
+        ] {
             if !paths.is_empty() {
                 copy.run(&["update-index", flag, "-z", "--stdin"], &paths)?;
             }

@@ -24,13 +24,33 @@ impl Git {
 
     /// The tracked files that ignore rules match, and so do not apply to.
     pub fn tracked_despite_rules(&self) -> io::Result<Vec<String>> {
-        let output = self.run(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], &[])?;
-        Ok(fields(&output).map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+        let output = self.run(
+            &[
+                "ls-files",
+                "-z",
+                "--cached",
+                "--ignored",
+                "--exclude-standard",
+            ],
+            &[],
+        )?;
+        Ok(fields(&output)
+            .map(|path| String::from_utf8_lossy(path).into_owned())
+            .collect())
     }
 
     /// The files that differ from the last commit, or are not in it.
     pub fn uncommitted(&self) -> io::Result<HashSet<String>> {
-        let output = self.run(&["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"], &[])?;
+        let output = self.run(
+            &[
+                "status",
+                "--porcelain",
+                "-z",
+                "--untracked-files=all",
+                "--no-renames",
+            ],
+            &[],
+        )?;
         Ok(fields(&output)
             .filter_map(|entry| entry.get(3..))
             .map(|path| String::from_utf8_lossy(path).into_owned())
@@ -39,11 +59,23 @@ impl Git {
 
     /// The untracked files and whole folders that ignore rules match, but for zurdo's own.
     pub fn ignored(&self) -> io::Result<Vec<String>> {
-        let modes = ["--ignored=matching", "--untracked-files=normal", "--ignore-submodules", "--no-renames"];
-        let output = self.run(&[&["status", "--porcelain", "-z"], &modes[..]].concat(), &[])?;
-        let paths = fields(&output).filter_map(|entry| entry.strip_prefix(b"!! ")).map(String::from_utf8_lossy);
+        let modes = [
+            "--ignored=matching",
+            "--untracked-files=normal",
+            "--ignore-submodules",
+            "--no-renames",
+        ];
+        let output = self.run(
+            &[&["status", "--porcelain", "-z"], &modes[..]].concat(),
+            &[],
+        )?;
+        let paths = fields(&output)
+            .filter_map(|entry| entry.strip_prefix(b"!! "))
+            .map(String::from_utf8_lossy);
         let paths = paths.map(|path| path.trim_end_matches('/').to_owned());
-        Ok(paths.filter(|path| !Path::new(path).starts_with(".zurdo")).collect())
+        Ok(paths
+            .filter(|path| !Path::new(path).starts_with(".zurdo"))
+            .collect())
     }
 
     /// Git's search for untracked files takes about as long as our look at the tracked ones, so they run side by side.
@@ -51,7 +83,11 @@ impl Git {
         thread::scope(|scope| {
             let untracked = scope.spawn(|| self.stamped("--others", prefix));
             let mut found = self.stamped("--cached", prefix)?;
-            found.extend(untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            found.extend(
+                untracked
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+            );
             Ok(found)
         })
     }
@@ -62,7 +98,10 @@ impl Git {
         let mut folders = HashMap::new();
         for name in fields(&output).map(|name| Path::new(OsStr::from_bytes(name))) {
             let (path, on_disk) = (prefix.join(name), self.root().join(name));
-            let Some(metadata) = on_disk.symlink_metadata().ok().filter(|_| !is_state(&path)) else { continue };
+            let Some(metadata) = on_disk.symlink_metadata().ok().filter(|_| !is_state(&path))
+            else {
+                continue;
+            };
             // The index still lists the files of a folder that has become a link.
             if self.is_behind_link(name, &mut folders) {
                 continue;
@@ -80,9 +119,15 @@ impl Git {
 
     /// `known` saves looking at a folder twice.
     fn is_behind_link<'a>(&self, path: &'a Path, known: &mut HashMap<&'a OsStr, bool>) -> bool {
-        let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) else { return false };
+        let Some(folder) = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+        else {
+            return false;
+        };
         known.get(folder.as_os_str()).copied().unwrap_or_else(|| {
-            let answer = self.is_behind_link(folder, known) || self.root().join(folder).is_symlink();
+            let answer =
+                self.is_behind_link(folder, known) || self.root().join(folder).is_symlink();
             known.insert(folder.as_os_str(), answer);
             answer
         })

@@ -30,9 +30,13 @@ pub struct Git {
 impl Git {
     /// The repository at the workspace's root, even if zurdo was started by a hook of another.
     pub fn of(workspace: &Workspace) -> Self {
-        let is_harmless =
-            |name: &str| !name.starts_with("GIT_") || name.starts_with("GIT_CONFIG_") || name == "GIT_EXEC_PATH";
-        Self { workspace: workspace.keeping_vars(is_harmless), env: vec![("GIT_OPTIONAL_LOCKS", "0".into())] }
+        let is_harmless = |name: &str| {
+            !name.starts_with("GIT_") || name.starts_with("GIT_CONFIG_") || name == "GIT_EXEC_PATH"
+        };
+        Self {
+            workspace: workspace.keeping_vars(is_harmless),
+            env: vec![("GIT_OPTIONAL_LOCKS", "0".into())],
+        }
     }
 
     /// Whether `folder` is the top of a work tree. An empty `.git`, as sandboxes leave, makes none.
@@ -47,12 +51,16 @@ impl Git {
 
     /// The one line that the command prints.
     pub fn line(&self, args: &[&str]) -> io::Result<String> {
-        Ok(String::from_utf8_lossy(&self.run(args, &[])?).trim_end().to_owned())
+        Ok(String::from_utf8_lossy(&self.run(args, &[])?)
+            .trim_end()
+            .to_owned())
     }
 
     /// The one path that the command prints, made absolute.
     pub fn path(&self, args: &[&str]) -> io::Result<PathBuf> {
-        Ok(self.root().join(OsString::from_vec(self.run(args, &[])?.trim_ascii_end().to_vec())))
+        Ok(self.root().join(OsString::from_vec(
+            self.run(args, &[])?.trim_ascii_end().to_vec(),
+        )))
     }
 
     fn root(&self) -> &Path {
@@ -66,17 +74,29 @@ impl Git {
 
     fn run_to(&self, args: &[&str], input: &[u8], stdout: Stdio) -> io::Result<Vec<u8>> {
         let output = self.output(args, input, stdout)?;
-        if output.status.success() { Ok(output.stdout) } else { Err(complaint(args, &output)) }
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(complaint(args, &output))
+        }
     }
 
     fn output(&self, args: &[&str], input: &[u8], stdout: Stdio) -> io::Result<Output> {
         // An agent can write to the repository's config, and these two settings name programs.
         let command = Command::new("git", &self.workspace)
-            .args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"])
+            .args([
+                "-c",
+                "core.fsmonitor=false",
+                "-c",
+                "core.hooksPath=/dev/null",
+            ])
             // A split index would keep half of a scratch index in the user's git directory.
             .args(["-c", "core.splitIndex=false"])
             .args(args);
-        let command = self.env.iter().fold(command, |command, (name, value)| command.env(name, value));
+        let command = self
+            .env
+            .iter()
+            .fold(command, |command, (name, value)| command.env(name, value));
         command
             .capture_to(input, stdout)
             .map_err(|error| io::Error::new(error.kind(), format!("cannot start git: {error}")))
@@ -84,10 +104,16 @@ impl Git {
 }
 
 fn complaint(args: &[&str], output: &Output) -> io::Error {
-    io::Error::other(format!("git {}: {}", args[0], String::from_utf8_lossy(&output.stderr).trim()))
+    io::Error::other(format!(
+        "git {}: {}",
+        args[0],
+        String::from_utf8_lossy(&output.stderr).trim()
+    ))
 }
 
 /// The fields of `-z` output.
 fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+    output
+        .split(|&byte| byte == 0)
+        .filter(|field| !field.is_empty())
 }

@@ -13,7 +13,9 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, wait};
+use rustix::process::{
+    Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, wait,
+};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -36,8 +38,14 @@ impl Report {
         let text = match self {
             Self::Started { pid } => format!("started {pid}\n"),
             Self::NotStarted { errno } => format!("failed {errno}\n"),
-            Self::Exited { status, alone: true } => format!("alone {status}\n"),
-            Self::Exited { status, alone: false } => format!("survived {status}\n"),
+            Self::Exited {
+                status,
+                alone: true,
+            } => format!("alone {status}\n"),
+            Self::Exited {
+                status,
+                alone: false,
+            } => format!("survived {status}\n"),
         };
         // If zurdo is gone, the listening thread is already ending the tree.
         let _ = line.write_all(text.as_bytes());
@@ -49,7 +57,10 @@ impl Report {
         Some(match word {
             "started" => Self::Started { pid: number },
             "failed" => Self::NotStarted { errno: number },
-            _ => Self::Exited { status: number, alone: word == "alone" },
+            _ => Self::Exited {
+                status: number,
+                alone: word == "alone",
+            },
         })
     }
 }
@@ -63,7 +74,9 @@ pub fn become_keeper_if_asked() {
 }
 
 fn keep(args: &[OsString]) -> io::Result<()> {
-    let [stdin, presence, program, args @ ..] = args else { return Err(io::ErrorKind::InvalidInput.into()) };
+    let [stdin, presence, program, args @ ..] = args else {
+        return Err(io::ErrorKind::InvalidInput.into());
+    };
     let line = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     let _presence = File::open(presence).inspect(|file| drop(file.lock_shared()));
@@ -71,9 +84,15 @@ fn keep(args: &[OsString]) -> io::Result<()> {
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
 
     let leader = start(stdin, program, args).inspect_err(|error| {
-        Report::NotStarted { errno: error.raw_os_error().unwrap_or(Errno::INVAL.raw_os_error()) }.send(&line);
+        Report::NotStarted {
+            errno: error.raw_os_error().unwrap_or(Errno::INVAL.raw_os_error()),
+        }
+        .send(&line);
     })?;
-    Report::Started { pid: leader.as_raw_pid() }.send(&line);
+    Report::Started {
+        pid: leader.as_raw_pid(),
+    }
+    .send(&line);
 
     let mut requests = line.try_clone()?;
     thread::spawn(move || {
@@ -86,7 +105,11 @@ fn keep(args: &[OsString]) -> io::Result<()> {
 
     while let Some((pid, status)) = reap(WaitOptions::empty()).flatten() {
         if pid == leader {
-            Report::Exited { status, alone: nothing_is_left(leader) }.send(&line);
+            Report::Exited {
+                status,
+                alone: nothing_is_left(leader),
+            }
+            .send(&line);
         }
     }
     // Only Linux hands orphans to the keeper; elsewhere the group is all that there is to watch.
@@ -148,7 +171,9 @@ fn end_tree(leader: Pid) -> ! {
 
 fn signal_tree(leader: Pid, signal: Signal) {
     match descendants() {
-        Some(descendants) => descendants.into_iter().for_each(|pid| _ = kill_process(pid, signal)),
+        Some(descendants) => descendants
+            .into_iter()
+            .for_each(|pid| _ = kill_process(pid, signal)),
         None => _ = kill_process_group(leader, signal),
     }
 }
@@ -158,7 +183,13 @@ fn descendants() -> Option<Vec<Pid>> {
     let parent_of = |pid: i32| -> Option<i32> {
         // The name in the second field is any bytes, parentheses included.
         let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-        String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
+        String::from_utf8_lossy(&stat)
+            .rsplit_once(')')?
+            .1
+            .split_whitespace()
+            .nth(1)?
+            .parse()
+            .ok()
     };
     let mut others: Vec<(i32, i32)> = std::fs::read_dir("/proc")
         .ok()?
@@ -168,8 +199,18 @@ fn descendants() -> Option<Vec<Pid>> {
     let mut family = vec![rustix::process::getpid().as_raw_pid()];
     let mut next = 0;
     while let Some(&member) = family.get(next) {
-        family.extend(others.extract_if(.., |(_, parent)| *parent == member).map(|(pid, _)| pid));
+        family.extend(
+            others
+                .extract_if(.., |(_, parent)| *parent == member)
+                .map(|(pid, _)| pid),
+        );
         next += 1;
     }
-    Some(family.into_iter().skip(1).filter_map(Pid::from_raw).collect())
+    Some(
+        family
+            .into_iter()
+            .skip(1)
+            .filter_map(Pid::from_raw)
+            .collect(),
+    )
 }

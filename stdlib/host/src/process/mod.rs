@@ -30,7 +30,13 @@ pub struct Command<'a> {
 impl<'a> Command<'a> {
     pub fn new(program: impl AsRef<OsStr>, workspace: &'a Workspace) -> Self {
         let (program, stdin) = (program.as_ref().to_owned(), "/dev/null".into());
-        Self { workspace, program, args: Vec::new(), env: Vec::new(), stdin }
+        Self {
+            workspace,
+            program,
+            args: Vec::new(),
+            env: Vec::new(),
+            stdin,
+        }
     }
 
     pub fn shell(script: &str, workspace: &'a Workspace) -> Self {
@@ -38,12 +44,14 @@ impl<'a> Command<'a> {
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self.args
+            .extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
         self
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.env.push((name.into(), Some(value.as_ref().to_owned())));
+        self.env
+            .push((name.into(), Some(value.as_ref().to_owned())));
         self
     }
 
@@ -60,7 +68,12 @@ impl<'a> Command<'a> {
 
     /// Starts a program that outlives this one, with `log` for its output.
     pub fn detach(&self, log: std::fs::File) -> io::Result<process::Child> {
-        self.configure(&self.program).args(&self.args).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()
+        self.configure(&self.program)
+            .args(&self.args)
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log)
+            .spawn()
     }
 
     /// Runs a trusted helper that ends by itself, such as git.
@@ -73,14 +86,22 @@ impl<'a> Command<'a> {
             file.rewind()?;
             file.into()
         };
-        self.configure(&self.program).args(&self.args).stdin(stdin).stdout(stdout).output()
+        self.configure(&self.program)
+            .args(&self.args)
+            .stdin(stdin)
+            .stdout(stdout)
+            .output()
     }
 
     fn configure(&self, program: impl AsRef<OsStr>) -> process::Command {
         tracing::debug!(program = ?self.program, args = ?self.args, "starting a process");
         let mut command = process::Command::new(program);
         // Its own group keeps the terminal's Ctrl-C from reaching it: zurdo decides what that means.
-        command.process_group(0).current_dir(self.workspace.root()).env_clear().envs(self.workspace.env());
+        command
+            .process_group(0)
+            .current_dir(self.workspace.root())
+            .env_clear()
+            .envs(self.workspace.env());
         command.env("PWD", self.workspace.root());
         for (name, value) in &self.env {
             match value {

@@ -19,7 +19,10 @@ use super::Command;
 use super::keeper::{NAME, Report};
 use crate::{Interrupts, Signal, Tail};
 
-const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const TICK: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 50_000_000,
+};
 const CHUNK: usize = 64 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +51,10 @@ pub struct Tails {
 
 impl Tails {
     pub fn new(limit: usize) -> Self {
-        Self { stdout: Tail::new(limit), stderr: Tail::new(limit) }
+        Self {
+            stdout: Tail::new(limit),
+            stderr: Tail::new(limit),
+        }
     }
 }
 
@@ -74,7 +80,11 @@ pub enum Ending {
 
 impl Ending {
     pub fn exit_code(self) -> Option<i32> {
-        if let Self::Exited(code) = self { Some(code) } else { None }
+        if let Self::Exited(code) = self {
+            Some(code)
+        } else {
+            None
+        }
     }
 }
 
@@ -121,7 +131,12 @@ impl Drop for Leftovers {
 impl Command<'_> {
     /// Runs the command until it exits, whoever still holds its pipes. A timeout or an urgent interrupt ends its
     /// whole process tree.
-    pub fn run(&self, timeout: Duration, interrupts: &Interrupts, listener: &mut dyn Listener) -> io::Result<Finished> {
+    pub fn run(
+        &self,
+        timeout: Duration,
+        interrupts: &Interrupts,
+        listener: &mut dyn Listener,
+    ) -> io::Result<Finished> {
         let started = Instant::now();
         let (mut tree, leader) = self.start()?;
         let pipe = |stream: Stream, fd: Option<OwnedFd>| fd.map(|fd| (stream, File::from(fd)));
@@ -164,14 +179,26 @@ impl Command<'_> {
         pipes.forward_what_is_buffered(listener)?;
 
         let status = ExitStatus::from_raw(status);
-        let exited = Ending::Exited(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)));
+        let exited = Ending::Exited(
+            status
+                .code()
+                .unwrap_or_else(|| 128 + status.signal().unwrap_or(0)),
+        );
         // A shutdown signals every process at once, and the command may be the first to go.
-        let ending = interrupts.urgent().map(Ending::Interrupted).or(forced).unwrap_or(exited);
+        let ending = interrupts
+            .urgent()
+            .map(Ending::Interrupted)
+            .or(forced)
+            .unwrap_or(exited);
         if !alone {
             pipes.discard_the_rest();
         }
         let may_stay = !alone && matches!(ending, Ending::Exited(_) | Ending::Dismissed);
-        Ok(Finished { ending, duration, leftovers: may_stay.then_some(tree) })
+        Ok(Finished {
+            ending,
+            duration,
+            leftovers: may_stay.then_some(tree),
+        })
     }
 
     fn start(&self) -> io::Result<(Leftovers, Pid)> {
@@ -188,7 +215,9 @@ impl Command<'_> {
             .spawn()?;
         let tree = Leftovers { keeper, line };
         match tree.report() {
-            Some(Report::Started { pid }) if let Some(leader) = Pid::from_raw(pid) => Ok((tree, leader)),
+            Some(Report::Started { pid }) if let Some(leader) = Pid::from_raw(pid) => {
+                Ok((tree, leader))
+            }
             Some(Report::NotStarted { errno }) => Err(io::Error::from_raw_os_error(errno)),
             _ => Err(io::Error::other("its supervising process ended at once")),
         }
@@ -197,7 +226,11 @@ impl Command<'_> {
 
 /// On Linux the link still works after the binary was upgraded or deleted in mid-run.
 fn this_program() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+    if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
+    }
 }
 
 struct Pipes {
@@ -207,8 +240,16 @@ struct Pipes {
 
 impl Pipes {
     /// Waits one tick at most, passes on any output, and says whether the keeper has something to report.
-    fn forward_until_readable(&mut self, line: &UnixStream, listener: &mut dyn Listener) -> io::Result<bool> {
-        let mut fds: Vec<PollFd> = self.open.iter().map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN)).collect();
+    fn forward_until_readable(
+        &mut self,
+        line: &UnixStream,
+        listener: &mut dyn Listener,
+    ) -> io::Result<bool> {
+        let mut fds: Vec<PollFd> = self
+            .open
+            .iter()
+            .map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN))
+            .collect();
         fds.push(PollFd::new(line, PollFlags::IN));
         match poll(&mut fds, Some(&TICK)) {
             Err(Errno::INTR) => return Ok(false),

@@ -83,7 +83,15 @@ pub(crate) struct Binder<'v> {
 impl<'v> Binder<'v> {
     pub(crate) fn new(view: &'v View, family: Family) -> Self {
         let (answers, open) = Default::default();
-        Self { view, family, answers, open, cycle_start: usize::MAX, steps: 0, open_globs: 0 }
+        Self {
+            view,
+            family,
+            answers,
+            open,
+            cycle_start: usize::MAX,
+            steps: 0,
+            open_globs: 0,
+        }
     }
 
     /// What the expression names.
@@ -98,7 +106,9 @@ impl<'v> Binder<'v> {
             value = match value {
                 Value::Local(file, holds) => self.evaluate(file, holds, Space::ANY),
                 Value::Def(at) => match self.view.def(at) {
-                    def if def.kind.holds_value() || def.kind == Kind::Type && def.value != UNKNOWN => {
+                    def if def.kind.holds_value()
+                        || def.kind == Kind::Type && def.value != UNKNOWN =>
+                    {
                         self.declared(at)
                     }
                     _ => return value,
@@ -113,7 +123,9 @@ impl<'v> Binder<'v> {
     /// What a definition holds or returns, as its users see it.
     fn declared(&mut self, at: DefRef) -> Value<'v> {
         match self.evaluate(at.file, self.view.def(at).value, Space::ANY) {
-            Value::Instance(_, Fit::Bound) | Value::Wrapped(_, Fit::Bound) | Value::Missing => Value::Unknown,
+            Value::Instance(_, Fit::Bound) | Value::Wrapped(_, Fit::Bound) | Value::Missing => {
+                Value::Unknown
+            }
             Value::Instance(of, Fit::Exact) => Value::Instance(of, Fit::Declared),
             value => value,
         }
@@ -163,12 +175,24 @@ impl<'v> Binder<'v> {
         let (view, body) = (self.view, self.view.body(file));
         match body.expr(expr) {
             Expr::Unknown | Expr::Perhaps(_) | Expr::As { .. } => Value::Unknown,
-            Expr::Name { name, scope, at, space } => self.look_up(file, scope, name, at, space.and(wanted)),
-            Expr::Member { of, name, space, .. } if let Expr::As { of, implemented } = body.expr(of) => {
+            Expr::Name {
+                name,
+                scope,
+                at,
+                space,
+            } => self.look_up(file, scope, name, at, space.and(wanted)),
+            Expr::Member {
+                of, name, space, ..
+            } if let Expr::As { of, implemented } = body.expr(of) => {
                 let (of, implemented) = (self.value_of(file, of), self.value_of(file, implemented));
                 self.through_trait(of, implemented, body.names.get(name), space.and(wanted))
             }
-            Expr::Member { of, name, space, is_path } => {
+            Expr::Member {
+                of,
+                name,
+                space,
+                is_path,
+            } => {
                 let of = self.value_of(file, of);
                 self.member(of, body.names.get(name), space.and(wanted), is_path)
             }
@@ -193,19 +217,25 @@ impl<'v> Binder<'v> {
                 _ => self.value_of(file, second),
             },
             Expr::Def(def) => Value::Def(DefRef { file, def }),
-            Expr::Module(specifier) => modules::imported(view, self.family, file, body.names.get(specifier)),
+            Expr::Module(specifier) => {
+                modules::imported(view, self.family, file, body.names.get(specifier))
+            }
             Expr::Required(specifier) => {
                 let module = modules::imported(view, self.family, file, body.names.get(specifier));
-                let Value::Def(at) = module else { return module };
+                let Value::Def(at) = module else {
+                    return module;
+                };
                 self.declared_in(at, WHOLE_EXPORT, wanted).or(|| module)
             }
             Expr::Submodule { def, .. } => modules::rust::submodule(view, DefRef { file, def }),
-            Expr::Root => {
-                modules::rust::ancestry(view, Value::Def(DefRef::module(file))).last().unwrap_or(Value::Unknown)
-            }
+            Expr::Root => modules::rust::ancestry(view, Value::Def(DefRef::module(file)))
+                .last()
+                .unwrap_or(Value::Unknown),
             Expr::Super(inner) => match self.value_of(file, inner) {
                 Value::Def(class) if self.family == Family::Python => Value::Bases(class),
-                module => modules::rust::ancestry(view, module).nth(1).unwrap_or(Value::Unknown),
+                module => modules::rust::ancestry(view, module)
+                    .nth(1)
+                    .unwrap_or(Value::Unknown),
             },
         }
     }
@@ -227,28 +257,43 @@ impl<'v> Binder<'v> {
             {
                 aliased
             }
-            (_, Value::Def(at)) if self.view.def(at).kind.is_type() => Value::Instance(at, Fit::Declared),
+            (_, Value::Def(at)) if self.view.def(at).kind.is_type() => {
+                Value::Instance(at, Fit::Declared)
+            }
             _ => Value::Unknown,
         }
     }
 
     fn result_of(&mut self, file: FileId, callee: ExprId) -> Value<'v> {
         let body = self.view.body(file);
-        if let Expr::Member { of, name, is_path: false, .. } = body.expr(callee)
+        if let Expr::Member {
+            of,
+            name,
+            is_path: false,
+            ..
+        } = body.expr(callee)
             && self.family == Family::Rust
             && matches!(body.names.get(name), "unwrap" | "expect")
             && let Value::Wrapped(inner, fit) = self.value_of(file, of)
         {
             return Value::Instance(inner, fit);
         }
-        let Value::Def(at) = self.value_of(file, callee) else { return Value::Unknown };
+        let Value::Def(at) = self.value_of(file, callee) else {
+            return Value::Unknown;
+        };
         // The `this` of a static method may be a subclass.
         let is_named = self.evaluate(file, callee, Space::ANY) == Value::Def(at);
         match self.view.def(at) {
-            def if def.kind.is_type() => Value::Instance(at, if is_named { Fit::Exact } else { Fit::Declared }),
-            def if def.kind == Kind::EnumVariant => Value::Instance(self.view.parent(at), Fit::Exact),
+            def if def.kind.is_type() => {
+                Value::Instance(at, if is_named { Fit::Exact } else { Fit::Declared })
+            }
+            def if def.kind == Kind::EnumVariant => {
+                Value::Instance(self.view.parent(at), Fit::Exact)
+            }
             // A function with a prototype is a constructor.
-            def if def.kind.is_callable() && def.members.is_some() => Value::Instance(at, Fit::Declared),
+            def if def.kind.is_callable() && def.members.is_some() => {
+                Value::Instance(at, Fit::Declared)
+            }
             def if def.kind.is_callable() => self.declared(at),
             _ => Value::Unknown,
         }

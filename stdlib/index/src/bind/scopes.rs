@@ -13,7 +13,14 @@ struct Globbed<'v> {
 }
 
 impl<'v> Binder<'v> {
-    pub(super) fn look_up(&mut self, file: FileId, start: ScopeId, name: NameId, at: u32, space: Space) -> Value<'v> {
+    pub(super) fn look_up(
+        &mut self,
+        file: FileId,
+        start: ScopeId,
+        name: NameId,
+        at: u32,
+        space: Space,
+    ) -> Value<'v> {
         let body = self.view.body(file);
         let text = body.names.get(name);
         // What a nearer import may or may not have brought in.
@@ -26,32 +33,47 @@ impl<'v> Binder<'v> {
             }
             if scope.kind != ScopeKind::Class || id == start {
                 let bindings = body.bound(id, name);
-                let latest = bindings.iter().rfind(|it| it.from > 0 && it.from <= at && it.space.meets(space));
+                let latest = bindings
+                    .iter()
+                    .rfind(|it| it.from > 0 && it.from <= at && it.space.meets(space));
                 let mut found = match latest.filter(|_| self.family != Family::Python) {
                     Some(binding) => self.target(file, binding, space),
                     None => self.agreed(file, bindings.iter().filter(|it| it.from <= at), space),
                 };
                 // `use other::name` may import only a type or a module, and leave a function of that name in sight.
-                if self.family == Family::Rust && space == Space::VALUE && matches!(found, Value::Outside(_)) {
+                if self.family == Family::Rust
+                    && space == Space::VALUE
+                    && matches!(found, Value::Outside(_))
+                {
                     (doubt, found) = (doubt.merge(found), Value::Missing);
                 }
                 found = self.unless_overridden(file, id, bindings, text, found);
                 if found == Value::Missing {
                     // A glob's source cannot depend on globs where a crate has the same name.
-                    if self.family == Family::Rust && self.open_globs > 0 && scope.kind == ScopeKind::Module {
+                    if self.family == Family::Rust
+                        && self.open_globs > 0
+                        && scope.kind == ScopeKind::Module
+                    {
                         found = modules::rust::external_crate(self.view, file, text);
                     }
-                    let globbed = self.through_globs(file, id, text, space, |_| true, &mut Vec::new());
+                    let globbed =
+                        self.through_globs(file, id, text, space, |_| true, &mut Vec::new());
                     found = found.or(|| globbed.value);
                     if found == Value::Missing && globbed.is_open_ended {
                         doubt = doubt.or(|| Value::Unknown);
                     }
                 }
                 if found != Value::Missing {
-                    return if doubt == Value::Missing { found } else { doubt.merge(found) };
+                    return if doubt == Value::Missing {
+                        found
+                    } else {
+                        doubt.merge(found)
+                    };
                 }
             }
-            let ends_here = self.family == Family::Rust && scope.kind == ScopeKind::Module && space != Space::MACRO;
+            let ends_here = self.family == Family::Rust
+                && scope.kind == ScopeKind::Module
+                && space != Space::MACRO;
             if id == FILE_SCOPE || ends_here {
                 break;
             }
@@ -68,7 +90,8 @@ impl<'v> Binder<'v> {
 
     fn in_go_package(&mut self, file: FileId, name: &str) -> Value<'v> {
         let files = modules::go::own_package(self.view, file, name);
-        self.defined_in(files, name).or(|| modules::go::unnamed_import(self.view, file, name))
+        self.defined_in(files, name)
+            .or(|| modules::go::unnamed_import(self.view, file, name))
     }
 
     /// The top-level definition of `name` in any of these files.
@@ -76,15 +99,20 @@ impl<'v> Binder<'v> {
         let mut found = Value::Missing;
         for file in files {
             let bindings = self.view.body(file).bound_by_name(FILE_SCOPE, name).iter();
-            found =
-                found.merge(self.agreed(file, bindings.filter(|it| matches!(it.target, Target::Def(_))), Space::ANY));
+            found = found.merge(self.agreed(
+                file,
+                bindings.filter(|it| matches!(it.target, Target::Def(_))),
+                Space::ANY,
+            ));
         }
         found
     }
 
     /// What the members of `owner` say of `name`, without its globs and bases.
     pub(super) fn declared_in(&mut self, owner: DefRef, name: &str, space: Space) -> Value<'v> {
-        let Some(scope) = self.view.def(owner).members else { return Value::Missing };
+        let Some(scope) = self.view.def(owner).members else {
+            return Value::Missing;
+        };
         let bindings = self.view.body(owner.file).bound_by_name(scope, name);
         let found = self.agreed(owner.file, bindings.iter(), space);
         self.unless_overridden(owner.file, scope, bindings, name, found)
@@ -92,18 +120,27 @@ impl<'v> Binder<'v> {
 
     /// What the module `owner` has imported or exported again with a glob.
     pub(super) fn globbed_into(&mut self, owner: DefRef, name: &str, space: Space) -> Value<'v> {
-        let Some(scope) = self.view.def(owner).members else { return Value::Missing };
-        self.through_globs(owner.file, scope, name, space, |_| true, &mut Vec::new()).value
+        let Some(scope) = self.view.def(owner).members else {
+            return Value::Missing;
+        };
+        self.through_globs(owner.file, scope, name, space, |_| true, &mut Vec::new())
+            .value
     }
 
     /// The one meaning of bindings that all hold at once, as under `if` and `else` or two `cfg`s.
-    fn agreed<'b>(&mut self, file: FileId, bindings: impl Iterator<Item = &'b Binding>, space: Space) -> Value<'v> {
+    fn agreed<'b>(
+        &mut self,
+        file: FileId,
+        bindings: impl Iterator<Item = &'b Binding>,
+        space: Space,
+    ) -> Value<'v> {
         let (mut found, mut is_conditional) = (Value::Missing, false);
         for binding in bindings.filter(|binding| binding.space.meets(space)) {
             is_conditional |= binding.is_conditional;
             found = match (found, self.target(file, binding, space)) {
                 // They would clash if the import had anything in this namespace.
-                (Value::Outside(_), own @ Value::Def(_)) | (own @ Value::Def(_), Value::Outside(_))
+                (Value::Outside(_), own @ Value::Def(_))
+                | (own @ Value::Def(_), Value::Outside(_))
                     if self.family == Family::Rust && !is_conditional =>
                 {
                     own
@@ -124,7 +161,9 @@ impl<'v> Binder<'v> {
             Target::Import(source) => match self.evaluate(file, source, space) {
                 // An import that leads nowhere still hides the name, unless it is for another namespace or for itself.
                 Value::Missing if self.evaluate(file, source, Space::ANY) == Value::Missing => {
-                    if self.is_open((file, source, space)) || self.is_open((file, source, Space::ANY)) {
+                    if self.is_open((file, source, space))
+                        || self.is_open((file, source, Space::ANY))
+                    {
                         Value::Missing
                     } else {
                         Value::Unknown
@@ -144,7 +183,10 @@ impl<'v> Binder<'v> {
         name: &str,
         found: Value<'v>,
     ) -> Value<'v> {
-        let Some(last) = bindings.last().filter(|_| self.family == Family::Python && found != Value::Missing) else {
+        let Some(last) = bindings
+            .last()
+            .filter(|_| self.family == Family::Python && found != Value::Missing)
+        else {
             return found;
         };
         let is_later = |glob: &Glob| match last.target {
@@ -152,7 +194,11 @@ impl<'v> Binder<'v> {
             Target::Local(expr) | Target::Import(expr) => glob.source > expr,
         };
         let later = self.through_globs(file, scope, name, Space::ANY, is_later, &mut Vec::new());
-        if later.is_open_ended { Value::Unknown } else { found.merge(later.value) }
+        if later.is_open_ended {
+            Value::Unknown
+        } else {
+            found.merge(later.value)
+        }
     }
 
     fn through_globs(
@@ -165,8 +211,15 @@ impl<'v> Binder<'v> {
         seen: &mut Vec<DefRef>,
     ) -> Globbed<'v> {
         let (view, body) = (self.view, self.view.body(file));
-        let mut all = Globbed { value: Value::Missing, is_open_ended: false };
-        for glob in body.globs.iter().filter(|glob| glob.scope == scope && is_wanted(glob)) {
+        let mut all = Globbed {
+            value: Value::Missing,
+            is_open_ended: false,
+        };
+        for glob in body
+            .globs
+            .iter()
+            .filter(|glob| glob.scope == scope && is_wanted(glob))
+        {
             if self.is_open((file, glob.source, Space::TYPE)) {
                 continue;
             }
@@ -174,18 +227,43 @@ impl<'v> Binder<'v> {
             let source = self.evaluate(file, glob.source, Space::TYPE);
             self.open_globs -= 1;
             let one = match source {
-                _ if !self.may_step() => Globbed { value: Value::Unknown, is_open_ended: true },
+                _ if !self.may_step() => Globbed {
+                    value: Value::Unknown,
+                    is_open_ended: true,
+                },
                 Value::Def(source) if seen.contains(&source) => continue,
-                Value::Def(source) if matches!(view.def(source).kind, Kind::Module | Kind::Enum) => {
+                Value::Def(source)
+                    if matches!(view.def(source).kind, Kind::Module | Kind::Enum) =>
+                {
                     seen.push(source);
-                    self.taken_from(source, DefRef { file, def: body.scopes[scope as usize].def }, name, space, seen)
+                    self.taken_from(
+                        source,
+                        DefRef {
+                            file,
+                            def: body.scopes[scope as usize].def,
+                        },
+                        name,
+                        space,
+                        seen,
+                    )
                 }
-                Value::Folder(_) => Globbed { value: self.member(source, name, space, true), is_open_ended: false },
-                _ => Globbed { value: Value::Missing, is_open_ended: true },
+                Value::Folder(_) => Globbed {
+                    value: self.member(source, name, space, true),
+                    is_open_ended: false,
+                },
+                _ => Globbed {
+                    value: Value::Missing,
+                    is_open_ended: true,
+                },
             };
             // Elsewhere a clash between two globs is an error, and so cannot be what an unseen one does.
-            let may_override = self.family == Family::Python && one.is_open_ended && all.value != Value::Missing;
-            all.value = if may_override { Value::Unknown } else { all.value.merge(one.value) };
+            let may_override =
+                self.family == Family::Python && one.is_open_ended && all.value != Value::Missing;
+            all.value = if may_override {
+                Value::Unknown
+            } else {
+                all.value.merge(one.value)
+            };
             all.is_open_ended |= one.is_open_ended;
         }
         all
@@ -202,16 +280,28 @@ impl<'v> Binder<'v> {
     ) -> Globbed<'v> {
         let view = self.view;
         let Some(scope) = view.def(source).members else {
-            return Globbed { value: Value::Missing, is_open_ended: false };
+            return Globbed {
+                value: Value::Missing,
+                is_open_ended: false,
+            };
         };
         let is_rust = self.family == Family::Rust;
         let is_inside = std::cell::LazyCell::new(|| {
-            is_rust && modules::rust::ancestry(view, Value::Def(importer)).any(|module| module == Value::Def(source))
+            is_rust
+                && modules::rust::ancestry(view, Value::Def(importer))
+                    .any(|module| module == Value::Def(source))
         });
         let bindings = view.body(source.file).bound_by_name(scope, name);
-        let value = self.agreed(source.file, bindings.iter().filter(|it| it.is_public || *is_inside), space);
+        let value = self.agreed(
+            source.file,
+            bindings.iter().filter(|it| it.is_public || *is_inside),
+            space,
+        );
         if value != Value::Missing || bindings.iter().any(|it| it.space == space) {
-            return Globbed { value, is_open_ended: false };
+            return Globbed {
+                value,
+                is_open_ended: false,
+            };
         }
         let is_wanted: &dyn Fn(&Glob) -> bool = &|glob| glob.is_public || *is_inside;
         self.through_globs(source.file, scope, name, space, is_wanted, seen)

@@ -36,11 +36,21 @@ pub(super) struct Builder<'t> {
 impl<'t> Builder<'t> {
     pub(super) fn new(source: &'t str, module: &str) -> Self {
         let after_breaks = lines::starts(source.as_bytes()).map(|at| at as u32);
-        let inside = (0..source.len()).filter(|&at| !source.is_char_boundary(at)).map(|at| at as u32);
-        let file_scope = Scope { kind: ScopeKind::Module, parent: FILE_SCOPE, def: FILE };
+        let inside = (0..source.len())
+            .filter(|&at| !source.is_char_boundary(at))
+            .map(|at| at as u32);
+        let file_scope = Scope {
+            kind: ScopeKind::Module,
+            parent: FILE_SCOPE,
+            def: FILE,
+        };
         let mut builder = Self {
             defs: Vec::new(),
-            body: Body { exprs: vec![Expr::Unknown], scopes: vec![file_scope], ..Body::default() },
+            body: Body {
+                exprs: vec![Expr::Unknown],
+                scopes: vec![file_scope],
+                ..Body::default()
+            },
             scope: FILE_SCOPE,
             def: FILE,
             in_macro: None,
@@ -50,23 +60,38 @@ impl<'t> Builder<'t> {
             defined: FxHashMap::default(),
             depth: 0,
             line_starts: [0].into_iter().chain(after_breaks).collect(),
-            continuations: if source.is_ascii() { Vec::new() } else { inside.collect() },
+            continuations: if source.is_ascii() {
+                Vec::new()
+            } else {
+                inside.collect()
+            },
         };
-        builder.record(Kind::Module, module.to_owned(), 0, source.trim_end().len() as u32);
+        builder.record(
+            Kind::Module,
+            module.to_owned(),
+            0,
+            source.trim_end().len() as u32,
+        );
         builder.def_mut(FILE).members = Some(FILE_SCOPE);
         builder
     }
 
     pub(super) fn finish(mut self) -> (Vec<Def>, Body) {
         self.body.names = Names::new(&self.names);
-        self.body.bindings.sort_by_key(|binding| (binding.scope, binding.name));
+        self.body
+            .bindings
+            .sort_by_key(|binding| (binding.scope, binding.name));
         (self.defs, self.body)
     }
 
     fn position(&self, at: u32) -> Position {
         let line = self.line_starts.partition_point(|&start| start <= at);
-        let characters = |end: u32| end - self.continuations.partition_point(|&byte| byte < end) as u32;
-        Position { line: line as u32, column: characters(at) - characters(self.line_starts[line - 1]) + 1 }
+        let characters =
+            |end: u32| end - self.continuations.partition_point(|&byte| byte < end) as u32;
+        Position {
+            line: line as u32,
+            column: characters(at) - characters(self.line_starts[line - 1]) + 1,
+        }
     }
 
     pub(super) fn intern(&mut self, name: impl Into<Cow<'t, str>>) -> NameId {
@@ -90,7 +115,11 @@ impl<'t> Builder<'t> {
 
     /// `make(inner)`, unless nothing is known of `inner`.
     pub(super) fn wrap(&mut self, make: fn(ExprId) -> Expr, inner: ExprId) -> ExprId {
-        if inner == UNKNOWN { UNKNOWN } else { self.expr(make(inner)) }
+        if inner == UNKNOWN {
+            UNKNOWN
+        } else {
+            self.expr(make(inner))
+        }
     }
 
     pub(super) fn instance_of(&mut self, def: DefId) -> ExprId {
@@ -106,19 +135,36 @@ impl<'t> Builder<'t> {
     pub(super) fn site(&mut self, name: NameId, expr: ExprId, at: u32, role: Role) {
         if !self.is_importing {
             let (within, position, in_macro) = (self.def, self.position(at), self.in_macro);
-            self.body.sites.push(Site { name, expr, role, within, position, in_macro });
+            self.body.sites.push(Site {
+                name,
+                expr,
+                role,
+                within,
+                position,
+                in_macro,
+            });
         }
     }
 
     /// A name, without recording a site.
     pub(super) fn lookup(&mut self, name: &'t str, at: u32, space: Space) -> ExprId {
         let name = self.intern(name);
-        self.expr(Expr::Name { name, scope: self.scope, at, space })
+        self.expr(Expr::Name {
+            name,
+            scope: self.scope,
+            at,
+            space,
+        })
     }
 
     pub(super) fn name(&mut self, node: Node<'t>, space: Space, role: Role) -> ExprId {
         let name = self.intern(spelled(node));
-        let expr = self.expr(Expr::Name { name, scope: self.scope, at: node.start(), space });
+        let expr = self.expr(Expr::Name {
+            name,
+            scope: self.scope,
+            at: node.start(),
+            space,
+        });
         self.site(name, expr, node.start(), role);
         expr
     }
@@ -126,16 +172,39 @@ impl<'t> Builder<'t> {
     /// A member, without recording a site.
     pub(super) fn select(&mut self, of: ExprId, name: &'t str) -> ExprId {
         let name = self.intern(name);
-        self.expr(Expr::Member { of, name, space: Space::ANY, is_path: false })
+        self.expr(Expr::Member {
+            of,
+            name,
+            space: Space::ANY,
+            is_path: false,
+        })
     }
 
-    pub(super) fn member(&mut self, of: ExprId, node: Option<Node<'t>>, space: Space, role: Role) -> ExprId {
+    pub(super) fn member(
+        &mut self,
+        of: ExprId,
+        node: Option<Node<'t>>,
+        space: Space,
+        role: Role,
+    ) -> ExprId {
         node.map_or(UNKNOWN, |node| self.access(of, node, space, role, false))
     }
 
-    pub(super) fn access(&mut self, of: ExprId, node: Node<'t>, space: Space, role: Role, is_path: bool) -> ExprId {
+    pub(super) fn access(
+        &mut self,
+        of: ExprId,
+        node: Node<'t>,
+        space: Space,
+        role: Role,
+        is_path: bool,
+    ) -> ExprId {
         let name = self.intern(spelled(node));
-        let expr = self.expr(Expr::Member { of, name, space, is_path });
+        let expr = self.expr(Expr::Member {
+            of,
+            name,
+            space,
+            is_path,
+        });
         self.site(name, expr, node.start(), role);
         expr
     }
@@ -148,7 +217,8 @@ impl<'t> Builder<'t> {
 
     /// Each word of a string's content, as a name of which nothing is known.
     pub(super) fn unbound_words(&mut self, content: Node<'t>, role: Role) {
-        words(content.text()).for_each(|(at, word)| self.unbound(word, content.start() + at as u32, role));
+        words(content.text())
+            .for_each(|(at, word)| self.unbound(word, content.start() + at as u32, role));
     }
 
     pub(super) fn opaque(&mut self, node: Node<'t>) {
@@ -165,13 +235,19 @@ impl<'t> Builder<'t> {
 
     /// Opens a scope without entering it.
     pub(super) fn detached(&mut self, kind: ScopeKind) -> ScopeId {
-        self.body.scopes.push(Scope { kind, parent: self.scope, def: self.def });
+        self.body.scopes.push(Scope {
+            kind,
+            parent: self.scope,
+            def: self.def,
+        });
         self.body.scopes.len() as u32 - 1
     }
 
     /// The scope of the members of `def`, which is opened if need be.
     pub(super) fn members_of(&mut self, def: DefId, kind: ScopeKind) -> ScopeId {
-        let scope = self.defs[def as usize].members.unwrap_or_else(|| self.detached(kind));
+        let scope = self.defs[def as usize]
+            .members
+            .unwrap_or_else(|| self.detached(kind));
         self.body.scopes[scope as usize].def = def;
         *self.def_mut(def).members.insert(scope)
     }
@@ -183,13 +259,22 @@ impl<'t> Builder<'t> {
     /// The current scope or the nearest around it that is no block.
     pub(super) fn function_scope(&self) -> ScopeId {
         let mut scope = self.scope;
-        while matches!(self.body.scopes[scope as usize].kind, ScopeKind::Block | ScopeKind::Dynamic) {
+        while matches!(
+            self.body.scopes[scope as usize].kind,
+            ScopeKind::Block | ScopeKind::Dynamic
+        ) {
             scope = self.body.scopes[scope as usize].parent;
         }
         scope
     }
 
-    pub(super) fn bind(&mut self, scope: ScopeId, name: &'t str, space: Space, target: Target) -> &mut Binding {
+    pub(super) fn bind(
+        &mut self,
+        scope: ScopeId,
+        name: &'t str,
+        space: Space,
+        target: Target,
+    ) -> &mut Binding {
         let name = self.intern(name);
         self.body.bindings.push(Binding {
             scope,
@@ -208,11 +293,22 @@ impl<'t> Builder<'t> {
     }
 
     pub(super) fn glob(&mut self, scope: ScopeId, source: ExprId, is_public: bool) {
-        self.body.globs.push(Glob { scope, source, after: self.defs.len() as u32, is_public });
+        self.body.globs.push(Glob {
+            scope,
+            source,
+            after: self.defs.len() as u32,
+            is_public,
+        });
     }
 
     fn record(&mut self, kind: Kind, qualified: String, start: u32, end: u32) -> DefId {
-        self.defs.push(Def::new(kind, qualified, self.position(start), self.position(end), self.def));
+        self.defs.push(Def::new(
+            kind,
+            qualified,
+            self.position(start),
+            self.position(end),
+            self.def,
+        ));
         self.defs.len() as u32 - 1
     }
 
@@ -220,11 +316,22 @@ impl<'t> Builder<'t> {
     pub(super) fn describe(&mut self, kind: Kind, name: &str, node: Node) -> DefId {
         let outer = &self.defs[self.def as usize].qualified;
         let is_qualified = self.def != FILE && outer.len() < MAX_PREFIX_BYTES;
-        let qualified = if is_qualified { [outer, "::", name].concat() } else { name.to_owned() };
+        let qualified = if is_qualified {
+            [outer, "::", name].concat()
+        } else {
+            name.to_owned()
+        };
         self.record(kind, qualified, node.start(), node.end())
     }
 
-    pub(super) fn define(&mut self, scope: ScopeId, kind: Kind, name: &'t str, space: Space, node: Node) -> DefId {
+    pub(super) fn define(
+        &mut self,
+        scope: ScopeId,
+        kind: Kind,
+        name: &'t str,
+        space: Space,
+        node: Node,
+    ) -> DefId {
         let def = self.describe(kind, name, node);
         let name = self.bind(scope, name, space, Target::Def(def)).name;
         self.defined.entry((scope, name)).or_insert(def);
@@ -237,8 +344,16 @@ impl<'t> Builder<'t> {
     }
 
     /// Makes `node` a further part of an earlier definition, as an overload or a setter is, if there is one.
-    pub(super) fn extend(&mut self, scope: ScopeId, kind: Kind, name: &'t str, node: Node) -> Option<DefId> {
-        let def = self.defined(scope, name).filter(|&def| self.defs[def as usize].kind == kind)?;
+    pub(super) fn extend(
+        &mut self,
+        scope: ScopeId,
+        kind: Kind,
+        name: &'t str,
+        node: Node,
+    ) -> Option<DefId> {
+        let def = self
+            .defined(scope, name)
+            .filter(|&def| self.defs[def as usize].kind == kind)?;
         let end = self.position(node.end());
         (self.def_mut(def).end, self.def_mut(def).value) = (end, UNKNOWN);
         Some(def)
@@ -246,7 +361,9 @@ impl<'t> Builder<'t> {
 
     /// A decorator stands before its definition, but belongs to it.
     pub(super) fn attribute(&mut self, sites: Range<usize>, def: DefId) {
-        self.body.sites[sites].iter_mut().for_each(|site| site.within = def);
+        self.body.sites[sites]
+            .iter_mut()
+            .for_each(|site| site.within = def);
     }
 
     pub(super) fn def_mut(&mut self, def: DefId) -> &mut Def {
@@ -255,7 +372,8 @@ impl<'t> Builder<'t> {
 }
 
 pub(super) fn is_name(node: Node) -> bool {
-    (node.kind().ends_with("identifier") || node.kind().ends_with("identifier_pattern")) && node.first().is_none()
+    (node.kind().ends_with("identifier") || node.kind().ends_with("identifier_pattern"))
+        && node.first().is_none()
 }
 
 pub(super) fn is_word_part(character: char) -> bool {
@@ -264,14 +382,20 @@ pub(super) fn is_word_part(character: char) -> bool {
 
 /// The runs of letters, digits and `_` in `text`, with their offsets.
 pub(super) fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let words = text.split(|it| !is_word_part(it)).filter(|word| !word.is_empty());
+    let words = text
+        .split(|it| !is_word_part(it))
+        .filter(|word| !word.is_empty());
     words.map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
 }
 
 /// A name without Rust's `r#` or the quotes of a property.
 pub(super) fn spelled(node: Node<'_>) -> &str {
     let text = node.text();
-    if text.starts_with(['"', '\'']) { node.unquoted() } else { text.strip_prefix("r#").unwrap_or(text) }
+    if text.starts_with(['"', '\'']) {
+        node.unquoted()
+    } else {
+        text.strip_prefix("r#").unwrap_or(text)
+    }
 }
 
 /// The walk over one language's tree.
@@ -282,7 +406,9 @@ pub(super) trait Walker<'t>: Sized {
     fn walk(&mut self, node: Node<'t>, role: Role) -> ExprId;
 
     fn visit(&mut self, node: impl Into<Option<Node<'t>>>, role: Role) -> ExprId {
-        let Some(node) = node.into() else { return UNKNOWN };
+        let Some(node) = node.into() else {
+            return UNKNOWN;
+        };
         self.deeper(node, |walker| walker.walk(node, role))
     }
 
@@ -298,7 +424,9 @@ pub(super) trait Walker<'t>: Sized {
         if node.kind() == "ERROR" {
             self.visit_all(node);
             let sites = &mut self.builder().body.sites[first_site..];
-            sites.iter_mut().for_each(|site| (site.role, site.expr) = (Role::Opaque, UNKNOWN));
+            sites
+                .iter_mut()
+                .for_each(|site| (site.role, site.expr) = (Role::Opaque, UNKNOWN));
         } else {
             expr = walk(self);
         }
@@ -312,7 +440,10 @@ pub(super) trait Walker<'t>: Sized {
 
     /// Visits the children but those in the named places.
     fn visit_rest(&mut self, node: Node<'t>, done: &[&str]) -> ExprId {
-        for child in node.children().filter(|child| !done.contains(&child.place())) {
+        for child in node
+            .children()
+            .filter(|child| !done.contains(&child.place()))
+        {
             self.visit(child, Role::Value);
         }
         UNKNOWN

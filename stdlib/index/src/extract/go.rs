@@ -20,11 +20,17 @@ impl<'t> Walker<'t> for Go<'t> {
     }
 
     fn walk(&mut self, node: Node<'t>, role: Role) -> ExprId {
-        let as_type = if matches!(role, Role::Call | Role::IndexedCall) { role } else { Role::Mention };
+        let as_type = if matches!(role, Role::Call | Role::IndexedCall) {
+            role
+        } else {
+            Role::Mention
+        };
         match node.kind() {
             "identifier" if node.text() == "_" => {}
             "identifier" => return self.b.name(node, Space::BOTH, role),
-            "type_identifier" | "package_identifier" => return self.b.name(node, Space::BOTH, as_type),
+            "type_identifier" | "package_identifier" => {
+                return self.b.name(node, Space::BOTH, as_type);
+            }
             "selector_expression" => {
                 let of = self.visit(node.field("operand"), Role::Qualifier);
                 return self.b.member(of, node.field("field"), Space::BOTH, role);
@@ -45,7 +51,14 @@ impl<'t> Walker<'t> for Go<'t> {
             }
             "generic_type" | "type_instantiation_expression" => {
                 self.visit_rest(node, &["type"]);
-                return self.visit(node.field("type"), if role == Role::Call { Role::IndexedCall } else { role });
+                return self.visit(
+                    node.field("type"),
+                    if role == Role::Call {
+                        Role::IndexedCall
+                    } else {
+                        role
+                    },
+                );
             }
             "index_expression" if role == Role::Call => {
                 self.visit(node.field("index"), Role::Value);
@@ -60,13 +73,18 @@ impl<'t> Walker<'t> for Go<'t> {
             }
             "composite_literal" => {
                 let value = self.value_of_type(node.field("type"));
-                let has_plain_keys =
-                    node.field("type").is_some_and(|it| it.field("element").or(it.field("key")).is_some());
-                node.field("body").into_iter().for_each(|body| self.elements(body, value, has_plain_keys));
+                let has_plain_keys = node
+                    .field("type")
+                    .is_some_and(|it| it.field("element").or(it.field("key")).is_some());
+                node.field("body")
+                    .into_iter()
+                    .for_each(|body| self.elements(body, value, has_plain_keys));
                 return value;
             }
             "literal_value" => self.elements(node, UNKNOWN, false),
-            "package_clause" => self.b.def_mut(FILE).qualified = node.first().map_or("", Node::text).to_owned(),
+            "package_clause" => {
+                self.b.def_mut(FILE).qualified = node.first().map_or("", Node::text).to_owned()
+            }
             "import_spec" => self.import(node),
             "function_declaration" | "method_declaration" => self.function(node),
             "func_literal" | "function_type" | "method_elem" => {
@@ -77,11 +95,19 @@ impl<'t> Walker<'t> for Go<'t> {
             "short_var_declaration" => self.short_declaration(node),
             "range_clause" | "receive_statement" if node.has(":=") => {
                 self.visit(node.field("right"), Role::Value);
-                self.locals(node.field("left").into_iter().flat_map(Node::children), &[], node.end());
+                self.locals(
+                    node.field("left").into_iter().flat_map(Node::children),
+                    &[],
+                    node.end(),
+                );
             }
             "type_switch_statement" => self.scoped(ScopeKind::Block, |walker| {
                 let from = node.field("value").map_or(0, Node::end);
-                walker.locals(node.field("alias").into_iter().flat_map(Node::children), &[], from);
+                walker.locals(
+                    node.field("alias").into_iter().flat_map(Node::children),
+                    &[],
+                    from,
+                );
                 walker.visit_rest(node, &["alias"]);
             }),
             "block"
@@ -107,9 +133,16 @@ impl<'t> Go<'t> {
     }
 
     fn call(&mut self, node: Node<'t>) -> ExprId {
-        let role = if node.has("type_arguments") { Role::IndexedCall } else { Role::Call };
+        let role = if node.has("type_arguments") {
+            Role::IndexedCall
+        } else {
+            Role::Call
+        };
         let callee = self.visit(node.field("function"), role);
-        if node.field("function").is_some_and(|function| function.text() == "new") {
+        if node
+            .field("function")
+            .is_some_and(|function| function.text() == "new")
+        {
             let mut arguments = node.field("arguments").into_iter().flat_map(Node::children);
             let value = self.value_of_type(arguments.next());
             arguments.for_each(|argument| _ = self.visit(argument, Role::Value));
@@ -122,7 +155,10 @@ impl<'t> Go<'t> {
     /// A key is a field of `value`, unless the literal is a map, a slice or an array.
     fn elements(&mut self, body: Node<'t>, value: ExprId, has_plain_keys: bool) {
         for element in body.children() {
-            let key = element.field("key").and_then(Node::first).filter(|key| key.kind() == "identifier");
+            let key = element
+                .field("key")
+                .and_then(Node::first)
+                .filter(|key| key.kind() == "identifier");
             match key.filter(|_| !has_plain_keys) {
                 Some(key) => {
                     self.b.access(value, key, Space::BOTH, Role::Mention, true);
@@ -140,26 +176,46 @@ impl<'t> Go<'t> {
             Some("_") => {}
             // Only the package can say what it is called, so without a name it is bound to the empty one.
             name => {
-                name.into_iter().for_each(|name| _ = self.b.describe(Kind::Alias, name, node));
-                self.b.bind(FILE_SCOPE, name.unwrap_or_default(), Space::BOTH, Target::Import(source));
+                name.into_iter()
+                    .for_each(|name| _ = self.b.describe(Kind::Alias, name, node));
+                self.b.bind(
+                    FILE_SCOPE,
+                    name.unwrap_or_default(),
+                    Space::BOTH,
+                    Target::Import(source),
+                );
             }
         }
     }
 
     fn function(&mut self, node: Node<'t>) {
-        let Some(name) = node.field("name").map(Node::text) else { return };
-        let receiver = node.field("receiver").and_then(Node::first).and_then(|receiver| receiver.field("type"));
-        let mut names = receiver.into_iter().flat_map(Node::descendants).filter(|it| it.kind() == "type_identifier");
+        let Some(name) = node.field("name").map(Node::text) else {
+            return;
+        };
+        let receiver = node
+            .field("receiver")
+            .and_then(Node::first)
+            .and_then(|receiver| receiver.field("type"));
+        let mut names = receiver
+            .into_iter()
+            .flat_map(Node::descendants)
+            .filter(|it| it.kind() == "type_identifier");
         let def = match names.next() {
             Some(owner) => {
-                let def = self.b.describe(Kind::Method, &format!("{}::{name}", owner.text()), node);
+                let def = self
+                    .b
+                    .describe(Kind::Method, &format!("{}::{name}", owner.text()), node);
                 self.b.def_mut(def).owner = self.b.lookup(owner.text(), owner.start(), Space::BOTH);
                 def
             }
-            None => self.b.define(FILE_SCOPE, Kind::Function, name, Space::BOTH, node),
+            None => self
+                .b
+                .define(FILE_SCOPE, Kind::Function, name, Space::BOTH, node),
         };
         self.b.def_mut(def).value = self.within(def, ScopeKind::Function, |walker| {
-            names.for_each(|type_parameter| _ = walker.b.local(type_parameter.text(), Space::BOTH, UNKNOWN));
+            names.for_each(|type_parameter| {
+                _ = walker.b.local(type_parameter.text(), Space::BOTH, UNKNOWN)
+            });
             walker.signed(node)
         });
     }
@@ -175,7 +231,9 @@ impl<'t> Go<'t> {
             result => self.value_of_type(result),
         };
         // The body shares the scope of the parameters, which matters to `:=`.
-        node.field("body").into_iter().for_each(|body| _ = self.visit_all(body));
+        node.field("body")
+            .into_iter()
+            .for_each(|body| _ = self.visit_all(body));
         result
     }
 
@@ -184,32 +242,52 @@ impl<'t> Go<'t> {
         let mut first = None;
         for parameter in list.into_iter().flat_map(Node::children) {
             let declared = self.value_of_type(parameter.field("type"));
-            let holds = if parameter.kind() == "parameter_declaration" { declared } else { UNKNOWN };
-            parameter.fields("name").for_each(|name| self.b.local(name.text(), Space::BOTH, holds).from = from);
+            let holds = if parameter.kind() == "parameter_declaration" {
+                declared
+            } else {
+                UNKNOWN
+            };
+            parameter
+                .fields("name")
+                .for_each(|name| self.b.local(name.text(), Space::BOTH, holds).from = from);
             first.get_or_insert(holds);
         }
         first.unwrap_or(UNKNOWN)
     }
 
     fn named_type(&mut self, node: Node<'t>) {
-        let (Some(name), Some(written)) = (node.field("name"), node.field("type")) else { return };
+        let (Some(name), Some(written)) = (node.field("name"), node.field("type")) else {
+            return;
+        };
         let kind = match written.kind() {
             "struct_type" => Kind::Struct,
             "interface_type" => Kind::Interface,
             _ => Kind::Type,
         };
-        let def = self.b.define(self.b.scope, kind, name.text(), Space::BOTH, node);
+        let def = self
+            .b
+            .define(self.b.scope, kind, name.text(), Space::BOTH, node);
         if self.b.scope != FILE_SCOPE {
             self.b.body.bindings.last_mut().expect("just bound").from = node.start();
         }
         self.within(def, ScopeKind::Block, |walker| {
             walker.parameters(node.field("type_parameters"), 0);
             match kind {
-                Kind::Struct => written.first().into_iter().flat_map(Node::children).for_each(|it| walker.field(it)),
-                Kind::Interface => written.children().for_each(|element| walker.interface_element(element)),
+                Kind::Struct => written
+                    .first()
+                    .into_iter()
+                    .flat_map(Node::children)
+                    .for_each(|it| walker.field(it)),
+                Kind::Interface => written
+                    .children()
+                    .for_each(|element| walker.interface_element(element)),
                 _ => {
                     let value = walker.value_of_type(Some(written));
-                    walker.b.def_mut(def).value = if node.kind() == "type_alias" { value } else { UNKNOWN };
+                    walker.b.def_mut(def).value = if node.kind() == "type_alias" {
+                        value
+                    } else {
+                        UNKNOWN
+                    };
                 }
             }
         });
@@ -224,7 +302,9 @@ impl<'t> Go<'t> {
             names.extend(node.descendants().find(|it| it.kind() == "type_identifier"));
         }
         for name in names {
-            let field = self.b.define(members, Kind::Field, name.text(), Space::BOTH, node);
+            let field = self
+                .b
+                .define(members, Kind::Field, name.text(), Space::BOTH, node);
             self.b.def_mut(field).value = self.b.wrap(Expr::Instance, named);
         }
     }
@@ -239,29 +319,56 @@ impl<'t> Go<'t> {
             return;
         };
         let members = self.b.members_of(owner, ScopeKind::Members);
-        let method = self.b.define(members, Kind::Method, name.text(), Space::BOTH, node);
+        let method = self
+            .b
+            .define(members, Kind::Method, name.text(), Space::BOTH, node);
         self.b.def_mut(method).dispatch = Dispatch::Declares;
-        self.b.def_mut(method).value = self.within(method, ScopeKind::Function, |walker| walker.signed(node));
+        self.b.def_mut(method).value =
+            self.within(method, ScopeKind::Function, |walker| walker.signed(node));
     }
 
     fn values(&mut self, list: Option<Node<'t>>) -> Vec<ExprId> {
-        list.into_iter().flat_map(Node::children).map(|value| self.visit(value, Role::Value)).collect()
+        list.into_iter()
+            .flat_map(Node::children)
+            .map(|value| self.visit(value, Role::Value))
+            .collect()
     }
 
     fn variables(&mut self, node: Node<'t>) {
-        let kind = if node.kind() == "const_spec" { Kind::Constant } else { Kind::Variable };
+        let kind = if node.kind() == "const_spec" {
+            Kind::Constant
+        } else {
+            Kind::Variable
+        };
         let names: Vec<Node> = node.fields("name").collect();
         let is_global = |name: &Node| self.b.scope == FILE_SCOPE && name.text() != "_";
-        let globals: Vec<(usize, Node)> = names.iter().copied().enumerate().filter(|(_, it)| is_global(it)).collect();
-        let define =
-            |(at, name): (usize, Node<'t>)| (at, self.b.define(FILE_SCOPE, kind, name.text(), Space::BOTH, node));
+        let globals: Vec<(usize, Node)> = names
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, it)| is_global(it))
+            .collect();
+        let define = |(at, name): (usize, Node<'t>)| {
+            (
+                at,
+                self.b
+                    .define(FILE_SCOPE, kind, name.text(), Space::BOTH, node),
+            )
+        };
         let defs: Vec<(usize, DefId)> = globals.into_iter().map(define).collect();
         let holds = self.nested(|walker| {
             if let [(_, only)] = defs[..] {
                 walker.b.def = only;
             }
-            let (declared, values) = (walker.value_of_type(node.field("type")), walker.values(node.field("value")));
-            if node.field("type").is_some() { vec![declared; names.len()] } else { values }
+            let (declared, values) = (
+                walker.value_of_type(node.field("type")),
+                walker.values(node.field("value")),
+            );
+            if node.field("type").is_some() {
+                vec![declared; names.len()]
+            } else {
+                values
+            }
         });
         for (at, def) in defs {
             self.b.def_mut(def).value = holds.get(at).copied().unwrap_or(UNKNOWN);
@@ -273,12 +380,22 @@ impl<'t> Go<'t> {
 
     fn short_declaration(&mut self, node: Node<'t>) {
         let holds = self.values(node.field("right"));
-        self.locals(node.field("left").into_iter().flat_map(Node::children), &holds, node.end());
+        self.locals(
+            node.field("left").into_iter().flat_map(Node::children),
+            &holds,
+            node.end(),
+        );
     }
 
     fn locals(&mut self, names: impl Iterator<Item = Node<'t>>, holds: &[ExprId], from: u32) {
         for (at, name) in names.enumerate() {
-            self.b.local(name.text(), Space::BOTH, holds.get(at).copied().unwrap_or(UNKNOWN)).from = from;
+            self.b
+                .local(
+                    name.text(),
+                    Space::BOTH,
+                    holds.get(at).copied().unwrap_or(UNKNOWN),
+                )
+                .from = from;
         }
     }
 }

@@ -17,10 +17,16 @@ pub(crate) fn manifest(path: &str, text: &str) -> Manifest {
 
 fn cargo(toml: &Value) -> Manifest {
     let as_crate = |name: &str| name.replace('-', "_");
-    let targets = ["bin", "test", "example", "bench"].iter().filter_map(|kind| toml[kind].as_array()).flatten();
-    let platforms = members(&toml["target"]).map(|(_, table)| table).chain([toml, &toml["workspace"]]);
-    let tables =
-        platforms.flat_map(|it| ["dependencies", "dev-dependencies", "build-dependencies"].map(|key| &it[key]));
+    let targets = ["bin", "test", "example", "bench"]
+        .iter()
+        .filter_map(|kind| toml[kind].as_array())
+        .flatten();
+    let platforms = members(&toml["target"])
+        .map(|(_, table)| table)
+        .chain([toml, &toml["workspace"]]);
+    let tables = platforms.flat_map(|it| {
+        ["dependencies", "dev-dependencies", "build-dependencies"].map(|key| &it[key])
+    });
     let dependency = |(name, spec): (&String, &Value)| Dependency {
         name: as_crate(name),
         package: as_crate(spec["package"].as_str().unwrap_or(name)),
@@ -33,28 +39,56 @@ fn cargo(toml: &Value) -> Manifest {
             .flat_map(Value::as_str)
             .map(as_crate)
             .collect(),
-        entries: vec![toml["lib"]["path"].as_str().unwrap_or("src/lib.rs").to_owned()],
-        programs: targets.flat_map(|target| strings(&target["path"])).collect(),
+        entries: vec![
+            toml["lib"]["path"]
+                .as_str()
+                .unwrap_or("src/lib.rs")
+                .to_owned(),
+        ],
+        programs: targets
+            .flat_map(|target| strings(&target["path"]))
+            .collect(),
         dependencies: tables.flat_map(members).map(dependency).collect(),
         ..Manifest::default()
     }
 }
 
 fn go_module(text: &str) -> Manifest {
-    let name = text.lines().find_map(|line| line.trim_start().strip_prefix("module")?.split_whitespace().next());
-    let names = name.map(|name| name.trim_matches('"').to_owned()).into_iter().collect();
-    Manifest { names, has_replacements: text.contains("=>"), ..Manifest::default() }
+    let name = text.lines().find_map(|line| {
+        line.trim_start()
+            .strip_prefix("module")?
+            .split_whitespace()
+            .next()
+    });
+    let names = name
+        .map(|name| name.trim_matches('"').to_owned())
+        .into_iter()
+        .collect();
+    Manifest {
+        names,
+        has_replacements: text.contains("=>"),
+        ..Manifest::default()
+    }
 }
 
 fn npm_package(json: &Value) -> Manifest {
     let exports = &json["exports"];
-    let entries =
-        [&json["source"], exports.get(".").unwrap_or(exports), &json["module"], &json["main"], &json["types"]];
-    let subpaths = members(exports).chain(members(&json["imports"])).filter(|(key, _)| key.starts_with(['.', '#']));
+    let entries = [
+        &json["source"],
+        exports.get(".").unwrap_or(exports),
+        &json["module"],
+        &json["main"],
+        &json["types"],
+    ];
+    let subpaths = members(exports)
+        .chain(members(&json["imports"]))
+        .filter(|(key, _)| key.starts_with(['.', '#']));
     Manifest {
         names: strings(&json["name"]),
         entries: entries.into_iter().flat_map(strings).collect(),
-        paths: subpaths.map(|(pattern, targets)| (pattern.clone(), strings(targets))).collect(),
+        paths: subpaths
+            .map(|(pattern, targets)| (pattern.clone(), strings(targets)))
+            .collect(),
         ..Manifest::default()
     }
 }
@@ -64,7 +98,9 @@ fn tsconfig(json: &Value) -> Manifest {
     Manifest {
         extends: strings(&json["extends"]),
         base_url: options["baseUrl"].as_str().map(str::to_owned),
-        paths: members(&options["paths"]).map(|(pattern, targets)| (pattern.clone(), strings(targets))).collect(),
+        paths: members(&options["paths"])
+            .map(|(pattern, targets)| (pattern.clone(), strings(targets)))
+            .collect(),
         ..Manifest::default()
     }
 }
@@ -78,6 +114,8 @@ fn strings(value: &Value) -> Vec<String> {
     match value {
         Value::String(text) => vec![text.clone()],
         Value::Array(items) => items.iter().flat_map(strings).collect(),
-        _ => members(value).flat_map(|(_, inner)| strings(inner)).collect(),
+        _ => members(value)
+            .flat_map(|(_, inner)| strings(inner))
+            .collect(),
     }
 }

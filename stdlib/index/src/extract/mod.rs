@@ -53,7 +53,9 @@ pub(crate) fn version(settings: &Settings) -> u64 {
         include_bytes!("script_modules.rs"),
         include_bytes!("syntax.rs"),
     ];
-    sources.iter().fold(0, |seed, source| xxhash_rust::xxh3::xxh3_64_with_seed(source, seed))
+    sources.iter().fold(0, |seed, source| {
+        xxhash_rust::xxh3::xxh3_64_with_seed(source, seed)
+    })
 }
 
 /// Appends the facts of a source file or a manifest to `pack`.
@@ -61,10 +63,18 @@ pub(crate) fn digest(path: &str, text: &str, pack: &Pack) -> io::Result<Entry> {
     let Some(language) = Language::of(path) else {
         let manifest = manifests::manifest(path, text);
         let filter = Filter::new(keys::of_manifest(&manifest));
-        return Ok(Entry { head: pack.store(&manifest)?, body: pack.store(&())?, filter, ..Entry::default() });
+        return Ok(Entry {
+            head: pack.store(&manifest)?,
+            body: pack.store(&())?,
+            filter,
+            ..Entry::default()
+        });
     };
     let Some((defs, body)) = source(path, language, text) else {
-        return Ok(Entry { skipped: Some(Skip::TooSlow), ..Entry::default() });
+        return Ok(Entry {
+            skipped: Some(Skip::TooSlow),
+            ..Entry::default()
+        });
     };
     Ok(Entry {
         head: pack.store(&defs)?,
@@ -72,7 +82,11 @@ pub(crate) fn digest(path: &str, text: &str, pack: &Pack) -> io::Result<Entry> {
         filter: Filter::new(keys::of_source(&defs, &body)),
         definitions: defs.len() as u32,
         references: body.sites.len() as u32,
-        calls: body.sites.iter().filter(|site| site.role == Role::Call).count() as u32,
+        calls: body
+            .sites
+            .iter()
+            .filter(|site| site.role == Role::Call)
+            .count() as u32,
         ..Entry::default()
     })
 }
@@ -94,7 +108,11 @@ pub(crate) fn source(path: &str, language: Language, source: &str) -> Option<(Ve
     };
     // A walker passes over an error in a place where it expects none, but the names in it may still be uses.
     let mut end = 0;
-    for error in tree.root().descendants().filter(|node| node.kind() == "ERROR") {
+    for error in tree
+        .root()
+        .descendants()
+        .filter(|node| node.kind() == "ERROR")
+    {
         if error.start() >= end {
             end = error.end();
             builder.opaque(error);
@@ -102,7 +120,9 @@ pub(crate) fn source(path: &str, language: Language, source: &str) -> Option<(Ve
     }
     if end > 0 {
         let mut seen = FxHashSet::default();
-        builder.body.sites.retain(|it| it.role != Role::Opaque || seen.insert((it.position.line, it.position.column)));
+        builder.body.sites.retain(|it| {
+            it.role != Role::Opaque || seen.insert((it.position.line, it.position.column))
+        });
     }
     Some(builder.finish())
 }

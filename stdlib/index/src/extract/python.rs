@@ -13,13 +13,22 @@ const MARKERS: [&str; 4] = ["object", "ABC", "Generic", "Protocol"];
 const CLASS_METHODS: [&str; 3] = ["__new__", "__init_subclass__", "__class_getitem__"];
 
 pub(super) fn walk<'t>(builder: Builder<'t>, root: Node<'t>) -> Builder<'t> {
-    let mut walker =
-        Python { b: builder, receiver: None, class_parameter: None, outer_names: Vec::new(), exported: None };
+    let mut walker = Python {
+        b: builder,
+        receiver: None,
+        class_parameter: None,
+        outer_names: Vec::new(),
+        exported: None,
+    };
     walker.visit(root, Role::Value);
-    let Python { mut b, exported, .. } = walker;
+    let Python {
+        mut b, exported, ..
+    } = walker;
     for at in 0..b.body.bindings.len() {
         let name = b.spelling(b.body.bindings[at].name);
-        b.body.bindings[at].is_public = exported.as_ref().map_or(!name.starts_with('_'), |all| all.contains(name));
+        b.body.bindings[at].is_public = exported
+            .as_ref()
+            .map_or(!name.starts_with('_'), |all| all.contains(name));
     }
     b
 }
@@ -52,12 +61,16 @@ impl<'t> Walker<'t> for Python<'t> {
             }
             "attribute" => {
                 let of = self.visit(node.field("object"), Role::Qualifier);
-                return self.b.member(of, node.field("attribute"), Space::BOTH, role);
+                return self
+                    .b
+                    .member(of, node.field("attribute"), Space::BOTH, role);
             }
             "member_type" | "dotted_name" => {
                 let mut parts = node.children();
                 let first = self.visit(parts.next(), Role::Mention);
-                return parts.fold(first, |of, name| self.b.member(of, Some(name), Space::BOTH, Role::Mention));
+                return parts.fold(first, |of, name| {
+                    self.b.member(of, Some(name), Space::BOTH, Role::Mention)
+                });
             }
             "call" => return self.call(node, role),
             "await" => {
@@ -69,12 +82,23 @@ impl<'t> Walker<'t> for Python<'t> {
             "type" => return self.visit(node.first(), Role::Mention),
             "keyword_argument" => _ = self.visit_rest(node, &["name"]),
             "decorated_definition" => {
-                let decorators: Vec<Node> = node.children().filter(|it| it.kind() == "decorator").collect();
+                let decorators: Vec<Node> = node
+                    .children()
+                    .filter(|it| it.kind() == "decorator")
+                    .collect();
                 let first_site = self.b.body.sites.len();
-                decorators.iter().for_each(|decorator| _ = self.visit(decorator.first(), Role::Call));
+                decorators
+                    .iter()
+                    .for_each(|decorator| _ = self.visit(decorator.first(), Role::Call));
                 let sites = first_site..self.b.body.sites.len();
-                let names: Vec<&str> = decorators.iter().filter_map(|it| it.first().map(last_name)).collect();
-                if let Some(def) = node.field("definition").and_then(|definition| self.definition(definition, &names)) {
+                let names: Vec<&str> = decorators
+                    .iter()
+                    .filter_map(|it| it.first().map(last_name))
+                    .collect();
+                if let Some(def) = node
+                    .field("definition")
+                    .and_then(|definition| self.definition(definition, &names))
+                {
                     self.b.attribute(sites, def);
                 }
             }
@@ -83,19 +107,34 @@ impl<'t> Walker<'t> for Python<'t> {
                 walker.parameters(node, UNKNOWN);
                 walker.visit(node.field("body"), Role::Value);
             }),
-            "list_comprehension" | "set_comprehension" | "dictionary_comprehension" | "generator_expression" => {
+            "list_comprehension"
+            | "set_comprehension"
+            | "dictionary_comprehension"
+            | "generator_expression" => {
                 self.comprehension(node);
             }
             "assignment" => return self.assignment(node),
             "augmented_assignment" | "for_statement" => {
                 self.note_exports(node);
                 self.assign(node.field("left"), None, UNKNOWN);
-                self.visit_rest(node, if node.kind() == "for_statement" { &["left"] } else { &[] });
+                self.visit_rest(
+                    node,
+                    if node.kind() == "for_statement" {
+                        &["left"]
+                    } else {
+                        &[]
+                    },
+                );
             }
             "named_expression" => {
                 self.visit(node.field("value"), Role::Value);
                 let name = node.field("name").map_or("", Node::text);
-                self.b.bind(self.b.function_scope(), name, Space::BOTH, Target::Local(UNKNOWN));
+                self.b.bind(
+                    self.b.function_scope(),
+                    name,
+                    Space::BOTH,
+                    Target::Local(UNKNOWN),
+                );
             }
             "as_pattern" | "except_clause" => {
                 self.assign(node.field("alias"), None, UNKNOWN);
@@ -104,21 +143,42 @@ impl<'t> Walker<'t> for Python<'t> {
             "case_pattern" => self.case(node),
             "global_statement" | "nonlocal_statement" => {
                 let around = self.b.body.scopes[self.b.scope as usize].parent;
-                let scope = if node.kind() == "global_statement" { FILE_SCOPE } else { around };
+                let scope = if node.kind() == "global_statement" {
+                    FILE_SCOPE
+                } else {
+                    around
+                };
                 for name in node.children() {
                     self.outer_names.push((name.text(), scope));
                     if scope != around {
-                        let outer = self.in_scope(scope, |walker| walker.b.lookup(name.text(), u32::MAX, Space::BOTH));
-                        self.b.bind(self.b.scope, name.text(), Space::BOTH, Target::Import(outer));
+                        let outer = self.in_scope(scope, |walker| {
+                            walker.b.lookup(name.text(), u32::MAX, Space::BOTH)
+                        });
+                        self.b.bind(
+                            self.b.scope,
+                            name.text(),
+                            Space::BOTH,
+                            Target::Import(outer),
+                        );
                     }
                 }
             }
             "import_statement" | "import_from_statement" => self.import(node),
             "future_import_statement" => {}
             "type_alias_statement" => {
-                let name = node.field("left").and_then(|left| left.descendants().find(|it| it.kind() == "identifier"));
-                let def = self.b.define(self.b.scope, Kind::Type, name.map_or("", Node::text), Space::BOTH, node);
-                self.within(def, ScopeKind::Block, |walker| walker.annotation(node.field("right")));
+                let name = node
+                    .field("left")
+                    .and_then(|left| left.descendants().find(|it| it.kind() == "identifier"));
+                let def = self.b.define(
+                    self.b.scope,
+                    Kind::Type,
+                    name.map_or("", Node::text),
+                    Space::BOTH,
+                    node,
+                );
+                self.within(def, ScopeKind::Block, |walker| {
+                    walker.annotation(node.field("right"))
+                });
             }
             _ => _ = self.visit_all(node),
         }
@@ -162,11 +222,16 @@ impl<'t> Python<'t> {
 
     /// Where an assignment to `name` lands.
     fn home_of(&self, name: &str) -> ScopeId {
-        self.outer_names.iter().find(|(outer, _)| *outer == name).map_or(self.b.scope, |(_, scope)| *scope)
+        self.outer_names
+            .iter()
+            .find(|(outer, _)| *outer == name)
+            .map_or(self.b.scope, |(_, scope)| *scope)
     }
 
     fn define(&mut self, kind: Kind, name: &'t str, node: Node<'t>) -> DefId {
-        let def = self.b.define(self.home_of(name), kind, name, Space::BOTH, node);
+        let def = self
+            .b
+            .define(self.home_of(name), kind, name, Space::BOTH, node);
         if self.b.scope_kind() == ScopeKind::Class {
             self.b.body.bindings.last_mut().expect("just bound").from = node.end();
         }
@@ -174,9 +239,16 @@ impl<'t> Python<'t> {
     }
 
     fn definition(&mut self, node: Node<'t>, decorators: &[&str]) -> Option<DefId> {
-        let (name, receiver) = (node.field("name")?.text(), (self.receiver, self.class_parameter));
+        let (name, receiver) = (
+            node.field("name")?.text(),
+            (self.receiver, self.class_parameter),
+        );
         let is_class = node.kind() == "class_definition";
-        let def = if is_class { self.class(node, name) } else { self.function(node, name, decorators) };
+        let def = if is_class {
+            self.class(node, name)
+        } else {
+            self.function(node, name, decorators)
+        };
         (self.receiver, self.class_parameter) = receiver;
         Some(def)
     }
@@ -188,11 +260,21 @@ impl<'t> Python<'t> {
     }
 
     fn class(&mut self, node: Node<'t>, name: &'t str) -> DefId {
-        let bases: Vec<Node> = node.field("superclasses").into_iter().flat_map(Node::children).collect();
+        let bases: Vec<Node> = node
+            .field("superclasses")
+            .into_iter()
+            .flat_map(Node::children)
+            .collect();
         let is_local_enum = |walker: &mut Self, base: &'t str| {
-            walker.b.defined(FILE_SCOPE, base).is_some_and(|def| walker.b.defs[def as usize].kind == Kind::Enum)
+            walker
+                .b
+                .defined(FILE_SCOPE, base)
+                .is_some_and(|def| walker.b.defs[def as usize].kind == Kind::Enum)
         };
-        let kind = if bases.iter().any(|it| ENUMS.contains(&last_name(*it)) || is_local_enum(self, it.text())) {
+        let kind = if bases
+            .iter()
+            .any(|it| ENUMS.contains(&last_name(*it)) || is_local_enum(self, it.text()))
+        {
             Kind::Enum
         } else if bases.iter().any(|base| last_name(*base) == "Protocol") {
             Kind::Interface
@@ -204,7 +286,14 @@ impl<'t> Python<'t> {
             walker.b.def = def;
             for base in bases {
                 let is_generic = base.kind() == "subscript";
-                let expr = walker.visit(if is_generic { base.field("value") } else { Some(base) }, Role::Mention);
+                let expr = walker.visit(
+                    if is_generic {
+                        base.field("value")
+                    } else {
+                        Some(base)
+                    },
+                    Role::Mention,
+                );
                 if is_generic {
                     walker.visit_rest(base, &["value"]);
                     walker.quoted_types(base);
@@ -221,7 +310,11 @@ impl<'t> Python<'t> {
 
     fn function(&mut self, node: Node<'t>, name: &'t str, decorators: &[&str]) -> DefId {
         let class = (self.b.scope_kind() == ScopeKind::Class).then_some(self.b.def);
-        let kind = if class.is_some() { Kind::Method } else { Kind::Function };
+        let kind = if class.is_some() {
+            Kind::Method
+        } else {
+            Kind::Function
+        };
         let has = |names: &[&str]| decorators.iter().any(|decorator| names.contains(decorator));
         // Overloads and their implementation are one symbol, and so are the parts of a property.
         let goes_on = has(&["overload", "setter", "deleter"])
@@ -229,19 +322,33 @@ impl<'t> Python<'t> {
                 .b
                 .defined(self.b.scope, name)
                 .is_some_and(|def| self.b.defs[def as usize].dispatch == Dispatch::Declares);
-        let earlier = goes_on.then(|| self.b.extend(self.b.scope, kind, name, node)).flatten();
+        let earlier = goes_on
+            .then(|| self.b.extend(self.b.scope, kind, name, node))
+            .flatten();
         let def = earlier.unwrap_or_else(|| self.define(kind, name, node));
-        self.b.def_mut(def).dispatch = if has(&["overload"]) { Dispatch::Declares } else { Dispatch::Direct };
+        self.b.def_mut(def).dispatch = if has(&["overload"]) {
+            Dispatch::Declares
+        } else {
+            Dispatch::Direct
+        };
         self.nested(|walker| {
             walker.b.def = def;
             let returned = walker.annotation(node.field("return_type"));
-            let is_plain = decorators.iter().all(|it| matches!(*it, "staticmethod" | "classmethod"));
+            let is_plain = decorators
+                .iter()
+                .all(|it| matches!(*it, "staticmethod" | "classmethod"));
             if is_plain && earlier.is_none() {
-                walker.b.def_mut(def).value =
-                    if node.has("async") { walker.b.wrap(Expr::Wrapped, returned) } else { returned };
+                walker.b.def_mut(def).value = if node.has("async") {
+                    walker.b.wrap(Expr::Wrapped, returned)
+                } else {
+                    returned
+                };
             }
             let class = class.filter(|_| !has(&["staticmethod"]));
-            let first = node.field("parameters").and_then(Node::first).map(|it| it.first().unwrap_or(it).text());
+            let first = node
+                .field("parameters")
+                .and_then(Node::first)
+                .map(|it| it.first().unwrap_or(it).text());
             walker.receiver = first.zip(class).filter(|_| !has(&["classmethod"]));
             if class.is_some() && (has(&["classmethod"]) || CLASS_METHODS.contains(&name)) {
                 walker.class_parameter = first;
@@ -257,12 +364,19 @@ impl<'t> Python<'t> {
     /// Binds the parameters of `function` in the current scope. Defaults and types belong to the scope around it.
     fn parameters(&mut self, function: Node<'t>, mut this: ExprId) {
         let around = self.b.body.scopes[self.b.scope as usize].parent;
-        for parameter in function.field("parameters").into_iter().flat_map(Node::children) {
+        for parameter in function
+            .field("parameters")
+            .into_iter()
+            .flat_map(Node::children)
+        {
             let declared = self.in_scope(around, |walker| {
                 walker.visit(parameter.field("value"), Role::Value);
                 walker.annotation(parameter.field("type"))
             });
-            let name = parameter.field("name").or(parameter.field("type").and(parameter.first())).unwrap_or(parameter);
+            let name = parameter
+                .field("name")
+                .or(parameter.field("type").and(parameter.first()))
+                .unwrap_or(parameter);
             let holds = if name.kind() != "identifier" {
                 UNKNOWN
             } else if this == UNKNOWN {
@@ -288,14 +402,23 @@ impl<'t> Python<'t> {
                 }
                 walker.assign(part.field("left"), None, UNKNOWN);
                 let is_first = first.map(Node::start) == Some(part.start());
-                part.fields("right").skip(usize::from(is_first)).for_each(|it| _ = walker.visit(it, Role::Value));
+                part.fields("right")
+                    .skip(usize::from(is_first))
+                    .for_each(|it| _ = walker.visit(it, Role::Value));
             }
         });
     }
 
     fn note_exports(&mut self, node: Node<'t>) {
-        if self.b.scope == FILE_SCOPE && node.field("left").is_some_and(|left| left.text() == "__all__") {
-            let names = node.descendants().filter(|it| it.kind() == "string_content").map(Node::text);
+        if self.b.scope == FILE_SCOPE
+            && node
+                .field("left")
+                .is_some_and(|left| left.text() == "__all__")
+        {
+            let names = node
+                .descendants()
+                .filter(|it| it.kind() == "string_content")
+                .map(Node::text);
             self.exported.get_or_insert_default().extend(names);
         }
     }
@@ -306,13 +429,27 @@ impl<'t> Python<'t> {
         let declared = self.annotation(node.field("type"));
         let value = self.visit(node.field("right"), Role::Value);
         if node.field("type").map(last_name) == Some("TypeAlias") {
-            node.field("right").into_iter().for_each(|aliased| self.quoted_types(aliased));
+            node.field("right")
+                .into_iter()
+                .for_each(|aliased| self.quoted_types(aliased));
         }
         let is_alone = first_def == self.b.defs.len();
-        self.assign(node.field("left"), Some(node), if node.field("type").is_some() { declared } else { value });
+        self.assign(
+            node.field("left"),
+            Some(node),
+            if node.field("type").is_some() {
+                declared
+            } else {
+                value
+            },
+        );
         // What the value uses, a variable of the module or the class uses.
-        if is_alone && self.b.defs.len() == first_def + 1 && self.b.scope_kind() != ScopeKind::Function {
-            self.b.attribute(first_site..self.b.body.sites.len(), first_def as DefId);
+        if is_alone
+            && self.b.defs.len() == first_def + 1
+            && self.b.scope_kind() != ScopeKind::Function
+        {
+            self.b
+                .attribute(first_site..self.b.body.sites.len(), first_def as DefId);
         }
         value
     }
@@ -325,7 +462,9 @@ impl<'t> Python<'t> {
                 "identifier" => walker.assign_name(target, statement, holds),
                 "attribute" => walker.assign_attribute(target, statement, holds),
                 "subscript" => _ = walker.visit(target, Role::Value),
-                _ => target.children().for_each(|part| walker.assign(Some(part), statement, UNKNOWN)),
+                _ => target
+                    .children()
+                    .for_each(|part| walker.assign(Some(part), statement, UNKNOWN)),
             }
             UNKNOWN
         });
@@ -341,12 +480,16 @@ impl<'t> Python<'t> {
             }
             return;
         }
-        let annotation = statement.and_then(|statement| statement.field("type")).map(last_name);
+        let annotation = statement
+            .and_then(|statement| statement.field("type"))
+            .map(last_name);
         let kind = match self.b.scope_kind() {
             _ if statement.is_none() || earlier.is_some() => None,
             ScopeKind::Module if annotation == Some("TypeAlias") => Some(Kind::Type),
             ScopeKind::Module => Some(Kind::Variable),
-            ScopeKind::Class if self.b.defs[self.b.def as usize].kind == Kind::Enum => Some(Kind::EnumVariant),
+            ScopeKind::Class if self.b.defs[self.b.def as usize].kind == Kind::Enum => {
+                Some(Kind::EnumVariant)
+            }
             ScopeKind::Class => Some(Kind::Field),
             _ => None,
         };
@@ -361,7 +504,10 @@ impl<'t> Python<'t> {
     /// The first assignment to `self.name` defines a field.
     fn assign_attribute(&mut self, target: Node<'t>, statement: Option<Node<'t>>, holds: ExprId) {
         let object = target.field("object").map(Node::text);
-        let class = self.receiver.filter(|(name, _)| Some(*name) == object).map(|(_, class)| class);
+        let class = self
+            .receiver
+            .filter(|(name, _)| Some(*name) == object)
+            .map(|(_, class)| class);
         let (Some(class), Some(name)) = (class, target.field("attribute").map(Node::text)) else {
             self.visit(target, Role::Mention);
             return;
@@ -370,12 +516,16 @@ impl<'t> Python<'t> {
         match (self.b.defined(members, name), statement) {
             (None, Some(statement)) => self.nested(|walker| {
                 walker.b.def = class;
-                let field = walker.b.define(members, Kind::Field, name, Space::BOTH, statement);
+                let field = walker
+                    .b
+                    .define(members, Kind::Field, name, Space::BOTH, statement);
                 walker.b.def_mut(field).value = holds;
                 walker.b.body.bindings.last_mut().expect("just bound").from = u32::MAX;
             }),
             (earlier, _) => {
-                if let Some(field) = earlier.filter(|&def| self.b.defs[def as usize].kind == Kind::Field) {
+                if let Some(field) =
+                    earlier.filter(|&def| self.b.defs[def as usize].kind == Kind::Field)
+                {
                     self.b.def_mut(field).value = self.b.wrap(Expr::Perhaps, holds);
                 }
                 self.visit(target, Role::Mention);
@@ -386,10 +536,13 @@ impl<'t> Python<'t> {
     fn case(&mut self, pattern: Node<'t>) {
         self.deeper(pattern, |walker| {
             for (at, part) in pattern.children().enumerate() {
-                let is_label = at == 0 && matches!(pattern.kind(), "class_pattern" | "keyword_pattern");
+                let is_label =
+                    at == 0 && matches!(pattern.kind(), "class_pattern" | "keyword_pattern");
                 match part.kind() {
                     "identifier" if is_label => {}
-                    "dotted_name" if is_label || part.has(".") => _ = walker.visit(part, Role::Mention),
+                    "dotted_name" if is_label || part.has(".") => {
+                        _ = walker.visit(part, Role::Mention)
+                    }
                     "identifier" => walker.assign_name(part, None, UNKNOWN),
                     _ => walker.case(part),
                 }
@@ -399,14 +552,24 @@ impl<'t> Python<'t> {
     }
 
     fn import(&mut self, node: Node<'t>) {
-        let dotted = |path: Node| path.text().replace(|c: char| c.is_whitespace() || c == '\\', "");
-        let from = node.field("module_name").map(|module| self.b.module(dotted(module)));
+        let dotted = |path: Node| {
+            path.text()
+                .replace(|c: char| c.is_whitespace() || c == '\\', "")
+        };
+        let from = node
+            .field("module_name")
+            .map(|module| self.b.module(dotted(module)));
         if let Some(from) = from.filter(|_| node.has("wildcard_import")) {
             self.b.glob(self.b.scope, from, true);
         }
         for imported in node.fields("name") {
-            let (path, alias) = (imported.field("name").unwrap_or(imported), imported.field("alias"));
-            let Some(first) = path.first().map(Node::text) else { continue };
+            let (path, alias) = (
+                imported.field("name").unwrap_or(imported),
+                imported.field("alias"),
+            );
+            let Some(first) = path.first().map(Node::text) else {
+                continue;
+            };
             let source = match from {
                 Some(from) => self.b.select(from, first),
                 None if alias.is_some() => self.b.module(dotted(path)),
@@ -416,7 +579,12 @@ impl<'t> Python<'t> {
             if name != first || alias.is_some() && path.has(".") {
                 self.b.describe(Kind::Alias, name, imported);
             }
-            self.b.bind(self.home_of(name), name, Space::BOTH, Target::Import(source));
+            self.b.bind(
+                self.home_of(name),
+                name,
+                Space::BOTH,
+                Target::Import(source),
+            );
         }
     }
 }

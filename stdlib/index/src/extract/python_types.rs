@@ -20,7 +20,9 @@ impl<'t> Python<'t> {
         if named == UNKNOWN {
             // Nothing can call the `A` of `A | B`, but `Annotated[A, f]` hands `f` on.
             if !node.text().contains('(') && !node.text().contains("Annotated") {
-                let values = self.b.body.sites[first_site..].iter_mut().filter(|site| site.role == Role::Value);
+                let values = self.b.body.sites[first_site..]
+                    .iter_mut()
+                    .filter(|site| site.role == Role::Value);
                 values.for_each(|site| site.role = Role::Mention);
             }
             if let Some(path) = only_class(node.text()) {
@@ -33,19 +35,29 @@ impl<'t> Python<'t> {
     /// Outside an annotation, `List["A"]` cannot surely be told from `table["A"]`.
     pub(super) fn subscript(&mut self, node: Node<'t>) {
         self.visit_all(node);
-        let name =
-            node.field("value").filter(|it| matches!(it.kind(), "identifier" | "attribute")).map_or("", last_name);
+        let name = node
+            .field("value")
+            .filter(|it| matches!(it.kind(), "identifier" | "attribute"))
+            .map_or("", last_name);
         let is_class = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
-        if is_class && !matches!(name, "Literal" | "Annotated") || BUILT_IN_GENERICS.contains(&name) {
+        if is_class && !matches!(name, "Literal" | "Annotated") || BUILT_IN_GENERICS.contains(&name)
+        {
             self.maybe_named(node.fields("subscript"), Role::Mention);
         }
     }
 
-    pub(super) fn quoted_arguments(&mut self, function: &str, arguments: impl Iterator<Item = Node<'t>>) {
+    pub(super) fn quoted_arguments(
+        &mut self,
+        function: &str,
+        arguments: impl Iterator<Item = Node<'t>>,
+    ) {
         match function.rsplit('.').next() {
             Some("cast" | "ForwardRef") => self.maybe_named(arguments.take(1), Role::Mention),
             Some("TypeVar" | "NewType") => {
-                self.maybe_named(arguments.skip(1).map(|it| it.field("value").unwrap_or(it)), Role::Mention);
+                self.maybe_named(
+                    arguments.skip(1).map(|it| it.field("value").unwrap_or(it)),
+                    Role::Mention,
+                );
             }
             Some("getattr") => self.maybe_named(arguments.skip(1).take(1), Role::Value),
             _ => {}
@@ -53,7 +65,10 @@ impl<'t> Python<'t> {
     }
 
     fn maybe_named(&mut self, nodes: impl Iterator<Item = Node<'t>>, role: Role) {
-        for content in nodes.filter(|it| !it.has("interpolation")).filter_map(|it| it.child("string_content")) {
+        for content in nodes
+            .filter(|it| !it.has("interpolation"))
+            .filter_map(|it| it.child("string_content"))
+        {
             self.b.unbound_words(content, role);
         }
     }
@@ -67,12 +82,16 @@ impl<'t> Python<'t> {
             match part.kind() {
                 _ if data.iter().any(|range| range.contains(&part.start())) => {}
                 "call" => data.push(part.start()..part.end()),
-                "subscript" | "generic_type" if last_name(part) == "Literal" => data.push(part.start()..part.end()),
+                "subscript" | "generic_type" if last_name(part) == "Literal" => {
+                    data.push(part.start()..part.end())
+                }
                 "subscript" | "generic_type" if last_name(part) == "Annotated" => {
                     let comma = part.child("type_parameter").unwrap_or(part).child(",");
                     data.extend(comma.map(|comma| comma.start()..part.end()));
                 }
-                "string_content" if is_type(part.text()) => _ = self.dotted_names(part.text(), part.start()),
+                "string_content" if is_type(part.text()) => {
+                    _ = self.dotted_names(part.text(), part.start())
+                }
                 "string_content" => self.b.unbound_words(part, Role::Mention),
                 _ => {}
             }
@@ -84,7 +103,11 @@ impl<'t> Python<'t> {
         words(text).fold(UNKNOWN, |before, (offset, word)| {
             let at = start + offset as u32;
             let is_member = text[..offset].ends_with('.');
-            let expr = if is_member { self.b.select(before, word) } else { self.b.lookup(word, at, Space::BOTH) };
+            let expr = if is_member {
+                self.b.select(before, word)
+            } else {
+                self.b.lookup(word, at, Space::BOTH)
+            };
             let name = self.b.intern(word);
             self.b.site(name, expr, at, Role::Mention);
             expr

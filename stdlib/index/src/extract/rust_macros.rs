@@ -32,8 +32,8 @@ const STANDARD: [&str; 20] = [
 
 /// The keys of an attribute whose strings are data, although they may look like a path.
 const LABELS: [&str; 14] = [
-    "about", "alias", "content", "doc", "env", "feature", "help", "id", "long", "name", "note", "reason", "rename",
-    "tag",
+    "about", "alias", "content", "doc", "env", "feature", "help", "id", "long", "name", "note",
+    "reason", "rename", "tag",
 ];
 
 /// Blanks the `!` of `assert!(…)` and all of the `vec!` of `vec![…]`, so that the one parse reads their arguments as
@@ -48,8 +48,12 @@ pub(super) fn as_plain_calls(source: &str) -> Cow<'_, [u8]> {
             continue;
         }
         match bytes.get(bang + 1) {
-            Some(b'(') if !before.ends_with("::") || before.ends_with("std::") => parsed.to_mut()[bang] = b' ',
-            Some(b'[') if name == "vec" && !before.ends_with("::") => parsed.to_mut()[before.len()..=bang].fill(b' '),
+            Some(b'(') if !before.ends_with("::") || before.ends_with("std::") => {
+                parsed.to_mut()[bang] = b' '
+            }
+            Some(b'[') if name == "vec" && !before.ends_with("::") => {
+                parsed.to_mut()[before.len()..=bang].fill(b' ')
+            }
             _ => {}
         }
     }
@@ -59,7 +63,9 @@ pub(super) fn as_plain_calls(source: &str) -> Cow<'_, [u8]> {
 /// Records each name in `tokens` as one that might be used.
 pub(super) fn opaque<'t>(builder: &mut Builder<'t>, tokens: Node<'t>) {
     builder.opaque(tokens);
-    tokens.descendants().for_each(|token| captures(builder, token));
+    tokens
+        .descendants()
+        .for_each(|token| captures(builder, token));
 }
 
 /// An attribute's macro may read a string as code, as in `#[serde(default = "limits::usual")]`.
@@ -84,16 +90,22 @@ pub(super) fn attribute<'t>(builder: &mut Builder<'t>, tokens: Node<'t>) {
 fn captured(content: Node<'_>) -> Vec<(u32, &str)> {
     let (text, mut found, mut from) = (content.text(), Vec::new(), 0);
     while let Some(start) = text[from..].find('{').map(|brace| from + brace + 1) {
-        let Some(length) = text[start..].find(['{', '}']) else { break };
+        let Some(length) = text[start..].find(['{', '}']) else {
+            break;
+        };
         let inside = &text[start..start + length];
         from = start + length + usize::from(length == 0);
         for (at, word) in words(inside) {
             // A width may follow the flag `0`.
             let name = word.trim_start_matches('0');
             let after = &inside[at + word.len()..];
-            let is_argument = at == 0 && name == word && (after.trim_end().is_empty() || after.starts_with(':'));
+            let is_argument =
+                at == 0 && name == word && (after.trim_end().is_empty() || after.starts_with(':'));
             if is_argument || after.starts_with('$') {
-                found.push((content.start() + (start + at + word.len() - name.len()) as u32, name));
+                found.push((
+                    content.start() + (start + at + word.len() - name.len()) as u32,
+                    name,
+                ));
             }
         }
     }
@@ -104,14 +116,21 @@ fn captured(content: Node<'_>) -> Vec<(u32, &str)> {
 /// For a string that may be a format. A word in braces without a capital is more often a local or plain text.
 pub(super) fn captures<'t>(builder: &mut Builder<'t>, token: Node<'t>) {
     if token.kind() == "string_content" {
-        for (at, name) in captured(token).into_iter().filter(|(_, name)| name.starts_with(char::is_uppercase)) {
+        for (at, name) in captured(token)
+            .into_iter()
+            .filter(|(_, name)| name.starts_with(char::is_uppercase))
+        {
             builder.unbound(name, at, Role::Mention);
         }
     }
 }
 
 /// Binds what the format string among the `arguments` of the standard macro `name` captures, and says where it starts.
-pub(super) fn format_string<'t>(builder: &mut Builder<'t>, name: &str, arguments: &[Node<'t>]) -> Option<u32> {
+pub(super) fn format_string<'t>(
+    builder: &mut Builder<'t>,
+    name: &str,
+    arguments: &[Node<'t>],
+) -> Option<u32> {
     let place = match name {
         "dbg" | "vec" => return None,
         // Before edition 2021, a message without arguments is no format here.
@@ -121,11 +140,21 @@ pub(super) fn format_string<'t>(builder: &mut Builder<'t>, name: &str, arguments
         _ if name.ends_with("_eq") || name.ends_with("_ne") => 2,
         _ => 0,
     };
-    let format = arguments.get(place).filter(|it| it.kind().ends_with("string_literal"))?;
-    let named = arguments.iter().filter(|it| it.kind() == "assignment_expression").filter_map(|it| it.field("left"));
+    let format = arguments
+        .get(place)
+        .filter(|it| it.kind().ends_with("string_literal"))?;
+    let named = arguments
+        .iter()
+        .filter(|it| it.kind() == "assignment_expression")
+        .filter_map(|it| it.field("left"));
     let named: Vec<&str> = named.map(Node::text).collect();
-    let contents = format.children().filter(|part| part.kind() == "string_content");
-    for (at, name) in contents.flat_map(captured).filter(|(_, name)| !named.contains(name)) {
+    let contents = format
+        .children()
+        .filter(|part| part.kind() == "string_content");
+    for (at, name) in contents
+        .flat_map(captured)
+        .filter(|(_, name)| !named.contains(name))
+    {
         let (id, expr) = (builder.intern(name), builder.lookup(name, at, Space::VALUE));
         builder.site(id, expr, at, Role::Mention);
     }
@@ -138,20 +167,40 @@ pub(super) fn plain_arguments<'t>(builder: &mut Builder<'t>, name: &str, tokens:
     if name != "matches" && !STANDARD.contains(&name) {
         return opaque(builder, tokens);
     }
-    let pattern = tokens.child(",").filter(|_| name == "matches").map_or(u32::MAX, Node::start);
+    let pattern = tokens
+        .child(",")
+        .filter(|_| name == "matches")
+        .map_or(u32::MAX, Node::start);
     let binds = |token: &Node| {
-        token.start() > tokens.start() && matches!(token.text(), "{" | "!" | "<" | ">" | "|" | "||" | "as" | "let")
+        token.start() > tokens.start()
+            && matches!(
+                token.text(),
+                "{" | "!" | "<" | ">" | "|" | "||" | "as" | "let"
+            )
     };
-    let limit = tokens.descendants().find(binds).map_or(pattern, |token| token.start().min(pattern));
-    let leaves: Vec<Node> = tokens.descendants().filter(|token| token.kind() != "token_tree").collect();
+    let limit = tokens
+        .descendants()
+        .find(binds)
+        .map_or(pattern, |token| token.start().min(pattern));
+    let leaves: Vec<Node> = tokens
+        .descendants()
+        .filter(|token| token.kind() != "token_tree")
+        .collect();
     let text = |at: usize| leaves.get(at).map_or("", |token| token.text());
-    let is_odd = |token: &&Node| token.start() > pattern && matches!(token.text(), "if" | "!" | "<");
-    let pattern_end = if limit < pattern { 0 } else { leaves.iter().find(is_odd).map_or(u32::MAX, |it| it.start()) };
+    let is_odd =
+        |token: &&Node| token.start() > pattern && matches!(token.text(), "if" | "!" | "<");
+    let pattern_end = if limit < pattern {
+        0
+    } else {
+        leaves.iter().find(is_odd).map_or(u32::MAX, |it| it.start())
+    };
     let mut path: ExprId = UNKNOWN;
     for (at, &token) in leaves.iter().enumerate() {
         captures(builder, token);
         let (before, after) = (text(at.wrapping_sub(1)), text(at + 1));
-        let is_path = before == "::" || after == "::" || token.text().starts_with(char::is_uppercase) && after != ":";
+        let is_path = before == "::"
+            || after == "::"
+            || token.text().starts_with(char::is_uppercase) && after != ":";
         let is_matched = (pattern..pattern_end).contains(&token.start()) && is_path && after != "!";
         let (space, role) = match after {
             "{" if is_matched => (Space::TYPE, Role::Mention),
@@ -164,12 +213,16 @@ pub(super) fn plain_arguments<'t>(builder: &mut Builder<'t>, name: &str, tokens:
         path = match token.kind() {
             "identifier"
                 if !is_matched
-                    && (token.start() > limit || matches!(after, "!" | "=" | "{") || text(at + 2) == "<") =>
+                    && (token.start() > limit
+                        || matches!(after, "!" | "=" | "{")
+                        || text(at + 2) == "<") =>
             {
                 builder.unbound(spelled(token), token.start(), Role::Opaque);
                 UNKNOWN
             }
-            "identifier" if matches!(before, "." | "::") => builder.access(path, token, space, role, before == "::"),
+            "identifier" if matches!(before, "." | "::") => {
+                builder.access(path, token, space, role, before == "::")
+            }
             "identifier" => builder.name(token, space, role),
             "self" if after == "." => builder.lookup("self", token.start(), Space::VALUE),
             "crate" => builder.expr(Expr::Root),

@@ -12,18 +12,32 @@ impl<'t> Rust<'t> {
     pub(super) fn value_of_type(&mut self, node: Option<Node<'t>>) -> ExprId {
         let Some(node) = node else { return UNKNOWN };
         self.deeper(node, |walker| {
-            let outer = node.field("type").map(|it| it.field("name").unwrap_or(it).text());
+            let outer = node
+                .field("type")
+                .map(|it| it.field("name").unwrap_or(it).text());
             match (node.kind(), outer) {
                 ("reference_type", _) => walker.value_of_type(node.field("type")),
                 ("dynamic_type" | "abstract_type", _) => walker.value_of_type(node.field("trait")),
                 ("bounded_type", _) => walker.bounded_by(node.children()),
                 ("tuple_type", _) if !node.has(",") => walker.value_of_type(node.first()),
-                ("generic_type", Some(outer)) if POINTERS.contains(&outer) || matches!(outer, "Option" | "Result") => {
+                ("generic_type", Some(outer))
+                    if POINTERS.contains(&outer) || matches!(outer, "Option" | "Result") =>
+                {
                     walker.visit(node.field("type"), Role::Mention);
-                    let mut arguments = node.field("type_arguments").into_iter().flat_map(Node::children);
+                    let mut arguments = node
+                        .field("type_arguments")
+                        .into_iter()
+                        .flat_map(Node::children);
                     let inner = walker.value_of_type(arguments.next());
                     arguments.for_each(|argument| _ = walker.visit(argument, Role::Mention));
-                    walker.b.wrap(if POINTERS.contains(&outer) { Expr::Pointer } else { Expr::Wrapped }, inner)
+                    walker.b.wrap(
+                        if POINTERS.contains(&outer) {
+                            Expr::Pointer
+                        } else {
+                            Expr::Wrapped
+                        },
+                        inner,
+                    )
                 }
                 _ => {
                     let named = walker.path(node, Space::TYPE, Role::Mention);
@@ -34,21 +48,44 @@ impl<'t> Rust<'t> {
     }
 
     fn bounded_by(&mut self, bounds: impl Iterator<Item = Node<'t>>) -> ExprId {
-        bounds.fold(UNKNOWN, |earlier, bound| match (earlier, self.value_of_type(Some(bound))) {
-            (UNKNOWN, only) | (only, UNKNOWN) => only,
-            (first, second) => self.b.expr(Expr::Either(first, second)),
+        bounds.fold(UNKNOWN, |earlier, bound| {
+            match (earlier, self.value_of_type(Some(bound))) {
+                (UNKNOWN, only) | (only, UNKNOWN) => only,
+                (first, second) => self.b.expr(Expr::Either(first, second)),
+            }
         })
     }
 
     /// `clause` is the `where` of the same item, whose sites are recorded when it is walked itself.
-    pub(super) fn type_parameters(&mut self, list: Option<Node<'t>>, clause: Option<Node<'t>>) -> ExprId {
+    pub(super) fn type_parameters(
+        &mut self,
+        list: Option<Node<'t>>,
+        clause: Option<Node<'t>>,
+    ) -> ExprId {
         for parameter in list.into_iter().flat_map(Node::children) {
-            let Some(name) = parameter.field("name").filter(|name| name.kind() != "lifetime") else { continue };
-            let is_about_it = |predicate: &Node| predicate.field("left").is_some_and(|it| it.text() == name.text());
-            let predicates = clause.into_iter().flat_map(Node::children).filter(is_about_it);
-            let holds =
-                self.importing(|walker| walker.bounded_by([parameter].into_iter().chain(predicates).flat_map(bounds)));
-            let space = if parameter.kind() == "const_parameter" { Space::BOTH } else { Space::TYPE };
+            let Some(name) = parameter
+                .field("name")
+                .filter(|name| name.kind() != "lifetime")
+            else {
+                continue;
+            };
+            let is_about_it = |predicate: &Node| {
+                predicate
+                    .field("left")
+                    .is_some_and(|it| it.text() == name.text())
+            };
+            let predicates = clause
+                .into_iter()
+                .flat_map(Node::children)
+                .filter(is_about_it);
+            let holds = self.importing(|walker| {
+                walker.bounded_by([parameter].into_iter().chain(predicates).flat_map(bounds))
+            });
+            let space = if parameter.kind() == "const_parameter" {
+                Space::BOTH
+            } else {
+                Space::TYPE
+            };
             self.b.local(spelled(name), space, holds);
             self.visit_rest(parameter, &["name"]);
         }
@@ -64,19 +101,33 @@ impl<'t> Rust<'t> {
 
     /// `<Type as Trait>`.
     pub(super) fn qualified_type(&mut self, node: Node<'t>) -> ExprId {
-        let mut part = |place| node.field(place).map_or(UNKNOWN, |it| self.path(it, Space::TYPE, Role::Mention));
+        let mut part = |place| {
+            node.field(place)
+                .map_or(UNKNOWN, |it| self.path(it, Space::TYPE, Role::Mention))
+        };
         let (of, implemented) = (part("type"), part("alias"));
         // `&Type` has implementations of its own.
-        let is_reference = node.field("type").is_some_and(|it| it.kind() == "reference_type");
-        self.b.expr(Expr::As { of: if is_reference { UNKNOWN } else { of }, implemented })
+        let is_reference = node
+            .field("type")
+            .is_some_and(|it| it.kind() == "reference_type");
+        self.b.expr(Expr::As {
+            of: if is_reference { UNKNOWN } else { of },
+            implemented,
+        })
     }
 
     /// Whether the type `name` of the `impl` is a smart pointer, or a type parameter or an alias that could be one.
     pub(super) fn may_be_pointer(&mut self, name: &'t str, implementation: Node<'t>) -> bool {
-        let mut parameters = implementation.field("type_parameters").into_iter().flat_map(Node::children);
+        let mut parameters = implementation
+            .field("type_parameters")
+            .into_iter()
+            .flat_map(Node::children);
         POINTERS.contains(&name)
             || parameters.any(|it| it.field("name").is_some_and(|it| it.text() == name))
-            || self.b.defined(FILE_SCOPE, name).is_some_and(|def| self.b.defs[def as usize].kind == Kind::Type)
+            || self
+                .b
+                .defined(FILE_SCOPE, name)
+                .is_some_and(|def| self.b.defs[def as usize].kind == Kind::Type)
     }
 }
 
@@ -87,7 +138,13 @@ fn bounds(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 /// `From::Vec::u8` for `convert::From<Vec<u8>>`, since a hint's path cannot have brackets.
 pub(super) fn trait_path(written: Node<'_>) -> Box<str> {
     let text = written.text();
-    let is_kept =
-        |&(at, word): &(usize, &str)| !text[..at].ends_with('\'') && !text[at + word.len()..].starts_with("::");
-    words(text).filter(is_kept).map(|(_, word)| word).collect::<Vec<_>>().join("::").into()
+    let is_kept = |&(at, word): &(usize, &str)| {
+        !text[..at].ends_with('\'') && !text[at + word.len()..].starts_with("::")
+    };
+    words(text)
+        .filter(is_kept)
+        .map(|(_, word)| word)
+        .collect::<Vec<_>>()
+        .join("::")
+        .into()
 }

@@ -9,7 +9,12 @@ use crate::facts::*;
 pub(super) fn walk<'t>(mut builder: Builder<'t>, root: Node<'t>) -> Builder<'t> {
     let exports = builder.detached(ScopeKind::Members);
     builder.def_mut(FILE).members = Some(exports);
-    let mut walker = Script { b: builder, exports, assigned: FxHashMap::default(), statics: FxHashSet::default() };
+    let mut walker = Script {
+        b: builder,
+        exports,
+        assigned: FxHashMap::default(),
+        statics: FxHashSet::default(),
+    };
     walker.visit(root, Role::Value);
     walker.doubt_assigned();
     walker.require_called_namespaces();
@@ -35,7 +40,10 @@ struct Declaring {
 }
 
 pub(super) fn is_function(node: Node) -> bool {
-    matches!(node.kind(), "arrow_function" | "function_expression" | "generator_function")
+    matches!(
+        node.kind(),
+        "arrow_function" | "function_expression" | "generator_function"
+    )
 }
 
 impl<'t> Walker<'t> for Script<'t> {
@@ -45,7 +53,9 @@ impl<'t> Walker<'t> for Script<'t> {
 
     fn walk(&mut self, node: Node<'t>, role: Role) -> ExprId {
         match node.kind() {
-            "identifier" | "shorthand_property_identifier" | "shorthand_property_identifier_pattern" => {
+            "identifier"
+            | "shorthand_property_identifier"
+            | "shorthand_property_identifier_pattern" => {
                 return self.b.name(node, Space::VALUE, role);
             }
             "type_identifier" => return self.b.name(node, Space::TYPE, Role::Mention),
@@ -58,58 +68,100 @@ impl<'t> Walker<'t> for Script<'t> {
             }
             "member_expression" | "nested_identifier" => {
                 let of = self.visit(node.field("object"), Role::Qualifier);
-                return self.b.member(of, node.field("property"), Space::VALUE, role);
+                return self
+                    .b
+                    .member(of, node.field("property"), Space::VALUE, role);
             }
-            "subscript_expression" if node.field("index").is_some_and(|index| index.kind() == "string") => {
+            "subscript_expression"
+                if node
+                    .field("index")
+                    .is_some_and(|index| index.kind() == "string") =>
+            {
                 let of = self.visit(node.field("object"), Role::Qualifier);
                 return self.b.member(of, node.field("index"), Space::VALUE, role);
             }
             "nested_type_identifier" => {
                 let of = self.visit(node.field("module"), Role::Qualifier);
-                return self.b.member(of, node.field("name"), Space::TYPE, Role::Mention);
+                return self
+                    .b
+                    .member(of, node.field("name"), Space::TYPE, Role::Mention);
             }
             "call_expression" | "new_expression" => return self.call(node, role),
             "await_expression" => {
                 let inner = self.visit(node.first(), Role::Value);
                 return self.b.wrap(Expr::Unwrap, inner);
             }
-            "parenthesized_expression" | "non_null_expression" | "type_annotation" | "generic_type" => {
-                node.children().skip(1).for_each(|rest| _ = self.visit(rest, Role::Mention));
+            "parenthesized_expression"
+            | "non_null_expression"
+            | "type_annotation"
+            | "generic_type" => {
+                node.children()
+                    .skip(1)
+                    .for_each(|rest| _ = self.visit(rest, Role::Mention));
                 return self.visit(node.first(), role);
             }
             "union_type" => {
-                let present = node.children().filter(|part| !matches!(part.text(), "undefined" | "null"));
-                let present: Vec<ExprId> = present.map(|part| self.visit(part, Role::Mention)).collect();
-                return if let [only] = present[..] { only } else { UNKNOWN };
+                let present = node
+                    .children()
+                    .filter(|part| !matches!(part.text(), "undefined" | "null"));
+                let present: Vec<ExprId> = present
+                    .map(|part| self.visit(part, Role::Mention))
+                    .collect();
+                return if let [only] = present[..] {
+                    only
+                } else {
+                    UNKNOWN
+                };
             }
             "type_query" => _ = self.visit(node.first(), Role::Mention),
             "decorator" => _ = self.visit(node.first(), Role::Call),
             "jsx_opening_element" | "jsx_self_closing_element" => {
-                let is_tag = |name: &Node| name.kind() == "identifier" && name.text().starts_with(char::is_lowercase);
+                let is_tag = |name: &Node| {
+                    name.kind() == "identifier" && name.text().starts_with(char::is_lowercase)
+                };
                 self.visit(node.field("name").filter(|name| !is_tag(name)), Role::Call);
                 self.visit_rest(node, &["name"]);
             }
             "jsx_closing_element" | "string" => {}
-            "statement_block" | "for_statement" | "switch_body" | "conditional_type" | "object_type" => {
+            "statement_block" | "for_statement" | "switch_body" | "conditional_type"
+            | "object_type" => {
                 self.scoped(ScopeKind::Block, |walker| walker.visit_all(node));
             }
-            "with_statement" => _ = self.scoped(ScopeKind::Dynamic, |walker| walker.visit_all(node)),
-            "for_in_statement" if node.field("kind").is_some() => self.scoped(ScopeKind::Block, |walker| {
-                let scope = if node.has("var") { walker.b.function_scope() } else { walker.b.scope };
-                walker.pattern(node.field("left"), Declaring::locals(scope), UNKNOWN);
-                walker.visit_rest(node, &["left"]);
-            }),
+            "with_statement" => {
+                _ = self.scoped(ScopeKind::Dynamic, |walker| walker.visit_all(node))
+            }
+            "for_in_statement" if node.field("kind").is_some() => {
+                self.scoped(ScopeKind::Block, |walker| {
+                    let scope = if node.has("var") {
+                        walker.b.function_scope()
+                    } else {
+                        walker.b.scope
+                    };
+                    walker.pattern(node.field("left"), Declaring::locals(scope), UNKNOWN);
+                    walker.visit_rest(node, &["left"]);
+                })
+            }
             "catch_clause" => self.scoped(ScopeKind::Block, |walker| {
-                walker.pattern(node.field("parameter"), Declaring::locals(walker.b.scope), UNKNOWN);
+                walker.pattern(
+                    node.field("parameter"),
+                    Declaring::locals(walker.b.scope),
+                    UNKNOWN,
+                );
                 walker.visit_rest(node, &["parameter"]);
             }),
             "type_parameter" | "mapped_type_clause" | "infer_type" | "index_signature" => {
-                let name = node.first().filter(|name| name.kind().ends_with("identifier"));
-                name.into_iter().for_each(|name| _ = self.b.local(name.text(), Space::TYPE, UNKNOWN));
-                node.children().skip(usize::from(name.is_some())).for_each(|it| _ = self.visit(it, Role::Mention));
+                let name = node
+                    .first()
+                    .filter(|name| name.kind().ends_with("identifier"));
+                name.into_iter()
+                    .for_each(|name| _ = self.b.local(name.text(), Space::TYPE, UNKNOWN));
+                node.children()
+                    .skip(usize::from(name.is_some()))
+                    .for_each(|it| _ = self.visit(it, Role::Mention));
             }
             "lexical_declaration" | "variable_declaration" => {
-                node.children().for_each(|declarator| self.declarator(node, declarator));
+                node.children()
+                    .for_each(|declarator| self.declarator(node, declarator));
             }
             "arrow_function"
             | "function_expression"
@@ -129,7 +181,8 @@ impl<'t> Walker<'t> for Script<'t> {
             }),
             "import_statement" | "import_alias" => self.import(node),
             "export_statement" => self.export(node),
-            "assignment_expression" if self.assigns_export(node) || self.assigns_prototype(node) => {}
+            "assignment_expression"
+                if self.assigns_export(node) || self.assigns_prototype(node) => {}
             "assignment_expression" => self.assignment(node),
             _ if self.declaration(node).is_some() => {}
             _ => _ = self.visit_all(node),
@@ -140,7 +193,11 @@ impl<'t> Walker<'t> for Script<'t> {
 
 impl Declaring {
     fn locals(scope: ScopeId) -> Self {
-        Self { scope, are_symbols: false, is_constant: false }
+        Self {
+            scope,
+            are_symbols: false,
+            is_constant: false,
+        }
     }
 }
 
@@ -156,7 +213,10 @@ impl<'t> Script<'t> {
             _ => return,
         };
         for site in &self.b.body.sites[sites] {
-            let given = self.assigned.entry((self.b.scope, site.name)).or_insert(UNKNOWN);
+            let given = self
+                .assigned
+                .entry((self.b.scope, site.name))
+                .or_insert(UNKNOWN);
             *given = if *given == UNKNOWN { value } else { *given };
         }
     }
@@ -165,20 +225,33 @@ impl<'t> Script<'t> {
     /// began empty may hold what it was given.
     fn doubt_assigned(&mut self) {
         let bindings = self.b.body.bindings.iter().enumerate();
-        let places: FxHashMap<_, usize> = bindings.map(|(place, it)| ((it.scope, it.name), place)).collect();
+        let places: FxHashMap<_, usize> = bindings
+            .map(|(place, it)| ((it.scope, it.name), place))
+            .collect();
         for ((scope, name), given) in std::mem::take(&mut self.assigned) {
-            let around = |&scope: &ScopeId| (scope != FILE_SCOPE).then(|| self.b.body.scopes[scope as usize].parent);
-            let place = std::iter::successors(Some(scope), around).find_map(|scope| places.get(&(scope, name)));
+            let around = |&scope: &ScopeId| {
+                (scope != FILE_SCOPE).then(|| self.b.body.scopes[scope as usize].parent)
+            };
+            let place = std::iter::successors(Some(scope), around)
+                .find_map(|scope| places.get(&(scope, name)));
             let Some(&place) = place else { continue };
-            let (binding, perhaps) = (self.b.body.bindings[place], self.b.wrap(Expr::Perhaps, given));
+            let (binding, perhaps) = (
+                self.b.body.bindings[place],
+                self.b.wrap(Expr::Perhaps, given),
+            );
             match binding.target {
-                Target::Local(UNKNOWN) => self.b.body.bindings[place].target = Target::Local(perhaps),
+                Target::Local(UNKNOWN) => {
+                    self.b.body.bindings[place].target = Target::Local(perhaps)
+                }
                 Target::Local(_) => {}
                 Target::Def(def) if self.b.defs[def as usize].kind.holds_value() => {
                     let value = &mut self.b.def_mut(def).value;
                     *value = if *value == UNKNOWN { perhaps } else { *value };
                 }
-                _ => self.b.body.bindings.push(Binding { target: Target::Local(UNKNOWN), ..binding }),
+                _ => self.b.body.bindings.push(Binding {
+                    target: Target::Local(UNKNOWN),
+                    ..binding
+                }),
             }
         }
     }
@@ -187,7 +260,10 @@ impl<'t> Script<'t> {
         if let Some(module) = self.loaded_module(node, role) {
             return module;
         }
-        let callee = self.visit(node.field("function").or(node.field("constructor")), Role::Call);
+        let callee = self.visit(
+            node.field("function").or(node.field("constructor")),
+            Role::Call,
+        );
         self.visit_rest(node, &["function", "constructor"]);
         self.b.wrap(Expr::Call, callee)
     }
@@ -195,8 +271,14 @@ impl<'t> Script<'t> {
     /// Walks a type, and returns a value of it.
     pub(super) fn value_of_type(&mut self, node: Option<Node<'t>>) -> ExprId {
         let generic = node.and_then(|node| node.child("generic_type"));
-        if let Some(promise) = generic.filter(|it| it.field("name").is_some_and(|name| name.text() == "Promise")) {
-            let named = self.visit(promise.field("type_arguments").and_then(Node::first), Role::Mention);
+        if let Some(promise) = generic.filter(|it| {
+            it.field("name")
+                .is_some_and(|name| name.text() == "Promise")
+        }) {
+            let named = self.visit(
+                promise.field("type_arguments").and_then(Node::first),
+                Role::Mention,
+            );
             let value = self.b.wrap(Expr::Instance, named);
             return self.b.wrap(Expr::Wrapped, value);
         }
@@ -217,21 +299,40 @@ impl<'t> Script<'t> {
             "internal_module" | "module" => (Kind::Module, Space::BOTH),
             _ => return None,
         };
-        let (def, is_new) = self.define(self.b.scope, kind, spelled(node.field("name")?), space, node);
+        let (def, is_new) = self.define(
+            self.b.scope,
+            kind,
+            spelled(node.field("name")?),
+            space,
+            node,
+        );
         match kind {
             Kind::Function => self.function(node, Some(def), UNKNOWN),
             Kind::Class | Kind::Interface => self.class(node, Some(def)),
             _ => self.nested(|walker| {
                 walker.b.def = def;
-                let scope = if kind == Kind::Module { ScopeKind::Module } else { ScopeKind::Block };
-                walker.b.scope =
-                    if kind == Kind::Type { walker.b.detached(scope) } else { walker.b.members_of(def, scope) };
+                let scope = if kind == Kind::Module {
+                    ScopeKind::Module
+                } else {
+                    ScopeKind::Block
+                };
+                walker.b.scope = if kind == Kind::Type {
+                    walker.b.detached(scope)
+                } else {
+                    walker.b.members_of(def, scope)
+                };
                 walker.visit(node.field("type_parameters"), Role::Mention);
                 walker.b.def_mut(def).value = walker.value_of_type(node.field("value"));
                 for member in node.field("body").into_iter().flat_map(Node::children) {
                     if kind == Kind::Enum {
                         let name = spelled(member.field("name").unwrap_or(member));
-                        walker.b.define(walker.b.scope, Kind::EnumVariant, name, Space::BOTH, member);
+                        walker.b.define(
+                            walker.b.scope,
+                            Kind::EnumVariant,
+                            name,
+                            Space::BOTH,
+                            member,
+                        );
                     }
                     walker.visit(member, Role::Value);
                 }
@@ -256,13 +357,21 @@ impl<'t> Script<'t> {
             || node.has("get")
             || node.has("set")
             || matches!(kind, Kind::Interface | Kind::Module | Kind::Enum);
-        let was_open =
-            self.b.defined(scope, name).is_some_and(|it| self.b.defs[it as usize].dispatch == Dispatch::Declares);
+        let was_open = self
+            .b
+            .defined(scope, name)
+            .is_some_and(|it| self.b.defs[it as usize].dispatch == Dispatch::Declares);
         let is_alike = |def: DefId| self.statics.contains(&def) == (space == Space::STATIC);
         let was_open = was_open && self.b.defined(scope, name).is_some_and(is_alike);
-        let earlier = was_open.then(|| self.b.extend(scope, kind, name, node)).flatten();
+        let earlier = was_open
+            .then(|| self.b.extend(scope, kind, name, node))
+            .flatten();
         let def = earlier.unwrap_or_else(|| self.b.define(scope, kind, name, space, node));
-        self.b.def_mut(def).dispatch = if is_open { Dispatch::Declares } else { Dispatch::Direct };
+        self.b.def_mut(def).dispatch = if is_open {
+            Dispatch::Declares
+        } else {
+            Dispatch::Direct
+        };
         self.statics.extend((space == Space::STATIC).then_some(def));
         (def, earlier.is_none())
     }
@@ -284,14 +393,22 @@ impl<'t> Script<'t> {
             }
             let locals = Declaring::locals(walker.b.scope);
             walker.pattern(node.field("parameter"), locals, UNKNOWN);
-            for parameter in node.field("parameters").into_iter().flat_map(Node::children) {
+            for parameter in node
+                .field("parameters")
+                .into_iter()
+                .flat_map(Node::children)
+            {
                 walker.parameter(parameter, locals);
             }
             let returned = walker.value_of_type(node.field("return_type"));
             if let Some(def) = def.filter(|_| !node.has("get")) {
                 walker.b.def_mut(def).value = returned;
             }
-            walker.visit(node.field("name").filter(|name| name.kind() == "computed_property_name"), Role::Value);
+            walker.visit(
+                node.field("name")
+                    .filter(|name| name.kind() == "computed_property_name"),
+                Role::Value,
+            );
             walker.visit_rest(node, &["name", "parameter", "parameters", "return_type"]);
         });
     }
@@ -300,33 +417,55 @@ impl<'t> Script<'t> {
         if !node.kind().ends_with("_parameter") {
             return self.pattern(Some(node), locals, UNKNOWN);
         }
-        let (pattern, holds) = (node.field("pattern").or(node.field("name")), self.value_of_type(node.field("type")));
-        let is_plain = pattern.is_some_and(|pattern| matches!(pattern.kind(), "identifier" | "this"));
+        let (pattern, holds) = (
+            node.field("pattern").or(node.field("name")),
+            self.value_of_type(node.field("type")),
+        );
+        let is_plain =
+            pattern.is_some_and(|pattern| matches!(pattern.kind(), "identifier" | "this"));
         self.pattern(pattern, locals, if is_plain { holds } else { UNKNOWN });
         self.visit_rest(node, &["pattern", "name", "type"]);
-        if let Some(name) = pattern.filter(|_| node.has("accessibility_modifier") || node.has("readonly")) {
+        if let Some(name) =
+            pattern.filter(|_| node.has("accessibility_modifier") || node.has("readonly"))
+        {
             self.nested(|walker| {
                 walker.b.def = walker.b.defs[walker.b.def as usize].parent;
                 let members = walker.b.members_of(walker.b.def, ScopeKind::Members);
-                let field = walker.b.define(members, Kind::Field, name.text(), Space::VALUE, node);
+                let field = walker
+                    .b
+                    .define(members, Kind::Field, name.text(), Space::VALUE, node);
                 walker.b.def_mut(field).value = holds;
             });
         }
     }
 
     fn declarator(&mut self, statement: Node<'t>, node: Node<'t>) {
-        let Some(name) = node.field("name") else { return };
+        let Some(name) = node.field("name") else {
+            return;
+        };
         let value = node.field("value");
-        let scope = if statement.has("var") { self.b.function_scope() } else { self.b.scope };
+        let scope = if statement.has("var") {
+            self.b.function_scope()
+        } else {
+            self.b.scope
+        };
         if value.is_some_and(|value| self.binds_required(scope, name, value)) {
             return;
         }
         let are_symbols = self.b.body.scopes[scope as usize].kind == ScopeKind::Module;
-        let declaring = Declaring { scope, are_symbols, is_constant: statement.has("const") };
+        let declaring = Declaring {
+            scope,
+            are_symbols,
+            is_constant: statement.has("const"),
+        };
         let is_plain = name.kind() == "identifier";
-        if let Some(value) = value.filter(|value| is_plain && (is_function(*value) || value.kind() == "class")) {
+        if let Some(value) =
+            value.filter(|value| is_plain && (is_function(*value) || value.kind() == "class"))
+        {
             let def = self.define_value(scope, name.text(), node, value);
-            self.within(def, ScopeKind::Block, |walker| walker.visit(node.field("type"), Role::Mention));
+            self.within(def, ScopeKind::Block, |walker| {
+                walker.visit(node.field("type"), Role::Mention)
+            });
             return;
         }
         let def = (is_plain && are_symbols).then(|| self.variable(name, node, declaring, UNKNOWN));
@@ -336,7 +475,9 @@ impl<'t> Script<'t> {
             let held = match value.filter(|value| def.is_some() && value.kind() == "object") {
                 Some(object) => {
                     let this = walker.b.instance_of(walker.b.def);
-                    object.children().for_each(|member| walker.member(member, this));
+                    object
+                        .children()
+                        .for_each(|member| walker.member(member, this));
                     this
                 }
                 None => walker.visit(value, Role::Value),
@@ -354,9 +495,19 @@ impl<'t> Script<'t> {
     }
 
     /// Defines the function or class `value` under the name that `node` gives it.
-    pub(super) fn define_value(&mut self, scope: ScopeId, name: &'t str, node: Node<'t>, value: Node<'t>) -> DefId {
+    pub(super) fn define_value(
+        &mut self,
+        scope: ScopeId,
+        name: &'t str,
+        node: Node<'t>,
+        value: Node<'t>,
+    ) -> DefId {
         let is_class = value.kind() == "class";
-        let (kind, space) = if is_class { (Kind::Class, Space::BOTH) } else { (Kind::Function, Space::VALUE) };
+        let (kind, space) = if is_class {
+            (Kind::Class, Space::BOTH)
+        } else {
+            (Kind::Function, Space::VALUE)
+        };
         let def = self.b.define(scope, kind, name, space, node);
         if is_class {
             self.class(value, Some(def))
@@ -366,9 +517,22 @@ impl<'t> Script<'t> {
         def
     }
 
-    fn variable(&mut self, name: Node<'t>, node: Node<'t>, declaring: Declaring, holds: ExprId) -> DefId {
-        let def = self.b.define(declaring.scope, Kind::Variable, name.text(), Space::VALUE, node);
-        (self.b.def_mut(def).is_constant, self.b.def_mut(def).value) = (declaring.is_constant, holds);
+    fn variable(
+        &mut self,
+        name: Node<'t>,
+        node: Node<'t>,
+        declaring: Declaring,
+        holds: ExprId,
+    ) -> DefId {
+        let def = self.b.define(
+            declaring.scope,
+            Kind::Variable,
+            name.text(),
+            Space::VALUE,
+            node,
+        );
+        (self.b.def_mut(def).is_constant, self.b.def_mut(def).value) =
+            (declaring.is_constant, holds);
         def
     }
 
@@ -380,14 +544,21 @@ impl<'t> Script<'t> {
                     // `{ name } = object` also reads a property.
                     let is_shorthand = node.kind().starts_with("shorthand");
                     let holds = if is_shorthand {
-                        walker.b.member(holds, Some(node), Space::VALUE, Role::Value)
+                        walker
+                            .b
+                            .member(holds, Some(node), Space::VALUE, Role::Value)
                     } else {
                         holds
                     };
                     if declaring.are_symbols {
                         walker.variable(node, node, declaring, holds);
                     } else {
-                        walker.b.bind(declaring.scope, node.text(), Space::VALUE, Target::Local(holds));
+                        walker.b.bind(
+                            declaring.scope,
+                            node.text(),
+                            Space::VALUE,
+                            Target::Local(holds),
+                        );
                     }
                 }
                 "pair_pattern" => {
@@ -401,8 +572,12 @@ impl<'t> Script<'t> {
                     walker.pattern(node.field("left"), declaring, UNKNOWN);
                     walker.visit(node.field("right"), Role::Value);
                 }
-                "object_pattern" => node.children().for_each(|part| walker.pattern(Some(part), declaring, holds)),
-                _ => node.children().for_each(|part| walker.pattern(Some(part), declaring, UNKNOWN)),
+                "object_pattern" => node
+                    .children()
+                    .for_each(|part| walker.pattern(Some(part), declaring, holds)),
+                _ => node
+                    .children()
+                    .for_each(|part| walker.pattern(Some(part), declaring, UNKNOWN)),
             }
             UNKNOWN
         });

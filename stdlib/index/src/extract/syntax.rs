@@ -30,18 +30,34 @@ impl Grammar {
             Language::Rust => once!(tree_sitter_rust::LANGUAGE),
             Language::Python => once!(tree_sitter_python::LANGUAGE),
             Language::Go => once!(tree_sitter_go::LANGUAGE),
-            Language::TypeScript if path.ends_with(".tsx") => once!(tree_sitter_typescript::LANGUAGE_TSX),
+            Language::TypeScript if path.ends_with(".tsx") => {
+                once!(tree_sitter_typescript::LANGUAGE_TSX)
+            }
             Language::TypeScript => once!(tree_sitter_typescript::LANGUAGE_TYPESCRIPT),
             Language::JavaScript => once!(tree_sitter_javascript::LANGUAGE),
         }
     }
 
     fn new(language: tree_sitter::Language) -> Self {
-        let kind = |id| (language.node_kind_for_id(id).unwrap_or_default().to_owned(), language.node_kind_is_named(id));
-        let field = |id| language.field_name_for_id(id).unwrap_or_default().to_owned();
+        let kind = |id| {
+            (
+                language.node_kind_for_id(id).unwrap_or_default().to_owned(),
+                language.node_kind_is_named(id),
+            )
+        };
+        let field = |id| {
+            language
+                .field_name_for_id(id)
+                .unwrap_or_default()
+                .to_owned()
+        };
         let kinds = (0..language.node_kind_count() as u16).map(kind).collect();
         let fields = (0..=language.field_count() as u16).map(field).collect();
-        Self { language, kinds, fields }
+        Self {
+            language,
+            kinds,
+            fields,
+        }
     }
 }
 
@@ -71,20 +87,36 @@ impl<'s> Tree<'s> {
             false => ControlFlow::Break(()),
         };
         let options = ParseOptions::new().progress_callback(&mut go_on);
-        let tree = parser.parse_with_options(&mut |at, _| parsed.get(at..).unwrap_or_default(), None, Some(options))?;
+        let tree = parser.parse_with_options(
+            &mut |at, _| parsed.get(at..).unwrap_or_default(),
+            None,
+            Some(options),
+        )?;
 
         let mut nodes: Vec<Flat> = Vec::with_capacity(tree.root_node().descendant_count());
         let (mut cursor, mut open) = (tree.walk(), Vec::new());
         loop {
             let (node, field) = (cursor.node(), cursor.field_id().map_or(0, |id| id.get()));
             let (start, end) = (node.start_byte() as u32, node.end_byte() as u32);
-            nodes.push(Flat { kind: node.kind_id(), field, start, end, next: nodes.len() as u32 + 1 });
+            nodes.push(Flat {
+                kind: node.kind_id(),
+                field,
+                start,
+                end,
+                next: nodes.len() as u32 + 1,
+            });
             if node.child_count() > 0 && cursor.goto_first_child() {
                 open.push(nodes.len() - 1);
                 continue;
             }
             while !cursor.goto_next_sibling() {
-                let Some(parent) = open.pop() else { return Some(Self { grammar, source, nodes }) };
+                let Some(parent) = open.pop() else {
+                    return Some(Self {
+                        grammar,
+                        source,
+                        nodes,
+                    });
+                };
                 nodes[parent].next = nodes.len() as u32;
                 cursor.goto_parent();
             }
@@ -108,11 +140,19 @@ impl<'t> Node<'t> {
     }
 
     pub(super) fn kind(self) -> &'t str {
-        self.tree.grammar.kinds.get(self.flat().kind as usize).map_or("ERROR", |(name, _)| name)
+        self.tree
+            .grammar
+            .kinds
+            .get(self.flat().kind as usize)
+            .map_or("ERROR", |(name, _)| name)
     }
 
     pub(super) fn is_named(self) -> bool {
-        self.tree.grammar.kinds.get(self.flat().kind as usize).is_none_or(|(_, is_named)| *is_named)
+        self.tree
+            .grammar
+            .kinds
+            .get(self.flat().kind as usize)
+            .is_none_or(|(_, is_named)| *is_named)
     }
 
     /// The name of its place in its parent, or `""`.
@@ -129,7 +169,10 @@ impl<'t> Node<'t> {
     }
 
     pub(super) fn text(self) -> &'t str {
-        self.tree.source.get(self.start() as usize..self.end() as usize).unwrap_or_default()
+        self.tree
+            .source
+            .get(self.start() as usize..self.end() as usize)
+            .unwrap_or_default()
     }
 
     /// The text of a string literal.
@@ -144,7 +187,8 @@ impl<'t> Node<'t> {
     }
 
     pub(super) fn children(self) -> impl Iterator<Item = Self> {
-        self.tokens().filter(|child| child.is_named() && !child.kind().ends_with("comment"))
+        self.tokens()
+            .filter(|child| child.is_named() && !child.kind().ends_with("comment"))
     }
 
     pub(super) fn descendants(self) -> impl Iterator<Item = Self> {

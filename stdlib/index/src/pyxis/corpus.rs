@@ -26,7 +26,11 @@ pub(super) fn version(settings: &Settings) -> u64 {
         include_bytes!("symbols.rs"),
         include_bytes!("words.rs"),
     ];
-    sources.iter().fold(extract::version(settings), |seed, source| xxh3_64_with_seed(source, seed))
+    sources
+        .iter()
+        .fold(extract::version(settings), |seed, source| {
+            xxh3_64_with_seed(source, seed)
+        })
 }
 
 fn is_listed(path: &str) -> bool {
@@ -38,9 +42,18 @@ fn digest(path: &str, text: &str, pack: &Pack) -> io::Result<Entry> {
         Some(language) => symbols::passages(path, language, text),
         None => Some(sections::passages(path, text)),
     };
-    let Some(passages) = passages else { return Ok(Entry { skipped: Some(Skip::TooSlow), ..Entry::default() }) };
+    let Some(passages) = passages else {
+        return Ok(Entry {
+            skipped: Some(Skip::TooSlow),
+            ..Entry::default()
+        });
+    };
     let postings = Postings::encode(path, &passages).map_err(io::Error::other)?;
-    Ok(Entry { head: pack.append(&postings)?, body: pack.store(&passages)?, ..Entry::default() })
+    Ok(Entry {
+        head: pack.append(&postings)?,
+        body: pack.store(&passages)?,
+        ..Entry::default()
+    })
 }
 
 /// In the order of paths, then of places in the file.
@@ -59,17 +72,26 @@ impl Corpus {
     }
 
     /// What `look` makes of each file's postings, by file.
-    pub(super) fn scan<T: Send>(&self, look: impl Fn(u32, &Postings) -> T + Sync) -> Option<Vec<T>> {
+    pub(super) fn scan<T: Send>(
+        &self,
+        look: impl Fn(u32, &Postings) -> T + Sync,
+    ) -> Option<Vec<T>> {
         let of_file = |(file, entry): (usize, &Entry)| match entry.skipped {
             Some(_) => Some(look(file as u32, &Postings::default())),
-            None => Some(look(file as u32, &postcard::from_bytes(&self.0.pack.read(entry.head)?).ok()?)),
+            None => Some(look(
+                file as u32,
+                &postcard::from_bytes(&self.0.pack.read(entry.head)?).ok()?,
+            )),
         };
         self.entries().par_iter().enumerate().map(of_file).collect()
     }
 
     pub(super) fn keys(&self) -> Option<Vec<(PassageId, TextKey)>> {
         let of_file = |file, postings: &Postings| -> Vec<_> {
-            (0..).map(|place| PassageId { file, place }).zip(postings.keys()).collect()
+            (0..)
+                .map(|place| PassageId { file, place })
+                .zip(postings.keys())
+                .collect()
         };
         Some(self.scan(of_file)?.concat())
     }

@@ -27,7 +27,12 @@ pub(super) struct Embedding<'a> {
 impl<'a> Embedding<'a> {
     pub(super) fn load(corpus: &'a Corpus, folder: &'a Path) -> Result<Self, Error> {
         let (keys, vectors) = rayon::join(|| corpus.keys(), || Vectors::load(folder));
-        Ok(Self { corpus, folder, keys: keys.ok_or(crate::Error::Damaged)?, vectors })
+        Ok(Self {
+            corpus,
+            folder,
+            keys: keys.ok_or(crate::Error::Damaged)?,
+            vectors,
+        })
     }
 
     pub(super) fn passages(&self) -> usize {
@@ -36,7 +41,10 @@ impl<'a> Embedding<'a> {
 
     /// How many passages have no vector.
     pub(super) fn missing(&self) -> usize {
-        self.keys.iter().filter(|(_, key)| !self.vectors.has(*key)).count()
+        self.keys
+            .iter()
+            .filter(|(_, key)| !self.vectors.has(*key))
+            .count()
     }
 
     /// Embeds up to `most` of the texts that have no vector, saving as it goes, and says how many.
@@ -55,10 +63,19 @@ impl<'a> Embedding<'a> {
         let mut done = 0;
         for batch in texts.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
             interrupts.urgent().map_or(Ok(()), Err)?;
-            let made = batch.par_iter().with_max_len(1).map(embed).collect::<Result<Vec<_>, Error>>()?;
-            self.vectors.add(&made).map_err(|error| crate::Error::Writing(self.folder.to_owned(), error))?;
+            let made = batch
+                .par_iter()
+                .with_max_len(1)
+                .map(embed)
+                .collect::<Result<Vec<_>, Error>>()?;
+            self.vectors
+                .add(&made)
+                .map_err(|error| crate::Error::Writing(self.folder.to_owned(), error))?;
             done += batch.len();
-            tell(Step::Embedding(Progress { done, total: texts.len() }));
+            tell(Step::Embedding(Progress {
+                done,
+                total: texts.len(),
+            }));
         }
         if let Err(error) = self.vectors.prune(self.keys.iter().map(|(_, key)| *key)) {
             tracing::info!("cannot drop the vectors that are no longer needed: {error}");
@@ -67,15 +84,27 @@ impl<'a> Embedding<'a> {
     }
 
     /// For each passage that has a vector.
-    pub(super) fn similarities(&self, encoder: &Encoder, query: &str) -> Result<Vec<(PassageId, f32)>, Error> {
+    pub(super) fn similarities(
+        &self,
+        encoder: &Encoder,
+        query: &str,
+    ) -> Result<Vec<(PassageId, f32)>, Error> {
         let query = vectors::quantized(&encoder.embed(query)?);
-        Ok(self.keys.par_iter().filter_map(|&(id, key)| Some((id, self.vectors.similarity(key, &query)?))).collect())
+        Ok(self
+            .keys
+            .par_iter()
+            .filter_map(|&(id, key)| Some((id, self.vectors.similarity(key, &query)?)))
+            .collect())
     }
 
     fn unembedded(&self, most: usize) -> Option<Vec<(TextKey, String)>> {
         let mut seen = FxHashSet::default();
-        let wanted: Vec<_> =
-            self.keys.iter().filter(|(_, key)| !self.vectors.has(*key) && seen.insert(*key)).take(most).collect();
+        let wanted: Vec<_> = self
+            .keys
+            .iter()
+            .filter(|(_, key)| !self.vectors.has(*key) && seen.insert(*key))
+            .take(most)
+            .collect();
         let mut texts = Vec::new();
         for in_file in wanted.chunk_by(|a, b| a.0.file == b.0.file) {
             let passages = self.corpus.passages(in_file[0].0.file)?;

@@ -20,12 +20,19 @@ pub(super) struct Passage {
 impl Passage {
     /// The title without the names that qualify it.
     pub(super) fn name(&self) -> &str {
-        self.title.rsplit_once("::").filter(|_| self.is_symbol).map_or(&self.title, |(_, name)| name)
+        self.title
+            .rsplit_once("::")
+            .filter(|_| self.is_symbol)
+            .map_or(&self.title, |(_, name)| name)
     }
 
     /// What the model reads.
     pub(super) fn wording(&self) -> String {
-        let title = if self.is_symbol { &words::spoken(&self.title) } else { &self.title };
+        let title = if self.is_symbol {
+            &words::spoken(&self.title)
+        } else {
+            &self.title
+        };
         format!("{title}\n{}", self.text)
     }
 

@@ -34,7 +34,11 @@ impl Mode {
 
     /// Similarity is worth its cost once most passages have a vector, or a query can make up the rest.
     fn for_coverage(embedding: &Embedding) -> Self {
-        if embedding.missing() <= QUERY_BUDGET.max(embedding.passages() / 2) { Self::Hybrid } else { Self::Lexical }
+        if embedding.missing() <= QUERY_BUDGET.max(embedding.passages() / 2) {
+            Self::Hybrid
+        } else {
+            Self::Lexical
+        }
     }
 }
 
@@ -106,11 +110,21 @@ impl Pyxis {
     pub fn new(workspace: &Workspace, mut settings: Settings) -> Self {
         settings.languages.sort_unstable();
         let store = Store::new(workspace.root().join(FOLDER), corpus::version(&settings));
-        Self { workspace: workspace.clone(), settings, store }
+        Self {
+            workspace: workspace.clone(),
+            settings,
+            store,
+        }
     }
 
     /// At most `limit` rows, or all for 0.
-    pub fn query(&self, text: &str, limit: usize, interrupts: &Interrupts, tell: Tell) -> Result<Answer, Error> {
+    pub fn query(
+        &self,
+        text: &str,
+        limit: usize,
+        interrupts: &Interrupts,
+        tell: Tell,
+    ) -> Result<Answer, Error> {
         let is_embedded = IS_BUILT_IN && Vectors::exist(self.store.folder());
         let (encoder, unused) = match (self.filled_cache(), is_embedded) {
             (Some(cache), true) => (Some(cache.load()?), None),
@@ -118,8 +132,11 @@ impl Pyxis {
             (None, _) => (None, is_embedded.then_some(Shortfall::ModelGone)),
         };
         self.read(interrupts, tell, |corpus| {
-            let (mut scores, mut mode, mut shortfall) =
-                (bm25::scores(corpus, text).ok_or(Damaged)?, Mode::Lexical, unused);
+            let (mut scores, mut mode, mut shortfall) = (
+                bm25::scores(corpus, text).ok_or(Damaged)?,
+                Mode::Lexical,
+                unused,
+            );
             if let Some(encoder) = &encoder {
                 let mut embedding = Embedding::load(corpus, self.store.folder())?;
                 mode = Mode::for_coverage(&embedding);
@@ -130,16 +147,27 @@ impl Pyxis {
                 let (missing, passages) = (embedding.missing(), embedding.passages());
                 shortfall = (missing > 0).then_some(Shortfall::Unembedded { missing, passages });
             }
-            Ok(Answer { rows: ranking::rows(corpus, scores, mode, limit).ok_or(Damaged)?, shortfall })
+            Ok(Answer {
+                rows: ranking::rows(corpus, scores, mode, limit).ok_or(Damaged)?,
+                shortfall,
+            })
         })
     }
 
     /// Makes the model sound, `from` a folder or else from the network, and embeds every passage that has no vector.
-    pub fn install(&self, from: Option<&Path>, interrupts: &Interrupts, tell: Tell) -> Result<Installed, Error> {
+    pub fn install(
+        &self,
+        from: Option<&Path>,
+        interrupts: &Interrupts,
+        tell: Tell,
+    ) -> Result<Installed, Error> {
         if !IS_BUILT_IN {
             return Err(Error::NotBuiltIn);
         }
-        let (cache, folder) = (Cache::of(&self.workspace).ok_or(Error::NoCacheFolder)?, self.store.folder());
+        let (cache, folder) = (
+            Cache::of(&self.workspace).ok_or(Error::NoCacheFolder)?,
+            self.store.folder(),
+        );
         let is_new = cache.install(&self.workspace, from, interrupts, tell)?;
         let encoder = cache.load()?;
         Vectors::open(folder).map_err(|error| Writing(folder.to_owned(), error))?;
@@ -159,21 +187,32 @@ impl Pyxis {
     /// Checks the model, but repairs nothing.
     pub fn status(&self) -> Status {
         let model = match self.filled_cache() {
-            Some(cache) => {
-                cache.verify().map_or_else(ModelState::Damaged, |()| ModelState::Sound(cache.folder().into()))
-            }
+            Some(cache) => cache.verify().map_or_else(ModelState::Damaged, |()| {
+                ModelState::Sound(cache.folder().into())
+            }),
             None if IS_BUILT_IN => ModelState::Absent,
             None => ModelState::NotBuiltIn,
         };
         let corpus = self.store.load().map(|snapshot| Corpus(Arc::new(snapshot)));
-        let embedding = corpus.as_ref().and_then(|corpus| Embedding::load(corpus, self.store.folder()).ok());
+        let embedding = corpus
+            .as_ref()
+            .and_then(|corpus| Embedding::load(corpus, self.store.folder()).ok());
         let mode = match (&model, Vectors::exist(self.store.folder())) {
             (ModelState::Damaged(_), true) => None,
-            (ModelState::Sound(_), true) => Some(embedding.as_ref().map_or(Mode::Hybrid, Mode::for_coverage)),
+            (ModelState::Sound(_), true) => {
+                Some(embedding.as_ref().map_or(Mode::Hybrid, Mode::for_coverage))
+            }
             _ => Some(Mode::Lexical),
         };
-        let contents = corpus.as_ref().zip(embedding).and_then(|(corpus, embedding)| Contents::of(corpus, &embedding));
-        Status { mode, model, contents }
+        let contents = corpus
+            .as_ref()
+            .zip(embedding)
+            .and_then(|(corpus, embedding)| Contents::of(corpus, &embedding));
+        Status {
+            mode,
+            model,
+            contents,
+        }
     }
 
     fn filled_cache(&self) -> Option<Cache> {
@@ -187,12 +226,26 @@ impl Pyxis {
         tell: Tell,
         ask: impl Fn(&Corpus) -> Result<T, Error> + Sync,
     ) -> Result<T, Error> {
-        let Self { workspace, settings, store } = self;
+        let Self {
+            workspace,
+            settings,
+            store,
+        } = self;
         let progress = &|files| tell(Step::Indexing(files));
-        let upkeep =
-            Upkeep { workspace, settings, subject: &corpus::SUBJECT, store: Some(store), interrupts, progress };
+        let upkeep = Upkeep {
+            workspace,
+            settings,
+            subject: &corpus::SUBJECT,
+            store: Some(store),
+            interrupts,
+            progress,
+        };
         let attempt = |from_nothing: bool| {
-            let known = || (!from_nothing).then(|| store.load().map(Arc::new)).flatten();
+            let known = || {
+                (!from_nothing)
+                    .then(|| store.load().map(Arc::new))
+                    .flatten()
+            };
             let corpus = Corpus(upkeep.repair(None, known)?);
             threads()?.install(|| ask(&corpus))
         };
@@ -208,8 +261,15 @@ impl Pyxis {
 
 impl Contents {
     fn of(corpus: &Corpus, embedding: &Embedding) -> Option<Self> {
-        let mut contents = Self { embedded: embedding.passages() - embedding.missing(), ..Self::default() };
-        for (entry, passages) in corpus.entries().iter().zip(corpus.scan(|_, postings| postings.lengths().len())?) {
+        let mut contents = Self {
+            embedded: embedding.passages() - embedding.missing(),
+            ..Self::default()
+        };
+        for (entry, passages) in corpus
+            .entries()
+            .iter()
+            .zip(corpus.scan(|_, postings| postings.lengths().len())?)
+        {
             match entry.skipped {
                 Some(Skip::LanguageOff) => {}
                 Some(why) => contents.skipped.push((entry.path.clone(), why)),

@@ -12,8 +12,13 @@ pub(super) const MAX_TEXT_BYTES: usize = 1000;
 const MAX_TITLE_BYTES: usize = 200;
 
 pub(super) fn is_markdown(path: &str) -> bool {
-    let is_known = |extension: &str| ["md", "markdown", "mdx"].iter().any(|it| it.eq_ignore_ascii_case(extension));
-    path.rsplit_once('.').is_some_and(|(_, extension)| is_known(extension))
+    let is_known = |extension: &str| {
+        ["md", "markdown", "mdx"]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(extension))
+    };
+    path.rsplit_once('.')
+        .is_some_and(|(_, extension)| is_known(extension))
 }
 
 /// What comes before the first heading, front matter included, goes by the name of the file.
@@ -46,8 +51,16 @@ pub(super) fn passages(path: &str, source: &str) -> Vec<Passage> {
         if heading.is_empty() && text.is_empty() {
             continue;
         }
-        let title = if heading.is_empty() { file_name(path) } else { first_bytes(&heading, MAX_TITLE_BYTES) };
-        let passage = |text: &str| Passage { title: title.to_owned(), text: text.to_owned(), is_symbol: false };
+        let title = if heading.is_empty() {
+            file_name(path)
+        } else {
+            first_bytes(&heading, MAX_TITLE_BYTES)
+        };
+        let passage = |text: &str| Passage {
+            title: title.to_owned(),
+            text: text.to_owned(),
+            is_symbol: false,
+        };
         passages.extend(stretches(&text).into_iter().map(passage));
     }
     passages
@@ -56,7 +69,12 @@ pub(super) fn passages(path: &str, source: &str) -> Vec<Passage> {
 /// The parser's own option would also take two rules further down for front matter, and hide the headings between.
 fn split_front_matter(source: &str) -> (&str, &str) {
     let mut lines = source.split_inclusive('\n');
-    let Some(first) = lines.next().filter(|line| matches!(line.trim_end(), "---" | "+++")) else { return ("", source) };
+    let Some(first) = lines
+        .next()
+        .filter(|line| matches!(line.trim_end(), "---" | "+++"))
+    else {
+        return ("", source);
+    };
     let mut end = first.len();
     for line in lines {
         if [first.trim_end(), "..."].contains(&line.trim_end()) {
@@ -77,8 +95,13 @@ fn on_one_line(text: &str) -> String {
 fn stretches(mut text: &str) -> Vec<&str> {
     let mut stretches = Vec::new();
     while text.len() > MAX_TEXT_BYTES {
-        let most = first_bytes(text, text.len().div_ceil(text.len().div_ceil(MAX_TEXT_BYTES)));
-        let gap = most.rfind(|c: char| !c.is_alphanumeric() && c != '_').filter(|&at| at > most.len() / 2);
+        let most = first_bytes(
+            text,
+            text.len().div_ceil(text.len().div_ceil(MAX_TEXT_BYTES)),
+        );
+        let gap = most
+            .rfind(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|&at| at > most.len() / 2);
         let stretch;
         (stretch, text) = text.split_at(gap.unwrap_or(most.len()));
         stretches.push(stretch);

@@ -12,13 +12,25 @@ use super::words::words;
 /// Fragments, with a bar between them.
 const NOISE: &str = "#|# |\n|\r|\r\n|```|~~~|---|+++|===|> |- |    |<!--|-->|<div>|[|](|)|*|`|\\|&#0;|\t|\
     é|e\u{301}|日本|が|한|ß|İ|aB|_|9|\x1b[0m|🙂";
-const HEADINGS: &[&str] = &["# Part *N*", "### Part `N` ###", "Part N\n===", "Part\nN\n---"];
+const HEADINGS: &[&str] = &[
+    "# Part *N*",
+    "### Part `N` ###",
+    "Part N\n===",
+    "Part\nN\n---",
+];
 /// Each has lines that look like headings and are none.
-const DECOYS: &[&str] =
-    &["```sh\n# decoy\n```", "~~~\ndecoy\n===\n~~~", "<!--\n# decoy\n-->", "    # decoy", "#decoy", "***"];
+const DECOYS: &[&str] = &[
+    "```sh\n# decoy\n```",
+    "~~~\ndecoy\n===\n~~~",
+    "<!--\n# decoy\n-->",
+    "    # decoy",
+    "#decoy",
+    "***",
+];
 
 fn noise() -> impl Strategy<Value = String> {
-    vec(select(NOISE.split('|').collect::<Vec<_>>()), 0..60).prop_map(|fragments| fragments.concat())
+    vec(select(NOISE.split('|').collect::<Vec<_>>()), 0..60)
+        .prop_map(|fragments| fragments.concat())
 }
 
 fn capitalized(word: &str) -> String {
@@ -27,7 +39,10 @@ fn capitalized(word: &str) -> String {
 
 #[test]
 fn acronyms_digits_and_scripts_split_where_a_reader_would() {
-    assert_eq!(words("HTTPServer URLs"), ["http", "server", "httpserver", "urls"]);
+    assert_eq!(
+        words("HTTPServer URLs"),
+        ["http", "server", "httpserver", "urls"]
+    );
     assert_eq!(words("__sha256__"), ["sha", "256", "sha256"]);
     assert_eq!(words("Straße, ÉTÉ ｆｕｌｌ"), ["strasse", "ete", "full"]);
     assert_eq!(words("設定API"), ["設", "定", "設定", "api"]);

@@ -47,19 +47,32 @@ impl Vectors {
     /// What cannot be read counts as not yet made.
     pub(super) fn load(folder: &Path) -> Self {
         let bytes = files::read_regular(&folder.join(FILE), u64::MAX).unwrap_or_default();
-        let (seed, marks) = (xxh3_64(WEIGHTS.sha256.as_bytes()), memchr::memmem::Finder::new(MARK));
+        let (seed, marks) = (
+            xxh3_64(WEIGHTS.sha256.as_bytes()),
+            memchr::memmem::Finder::new(MARK),
+        );
         let (mut starts, mut at) = (FxHashMap::default(), 0);
         while let Some(start) = marks.find(&bytes[at..]).map(|found| at + found) {
-            let Some(record) = bytes.get(start..start + RECORD_BYTES) else { break };
+            let Some(record) = bytes.get(start..start + RECORD_BYTES) else {
+                break;
+            };
             let (content, checksum) = record.split_at(COMPONENTS.end);
             if xxh3_64_with_seed(content, seed).to_le_bytes() == checksum {
-                starts.insert(TextKey::from_le_bytes(record[KEY].try_into().expect("eight bytes")), start);
+                starts.insert(
+                    TextKey::from_le_bytes(record[KEY].try_into().expect("eight bytes")),
+                    start,
+                );
                 at = start + RECORD_BYTES;
             } else {
                 at = start + 1;
             }
         }
-        Self { folder: folder.to_owned(), bytes, starts, seed }
+        Self {
+            folder: folder.to_owned(),
+            bytes,
+            starts,
+            seed,
+        }
     }
 
     pub(super) fn has(&self, key: TextKey) -> bool {
@@ -68,10 +81,14 @@ impl Vectors {
 
     /// The cosine between the vector of `key` and `query`.
     pub(super) fn similarity(&self, key: TextKey, query: &[i8; DIMENSIONS]) -> Option<f32> {
-        let stored = self.bytes[*self.starts.get(&key)?..][COMPONENTS].iter().map(|&byte| i32::from(byte as i8));
+        let stored = self.bytes[*self.starts.get(&key)?..][COMPONENTS]
+            .iter()
+            .map(|&byte| i32::from(byte as i8));
         let (product, squares, query_squares) = stored
             .zip(query.iter().map(|&it| i32::from(it)))
-            .fold((0, 0, 0), |sums, (a, b)| (sums.0 + a * b, sums.1 + a * a, sums.2 + b * b));
+            .fold((0, 0, 0), |sums, (a, b)| {
+                (sums.0 + a * b, sums.1 + a * a, sums.2 + b * b)
+            });
         Some(product as f32 / (squares as f32 * query_squares as f32).sqrt().max(1.0))
     }
 
@@ -79,8 +96,16 @@ impl Vectors {
         let first = self.bytes.len();
         for (key, vector) in made {
             let start = self.bytes.len();
-            self.bytes.extend([&MARK[..], &key.to_le_bytes(), &quantized(vector).map(|it| it as u8)].concat());
-            self.bytes.extend(xxh3_64_with_seed(&self.bytes[start..], self.seed).to_le_bytes());
+            self.bytes.extend(
+                [
+                    &MARK[..],
+                    &key.to_le_bytes(),
+                    &quantized(vector).map(|it| it as u8),
+                ]
+                .concat(),
+            );
+            self.bytes
+                .extend(xxh3_64_with_seed(&self.bytes[start..], self.seed).to_le_bytes());
             self.starts.insert(*key, start);
         }
         // Opened each time, since another process may have replaced the file.
@@ -92,15 +117,27 @@ impl Vectors {
         if self.bytes.len() / RECORD_BYTES <= keys.len() + keys.len().max(SLACK_RECORDS) {
             return Ok(());
         }
-        let starts: FxHashSet<usize> = keys.filter_map(|key| self.starts.get(&key).copied()).collect();
-        let kept: Vec<&[u8]> = starts.into_iter().map(|start| &self.bytes[start..][..RECORD_BYTES]).collect();
-        let mut draft = tempfile::Builder::new().prefix(DISPOSABLE).tempfile_in(&self.folder)?;
+        let starts: FxHashSet<usize> = keys
+            .filter_map(|key| self.starts.get(&key).copied())
+            .collect();
+        let kept: Vec<&[u8]> = starts
+            .into_iter()
+            .map(|start| &self.bytes[start..][..RECORD_BYTES])
+            .collect();
+        let mut draft = tempfile::Builder::new()
+            .prefix(DISPOSABLE)
+            .tempfile_in(&self.folder)?;
         draft.write_all(&kept.concat())?;
-        draft.persist(self.folder.join(FILE)).map(drop).map_err(io::Error::from)
+        draft
+            .persist(self.folder.join(FILE))
+            .map(drop)
+            .map_err(io::Error::from)
     }
 }
 
 pub(super) fn quantized(vector: &Vector) -> [i8; DIMENSIONS] {
-    let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, it| largest.max(it.abs()));
+    let largest = vector
+        .iter()
+        .fold(f32::MIN_POSITIVE, |largest, it| largest.max(it.abs()));
     vector.map(|it| (it / largest * 127.0).round() as i8)
 }

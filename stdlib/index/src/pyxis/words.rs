@@ -26,18 +26,28 @@ pub(super) struct Terms {
 
 impl Terms {
     pub(super) fn new() -> Self {
-        Self { stemmer: Stemmer::create(Algorithm::English), known: FxHashMap::default() }
+        Self {
+            stemmer: Stemmer::create(Algorithm::English),
+            known: FxHashMap::default(),
+        }
     }
 
     pub(super) fn of(&mut self, text: &str) -> Vec<Term> {
-        words(text).into_iter().map(|word| self.term(word)).collect()
+        words(text)
+            .into_iter()
+            .map(|word| self.term(word))
+            .collect()
     }
 
     /// Each term once, and no filler unless there is nothing else.
     pub(super) fn of_query(text: &str) -> Vec<Term> {
-        let (fillers, telling): (Vec<_>, Vec<_>) =
-            words(text).into_iter().partition(|word| FILLERS.split(' ').any(|filler| filler == word));
-        let (mut known, words) = (Self::new(), if telling.is_empty() { fillers } else { telling });
+        let (fillers, telling): (Vec<_>, Vec<_>) = words(text)
+            .into_iter()
+            .partition(|word| FILLERS.split(' ').any(|filler| filler == word));
+        let (mut known, words) = (
+            Self::new(),
+            if telling.is_empty() { fillers } else { telling },
+        );
         let mut terms: Vec<Term> = words.into_iter().map(|word| known.term(word)).collect();
         terms.sort_unstable();
         terms.dedup();
@@ -45,13 +55,19 @@ impl Terms {
     }
 
     fn term(&mut self, word: String) -> Term {
-        *self.known.entry(word).or_insert_with_key(|word| xxh3_64(self.stemmer.stem(word).as_bytes()))
+        *self
+            .known
+            .entry(word)
+            .or_insert_with_key(|word| xxh3_64(self.stemmer.stem(word).as_bytes()))
     }
 }
 
 /// A name as a person would say it: `parseHTTPHeader` is `parse HTTP Header`.
 pub(super) fn spoken(name: &str) -> String {
-    identifiers(name).flat_map(parts).collect::<Vec<_>>().join(" ")
+    identifiers(name)
+        .flat_map(parts)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// In lower case and without accents. An identifier gives its parts and also their whole, so that `websocket` finds
@@ -63,7 +79,12 @@ pub(super) fn words(text: &str) -> Vec<String> {
         for part in &parts {
             if part.starts_with(is_unspaced) {
                 let characters: Vec<char> = part.chars().collect();
-                words.extend(characters.chunks(1).chain(characters.windows(2)).map(String::from_iter));
+                words.extend(
+                    characters
+                        .chunks(1)
+                        .chain(characters.windows(2))
+                        .map(String::from_iter),
+                );
             } else {
                 words.push(lowered(part));
             }
@@ -78,18 +99,28 @@ pub(super) fn words(text: &str) -> Vec<String> {
 
 fn lowered(word: &str) -> String {
     // By way of upper case, so that `ß` meets `ss`.
-    if word.is_ascii() { word.to_ascii_lowercase() } else { word.to_uppercase().to_lowercase() }
+    if word.is_ascii() {
+        word.to_ascii_lowercase()
+    } else {
+        word.to_uppercase().to_lowercase()
+    }
 }
 
 /// The marks of other scripts than Latin, Greek and Cyrillic tell words apart, and stay. Those of emoji go.
 fn without_accents(text: &str) -> Cow<'_, str> {
     let is_kept = |c: &char| !matches!(c, '\u{300}'..='\u{36f}' | '\u{fe00}'..='\u{fe0f}');
-    if text.is_ascii() { text.into() } else { text.nfkd().filter(is_kept).nfc().collect::<String>().into() }
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfkd().filter(is_kept).nfc().collect::<String>().into()
+    }
 }
 
 fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    let is_inside = |c: char| c.is_alphanumeric() || c == '_' || !c.is_ascii() && is_combining_mark(c);
-    text.split(move |c| !is_inside(c)).filter(|identifier| !identifier.is_empty())
+    let is_inside =
+        |c: char| c.is_alphanumeric() || c == '_' || !c.is_ascii() && is_combining_mark(c);
+    text.split(move |c| !is_inside(c))
+        .filter(|identifier| !identifier.is_empty())
 }
 
 fn parts(identifier: &str) -> Vec<&str> {
@@ -109,7 +140,11 @@ fn parts(identifier: &str) -> Vec<&str> {
 
 fn starts_part(before: char, here: char, rest: &str) -> bool {
     // The last capital of `HTTPServer` starts a word, but not that of `URLs`.
-    let starts_word = || rest.strip_prefix('s').unwrap_or(rest).starts_with(char::is_lowercase);
+    let starts_word = || {
+        rest.strip_prefix('s')
+            .unwrap_or(rest)
+            .starts_with(char::is_lowercase)
+    };
     is_unspaced(before) != is_unspaced(here)
         || before.is_ascii_digit() != here.is_ascii_digit()
         || here.is_uppercase() && (!before.is_uppercase() || starts_word())

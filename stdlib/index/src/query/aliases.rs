@@ -17,16 +17,24 @@ impl<'v> Search<'v> {
     /// The targets' own names, and every one that an import, an export or a variable gives them outside a function.
     pub(super) fn find_public_names(&self) -> Names<'v> {
         let mut names = Names::new();
-        let mut fresh: Names = self.targets.iter().map(|&at| self.view.def(at).name()).collect();
+        let mut fresh: Names = self
+            .targets
+            .iter()
+            .map(|&at| self.view.def(at).name())
+            .collect();
         while !fresh.is_empty() {
             // ECMAScript imports `module.exports` as the default.
             if fresh.contains(WHOLE_EXPORT) {
                 fresh.insert(DEFAULT_EXPORT);
             }
             names.extend(&fresh);
-            let files: BTreeSet<FileId> =
-                fresh.iter().flat_map(|name| self.view.files_with(Key::renames(name))).collect();
-            let found = files.into_par_iter().flat_map_iter(|file| self.renamings(file, &fresh, false));
+            let files: BTreeSet<FileId> = fresh
+                .iter()
+                .flat_map(|name| self.view.files_with(Key::renames(name)))
+                .collect();
+            let found = files
+                .into_par_iter()
+                .flat_map_iter(|file| self.renamings(file, &fresh, false));
             fresh = found.filter(|name| !names.contains(name)).collect();
         }
         names
@@ -44,10 +52,17 @@ impl<'v> Search<'v> {
     }
 
     fn renamings(&self, file: FileId, of: &Names, are_inner: bool) -> Names<'v> {
-        let Some(family) = self.family_of(file) else { return Names::new() };
-        let (defs, body, mut binder) = (self.view.defs(file), self.view.body(file), Binder::new(self.view, family));
+        let Some(family) = self.family_of(file) else {
+            return Names::new();
+        };
+        let (defs, body, mut binder) = (
+            self.view.defs(file),
+            self.view.body(file),
+            Binder::new(self.view, family),
+        );
         let is_renaming = |binding: &&Binding| {
-            body.is_inner(binding.scope) == are_inner && body.origin(binding, defs).is_some_and(|it| of.contains(it))
+            body.is_inner(binding.scope) == are_inner
+                && body.origin(binding, defs).is_some_and(|it| of.contains(it))
         };
         let leads_here = |binding: &&Binding| {
             let value = match binding.target {
@@ -55,7 +70,8 @@ impl<'v> Search<'v> {
                 Target::Def(def) => Value::Def(DefRef { file, def }),
                 Target::Local(holds) => Value::Local(file, holds),
             };
-            self.may_be(value) || self.relation == Relation::Callers && self.may_hold(&mut binder, value)
+            self.may_be(value)
+                || self.relation == Relation::Callers && self.may_hold(&mut binder, value)
         };
         body.bindings
             .iter()

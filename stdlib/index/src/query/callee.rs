@@ -10,16 +10,33 @@ const MAX_LINKS: u32 = 16;
 
 pub(super) fn text(view: &View, file: FileId, site: &Site) -> String {
     let name = view.body(file).names.get(site.name);
-    if site.expr == UNKNOWN || name == "super" { name.to_owned() } else { written(view, file, site.expr, MAX_LINKS) }
+    if site.expr == UNKNOWN || name == "super" {
+        name.to_owned()
+    } else {
+        written(view, file, site.expr, MAX_LINKS)
+    }
 }
 
 fn written(view: &View, file: FileId, expr: ExprId, links: u32) -> String {
     let (body, is_rust) = (view.body(file), view.family(file) == Some(Family::Rust));
-    let inner = |expr| if links == 0 { "…".to_owned() } else { written(view, file, expr, links - 1) };
+    let inner = |expr| {
+        if links == 0 {
+            "…".to_owned()
+        } else {
+            written(view, file, expr, links - 1)
+        }
+    };
     match body.expr(expr) {
         Expr::Name { name, .. } => body.names.get(name).to_owned(),
-        Expr::Member { of, name, is_path, .. } => {
-            format!("{}{}{}", inner(of), if is_path { "::" } else { "." }, body.names.get(name))
+        Expr::Member {
+            of, name, is_path, ..
+        } => {
+            format!(
+                "{}{}{}",
+                inner(of),
+                if is_path { "::" } else { "." },
+                body.names.get(name)
+            )
         }
         Expr::Call(callee) => format!("{}()", inner(callee)),
         Expr::Instance(named) => format!("{}{{}}", inner(named)),

@@ -34,17 +34,37 @@ impl View {
         let limit = if limit == 0 { usize::MAX } else { limit };
         let wanted = limit.saturating_add(1);
         let of_symbol = |symbol: &Symbol| {
-            row(&[&symbol.kind.to_string(), &symbol.name, &format!("{}:{}", symbol.file, symbol.start)])
+            row(&[
+                &symbol.kind.to_string(),
+                &symbol.name,
+                &format!("{}:{}", symbol.file, symbol.start),
+            ])
         };
-        let of_use = |it: &Occurrence| row(&[&it.text, &it.within, &format!("{}:{}", it.file, it.position)]);
+        let of_use = |it: &Occurrence| {
+            row(&[
+                &it.text,
+                &it.within,
+                &format!("{}:{}", it.file, it.position),
+            ])
+        };
         let mut lines: Vec<String> = match query {
             Query::Name(name) => {
                 let ranked = self.ranked(name, wanted).into_iter().take(wanted);
-                ranked.map(|(rank, at)| format!("{rank}\t{}", of_symbol(&self.symbol(at)))).collect()
+                ranked
+                    .map(|(rank, at)| format!("{rank}\t{}", of_symbol(&self.symbol(at))))
+                    .collect()
             }
             Query::Outline(path) => self.outline(path)?.iter().map(of_symbol).collect(),
-            Query::Callers(name) => self.uses(name, Relation::Callers, wanted).iter().map(of_use).collect(),
-            Query::References(name) => self.uses(name, Relation::References, wanted).iter().map(of_use).collect(),
+            Query::Callers(name) => self
+                .uses(name, Relation::Callers, wanted)
+                .iter()
+                .map(of_use)
+                .collect(),
+            Query::References(name) => self
+                .uses(name, Relation::References, wanted)
+                .iter()
+                .map(of_use)
+                .collect(),
         };
         let is_cut = lines.len() > limit;
         lines.truncate(limit);
@@ -52,36 +72,62 @@ impl View {
     }
 
     fn ranked(&self, name: &str, wanted: usize) -> Vec<(&'static str, DefRef)> {
-        let rank = |at: DefRef| (if self.def(at).qualified == name { "exact" } else { "segment" }, at);
+        let rank = |at: DefRef| {
+            (
+                if self.def(at).qualified == name {
+                    "exact"
+                } else {
+                    "segment"
+                },
+                at,
+            )
+        };
         let mut found: Vec<_> = self.named(name).into_iter().map(rank).collect();
         found.sort_by_key(|(rank, _)| *rank != "exact");
         if !found.is_empty() {
             return found;
         }
-        self.containing(name, wanted, |_| true).into_iter().map(|at| ("substring", at)).collect()
+        self.containing(name, wanted, |_| true)
+            .into_iter()
+            .map(|at| ("substring", at))
+            .collect()
     }
 
     /// The sites that may use a definition called `path`. If there is none, those that have the name.
     fn uses(&self, path: &str, relation: Relation, wanted: usize) -> Vec<Occurrence> {
         let is_wanted = |site: &Site| {
-            relation == Relation::References || matches!(site.role, Role::Call | Role::IndexedCall | Role::Opaque)
+            relation == Relation::References
+                || matches!(site.role, Role::Call | Role::IndexedCall | Role::Opaque)
         };
         let targets = self.targets(path);
         if targets.is_empty() {
             let name = last_segment(path);
-            return first_of(self.files_with(Key::mentions(name)).collect(), wanted, |file| {
-                let (body, id) = (self.body(file), self.body(file).names.find(name));
-                let is_written_so = |site: &&Site| {
-                    path == name || super::callee::text(self, file, site).replace('.', "::").ends_with(path)
-                };
-                let mut sites: Vec<&Site> =
-                    body.sites.iter().filter(|it| Some(it.name) == id && is_wanted(it)).filter(is_written_so).collect();
-                sites.sort_by_key(|site| site.position);
-                sites
-                    .into_iter()
-                    .map(|site| self.occurrence(file, site, relation, Link::None(Reason::Outside)))
-                    .collect()
-            });
+            return first_of(
+                self.files_with(Key::mentions(name)).collect(),
+                wanted,
+                |file| {
+                    let (body, id) = (self.body(file), self.body(file).names.find(name));
+                    let is_written_so = |site: &&Site| {
+                        path == name
+                            || super::callee::text(self, file, site)
+                                .replace('.', "::")
+                                .ends_with(path)
+                    };
+                    let mut sites: Vec<&Site> = body
+                        .sites
+                        .iter()
+                        .filter(|it| Some(it.name) == id && is_wanted(it))
+                        .filter(is_written_so)
+                        .collect();
+                    sites.sort_by_key(|site| site.position);
+                    sites
+                        .into_iter()
+                        .map(|site| {
+                            self.occurrence(file, site, relation, Link::None(Reason::Outside))
+                        })
+                        .collect()
+                },
+            );
         }
         let search = Search::new(self, targets, relation);
         first_of(search.files(), wanted, |file| {
@@ -93,7 +139,11 @@ impl View {
 }
 
 /// What `find` gives for each file in order, in growing batches until there are `wanted`.
-pub(super) fn first_of<T: Send>(files: Vec<FileId>, wanted: usize, find: impl Fn(FileId) -> Vec<T> + Sync) -> Vec<T> {
+pub(super) fn first_of<T: Send>(
+    files: Vec<FileId>,
+    wanted: usize,
+    find: impl Fn(FileId) -> Vec<T> + Sync,
+) -> Vec<T> {
     let (mut found, mut rest, mut size) = (Vec::new(), &files[..], 8);
     while !rest.is_empty() && found.len() < wanted {
         let batch;
@@ -105,5 +155,9 @@ pub(super) fn first_of<T: Send>(files: Vec<FileId>, wanted: usize, find: impl Fn
 }
 
 pub(crate) fn row(cells: &[&str]) -> String {
-    cells.iter().map(|cell| printable(&cell.replace(['\t', '\r', '\n'], " "))).collect::<Vec<_>>().join("\t")
+    cells
+        .iter()
+        .map(|cell| printable(&cell.replace(['\t', '\r', '\n'], " ")))
+        .collect::<Vec<_>>()
+        .join("\t")
 }

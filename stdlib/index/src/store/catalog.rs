@@ -38,7 +38,11 @@ pub(crate) struct Entry {
 impl Entry {
     /// `None` for a manifest, and for what is no source.
     pub(crate) fn language(&self) -> Option<Language> {
-        if let Some(Skip::Embedded(language)) = self.skipped { Some(language) } else { Language::of(&self.path) }
+        if let Some(Skip::Embedded(language)) = self.skipped {
+            Some(language)
+        } else {
+            Language::of(&self.path)
+        }
     }
 }
 
@@ -87,6 +91,8 @@ impl Catalog {
     }
 
     pub(crate) fn find(&self, path: &str) -> Option<usize> {
-        self.entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok()
+        self.entries
+            .binary_search_by(|entry| entry.path.as_str().cmp(path))
+            .ok()
     }
 }

@@ -56,8 +56,9 @@ impl Key {
 
     fn bits(self, among: usize) -> impl Iterator<Item = usize> {
         let (first, step) = (self.0 as u32, (self.0 >> 32) as u32);
-        (0..PROBES)
-            .map(move |probe| ((first.wrapping_add(step.wrapping_mul(probe)) as u64 * among as u64) >> 32) as usize)
+        (0..PROBES).map(move |probe| {
+            ((first.wrapping_add(step.wrapping_mul(probe)) as u64 * among as u64) >> 32) as usize
+        })
     }
 }
 
@@ -70,11 +71,16 @@ impl Filter {
         keys.dedup();
         let mut bytes = vec![0; (keys.len() * BITS_PER_KEY).div_ceil(64) * 8];
         let size = bytes.len() * 8;
-        keys.iter().flat_map(|key| key.bits(size)).for_each(|bit| bytes[bit / 8] |= 1 << (bit % 8));
+        keys.iter()
+            .flat_map(|key| key.bits(size))
+            .for_each(|bit| bytes[bit / 8] |= 1 << (bit % 8));
         Self(bytes)
     }
 
     pub(crate) fn may_have(&self, key: Key) -> bool {
-        !self.0.is_empty() && key.bits(self.0.len() * 8).all(|bit| self.0[bit / 8] & (1 << (bit % 8)) != 0)
+        !self.0.is_empty()
+            && key
+                .bits(self.0.len() * 8)
+                .all(|bit| self.0[bit / 8] & (1 << (bit % 8)) != 0)
     }
 }

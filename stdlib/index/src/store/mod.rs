@@ -51,9 +51,14 @@ impl Store {
         let bytes = files::read_regular(&self.folder.join(CATALOG), MAX_CATALOG_BYTES).ok()?;
         let catalog = Catalog::decode(&bytes, self.version)?;
         let path = self.pack_path(catalog.pack);
-        path.symlink_metadata().ok().filter(|metadata| metadata.is_file())?;
+        path.symlink_metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file())?;
         let pack = Pack::new(catalog.pack, File::open(path).ok()?).ok()?;
-        Some(Snapshot { catalog, pack: Arc::new(pack) })
+        Some(Snapshot {
+            catalog,
+            pack: Arc::new(pack),
+        })
     }
 
     /// `None` while another process is writing.
@@ -71,12 +76,19 @@ impl Store {
 
     pub(crate) fn new_pack(&self) -> io::Result<Pack> {
         let number = Pack::fresh_number();
-        Pack::new(number, files::private_options().create_new(true).open(self.pack_path(number))?)
+        Pack::new(
+            number,
+            files::private_options()
+                .create_new(true)
+                .open(self.pack_path(number))?,
+        )
     }
 
     /// Makes `catalog` the index, and removes older packs and what killed writers left.
     pub(crate) fn commit(&self, catalog: &Catalog) -> io::Result<()> {
-        let mut draft = tempfile::Builder::new().prefix(DISPOSABLE).tempfile_in(&self.folder)?;
+        let mut draft = tempfile::Builder::new()
+            .prefix(DISPOSABLE)
+            .tempfile_in(&self.folder)?;
         draft.write_all(&catalog.encode(self.version))?;
         draft.persist(self.folder.join(CATALOG))?;
         for entry in fs::read_dir(&self.folder)?.flatten() {

@@ -27,12 +27,20 @@ pub(crate) struct Pack {
 
 impl Pack {
     pub(super) fn new(number: u64, file: File) -> io::Result<Self> {
-        Ok(Self { number, is_private: false, end: file.metadata()?.len().into(), file })
+        Ok(Self {
+            number,
+            is_private: false,
+            end: file.metadata()?.len().into(),
+            file,
+        })
     }
 
     /// It goes when it is dropped.
     pub(crate) fn private() -> io::Result<Self> {
-        Ok(Self { is_private: true, ..Self::new(Self::fresh_number(), tempfile::tempfile()?)? })
+        Ok(Self {
+            is_private: true,
+            ..Self::new(Self::fresh_number(), tempfile::tempfile()?)?
+        })
     }
 
     pub(super) fn fresh_number() -> u64 {
@@ -57,6 +65,10 @@ impl Pack {
     pub(crate) fn append(&self, bytes: &[u8]) -> io::Result<Blob> {
         let offset = self.end.fetch_add(bytes.len() as u64, Ordering::Relaxed);
         self.file.write_all_at(bytes, offset)?;
-        Ok(Blob { offset, length: bytes.len() as u32, checksum: xxh3_64(bytes) })
+        Ok(Blob {
+            offset,
+            length: bytes.len() as u32,
+            checksum: xxh3_64(bytes),
+        })
     }
 }

@@ -36,7 +36,10 @@ pub fn stop(root: &Path) -> io::Result<Option<Report>> {
     let (started, mut stopped) = (Instant::now(), None);
     while is_running(root) {
         if started.elapsed() > STOP_PATIENCE {
-            return Err(io::Error::new(io::ErrorKind::TimedOut, "it holds its lock, but does not end"));
+            return Err(io::Error::new(
+                io::ErrorKind::TimedOut,
+                "it holds its lock, but does not end",
+            ));
         }
         // One that is still starting has no socket yet.
         stopped = request(root, STOP).ok().or(stopped);
@@ -82,7 +85,9 @@ fn with_address<T>(root: &Path, open: fn(&SocketAddr) -> io::Result<T>) -> io::R
         return open(&address);
     }
     // Not in `TMPDIR`, which may be as deep.
-    let scratch = tempfile::Builder::new().prefix("zurdo-vela-").tempdir_in("/tmp")?;
+    let scratch = tempfile::Builder::new()
+        .prefix("zurdo-vela-")
+        .tempdir_in("/tmp")?;
     let link = scratch.path().join("vela");
     std::os::unix::fs::symlink(folder, &link)?;
     open(&SocketAddr::from_pathname(link.join(SOCKET))?)

@@ -30,7 +30,10 @@ pub fn log_path(root: &Path) -> PathBuf {
 /// For the output of a watcher in the background.
 pub fn open_log(root: &Path) -> io::Result<File> {
     create_ignored_folder(&root.join(FOLDER))?;
-    let log = files::private_options().append(true).create(true).open(log_path(root))?;
+    let log = files::private_options()
+        .append(true)
+        .create(true)
+        .open(log_path(root))?;
     if log.metadata()?.len() > MAX_LOG_BYTES {
         log.set_len(0)?;
     }

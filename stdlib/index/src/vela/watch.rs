@@ -87,12 +87,22 @@ impl Watcher {
     pub fn start(root: &Path, tell: &dyn Fn(Event)) -> io::Result<Option<Self>> {
         let lock_path = root.join(FOLDER).join(LOCK);
         create_ignored_folder(&root.join(FOLDER))?;
-        let Some(lock) = acquire(&lock_path)? else { return Ok(None) };
+        let Some(lock) = acquire(&lock_path)? else {
+            return Ok(None);
+        };
         let (sender, messages) = mpsc::channel();
         let (from_files, watched_root) = (sender.clone(), root.to_owned());
-        let on_event =
-            move |event| messages_of(&watched_root, event).into_iter().for_each(|it| _ = from_files.send(it));
-        let report = Report { pid: std::process::id(), started: SystemTime::now(), folders: 0, repairs: 0 };
+        let on_event = move |event| {
+            messages_of(&watched_root, event)
+                .into_iter()
+                .for_each(|it| _ = from_files.send(it))
+        };
+        let report = Report {
+            pid: std::process::id(),
+            started: SystemTime::now(),
+            folders: 0,
+            repairs: 0,
+        };
         let mut watcher = Self {
             root: root.to_owned(),
             notifier: notify::recommended_watcher(on_event).map_err(io::Error::other)?,
@@ -116,9 +126,16 @@ impl Watcher {
     }
 
     /// `load` reads the config before each repair: under stale settings, each would undo the work of every query.
-    pub fn serve(mut self, load: &dyn Fn() -> Option<Setup>, interrupts: &Interrupts, tell: &dyn Fn(Event)) -> Ending {
+    pub fn serve(
+        mut self,
+        load: &dyn Fn() -> Option<Setup>,
+        interrupts: &Interrupts,
+        tell: &dyn Fn(Event),
+    ) -> Ending {
         let ending = loop {
-            let Some(setup) = load() else { break Ending::SwitchedOff };
+            let Some(setup) = load() else {
+                break Ending::SwitchedOff;
+            };
             let started = Instant::now();
             match setup.lumen.read(interrupts, |_| ()) {
                 Ok(()) => {
@@ -140,7 +157,12 @@ impl Watcher {
     }
 
     /// Returns when something has changed and the tree has come to rest.
-    fn await_changes(&mut self, setup: &Setup, interrupts: &Interrupts, tell: &dyn Fn(Event)) -> Result<(), Ending> {
+    fn await_changes(
+        &mut self,
+        setup: &Setup,
+        interrupts: &Interrupts,
+        tell: &dyn Fn(Event),
+    ) -> Result<(), Ending> {
         let (mut latest, mut first, mut is_reshaped) = (Instant::now(), None::<Instant>, false);
         loop {
             let message = self.messages.recv_timeout(TICK).ok();
@@ -154,12 +176,17 @@ impl Watcher {
                 Some(Message::Left(paths)) => is_reshaped |= self.forget(&paths),
                 Some(Message::Changed) | None => {}
             }
-            interrupts.asked().map_or(Ok(()), |signal| Err(Ending::Signal(signal)))?;
+            interrupts
+                .asked()
+                .map_or(Ok(()), |signal| Err(Ending::Signal(signal)))?;
             match first {
                 _ if !self.has_its_lock() => return Err(Ending::Removed),
-                None if setup.idle.is_some_and(|idle| latest.elapsed() >= idle) => return Err(Ending::Idle),
+                None if setup.idle.is_some_and(|idle| latest.elapsed() >= idle) => {
+                    return Err(Ending::Idle);
+                }
                 Some(first)
-                    if latest.elapsed() >= setup.debounce || first.elapsed() >= setup.debounce * MAX_DEBOUNCES =>
+                    if latest.elapsed() >= setup.debounce
+                        || first.elapsed() >= setup.debounce * MAX_DEBOUNCES =>
                 {
                     break;
                 }
@@ -179,7 +206,11 @@ impl Watcher {
     /// So that a folder which is made again under the same name is watched again. Says whether there was any.
     fn forget(&mut self, paths: &[PathBuf]) -> bool {
         let under = |path: &PathBuf| {
-            self.watched.range(path.clone()..).take_while(|it| it.starts_with(path)).cloned().collect::<Vec<_>>()
+            self.watched
+                .range(path.clone()..)
+                .take_while(|it| it.starts_with(path))
+                .cloned()
+                .collect::<Vec<_>>()
         };
         let gone: Vec<PathBuf> = paths.iter().flat_map(under).collect();
         for folder in &gone {
@@ -204,7 +235,9 @@ impl Watcher {
         let mut wanted: BTreeSet<PathBuf> = walk.flatten().map(|entry| entry.into_path()).collect();
         // The config counts even where git ignores it.
         wanted.insert(self.root.join(".zurdo"));
-        self.watched.difference(&wanted).for_each(|folder| _ = self.notifier.unwatch(folder));
+        self.watched
+            .difference(&wanted)
+            .for_each(|folder| _ = self.notifier.unwatch(folder));
         self.watched.retain(|folder| wanted.contains(folder));
         let mut failures = Vec::new();
         for folder in &wanted - &self.watched {
@@ -214,7 +247,10 @@ impl Watcher {
             }
         }
         if let Some(error) = failures.first() {
-            tell(Event::Unwatched { folders: failures.len(), why: error.to_string() });
+            tell(Event::Unwatched {
+                folders: failures.len(),
+                why: error.to_string(),
+            });
         }
         locked(&self.report).folders = self.watched.len();
     }
@@ -233,9 +269,16 @@ fn acquire(path: &Path) -> io::Result<Option<FileLock>> {
 
 fn messages_of(root: &Path, event: notify::Result<notify::Event>) -> Vec<Message> {
     // Events were lost.
-    let Some(mut event) = event.ok().filter(|event| !event.need_rescan()) else { return vec![Message::Reshaped] };
+    let Some(mut event) = event.ok().filter(|event| !event.need_rescan()) else {
+        return vec![Message::Reshaped];
+    };
     event.paths.retain(|path| !is_private(root, path));
-    let names = || event.paths.iter().filter_map(|path| path.file_name()?.to_str());
+    let names = || {
+        event
+            .paths
+            .iter()
+            .filter_map(|path| path.file_name()?.to_str())
+    };
     let matters = |name: &str| is_listed(name) || name == "config.toml";
     match event.kind {
         _ if event.paths.is_empty() => Vec::new(),
@@ -243,8 +286,15 @@ fn messages_of(root: &Path, event: notify::Result<notify::Event>) -> Vec<Message
         _ if names().any(|name| name == ".gitignore") => vec![Message::Reshaped],
         EventKind::Create(CreateKind::Folder) => vec![Message::Reshaped],
         EventKind::Remove(RemoveKind::Folder) | EventKind::Modify(ModifyKind::Name(_)) => {
-            let arrived = event.paths.iter().any(|path| path.is_dir()).then_some(Message::Reshaped);
-            [Message::Left(event.paths)].into_iter().chain(arrived).collect()
+            let arrived = event
+                .paths
+                .iter()
+                .any(|path| path.is_dir())
+                .then_some(Message::Reshaped);
+            [Message::Left(event.paths)]
+                .into_iter()
+                .chain(arrived)
+                .collect()
         }
         _ if names().any(matters) => vec![Message::Changed],
         _ => Vec::new(),
@@ -253,5 +303,6 @@ fn messages_of(root: &Path, event: notify::Result<notify::Event>) -> Vec<Message
 
 /// Git's files and zurdo's state, the index included.
 fn is_private(root: &Path, path: &Path) -> bool {
-    path.strip_prefix(root).is_ok_and(|path| is_state(path) || path.iter().any(|part| part == ".git"))
+    path.strip_prefix(root)
+        .is_ok_and(|path| is_state(path) || path.iter().any(|part| part == ".git"))
 }

@@ -7,7 +7,9 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Access, Adapter, Decoder, Facts, arguments, count, message, server_failure, text, tool_step};
+use super::{
+    Access, Adapter, Decoder, Facts, arguments, count, message, server_failure, text, tool_step,
+};
 use crate::McpServer;
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, Step, Tokens, Usage};
@@ -35,7 +37,11 @@ impl Adapter for Claude {
     }
 
     fn args(&self, call: &Call, server_args: &[&str], _scratch: &Path) -> Vec<OsString> {
-        let server_tools = if server_args.is_empty() { String::new() } else { format!(",mcp__{}", McpServer::NAME) };
+        let server_tools = if server_args.is_empty() {
+            String::new()
+        } else {
+            format!(",mcp__{}", McpServer::NAME)
+        };
         let tools = format!("Bash,WebFetch,WebSearch,Skill{server_tools}");
         let access: &[&str] = match Access::of(call) {
             // `--tools ""` alone leaves MCP tools on.
@@ -45,14 +51,26 @@ impl Adapter for Claude {
             Access::UsersChoice => &[],
         };
         arguments(
-            &[&["-p", "--output-format", "stream-json", "--verbose"], access, server_args, &["--model", call.model]],
+            &[
+                &["-p", "--output-format", "stream-json", "--verbose"],
+                access,
+                server_args,
+                &["--model", call.model],
+            ],
             call,
         )
     }
 
     fn register(&self, server: &McpServer, scratch: &Path) -> io::Result<Vec<String>> {
-        let mut args = vec!["--mcp-config".to_owned(), server.write_config(scratch)?.display().to_string()];
-        args.extend(server.is_exclusive.then(|| "--strict-mcp-config".to_owned()));
+        let mut args = vec![
+            "--mcp-config".to_owned(),
+            server.write_config(scratch)?.display().to_string(),
+        ];
+        args.extend(
+            server
+                .is_exclusive
+                .then(|| "--strict-mcp-config".to_owned()),
+        );
         Ok(args)
     }
 
@@ -80,12 +98,18 @@ struct Stream {
 impl Decoder for Stream {
     fn decode(&mut self, kind: &str, line: &Value) -> Option<Vec<Event>> {
         Some(match kind {
-            "system" => system(line).into_iter().chain(server_failure(&line["mcp_servers"])).collect(),
+            "system" => system(line)
+                .into_iter()
+                .chain(server_failure(&line["mcp_servers"]))
+                .collect(),
             "assistant" => self.assistant(line),
             "rate_limit_event" => {
                 let info = &line["rate_limit_info"];
-                let resets_at = info["resetsAt"].as_i64().and_then(|second| Timestamp::from_second(second).ok());
-                self.limit = (info["status"] == "rejected").then_some(FailureClass::UsageLimit { resets_at });
+                let resets_at = info["resetsAt"]
+                    .as_i64()
+                    .and_then(|second| Timestamp::from_second(second).ok());
+                self.limit = (info["status"] == "rejected")
+                    .then_some(FailureClass::UsageLimit { resets_at });
                 Vec::new()
             }
             "result" => self.result(line),
@@ -121,17 +145,33 @@ impl Stream {
         // Each content block repeats its message's usage.
         if body["id"] != *self.last_message_id && body["usage"].is_object() {
             self.last_message_id = text(&body["id"]);
-            self.tokens = [self.tokens, tokens(&body["usage"], API_NAMES)].into_iter().sum();
-            events.push(Event::Usage(Usage { tokens: Some(self.tokens), ..Usage::default() }));
+            self.tokens = [self.tokens, tokens(&body["usage"], API_NAMES)]
+                .into_iter()
+                .sum();
+            events.push(Event::Usage(Usage {
+                tokens: Some(self.tokens),
+                ..Usage::default()
+            }));
         }
         events
     }
 
     fn result(&mut self, line: &Value) -> Vec<Event> {
         // In a second result `modelUsage` is cumulative and `usage` is not; only the first covers subagents.
-        let by_model = line["modelUsage"].as_object().filter(|models| !models.is_empty());
-        let total = by_model.map(|models| models.values().map(|usage| tokens(usage, MODEL_NAMES)).sum());
-        let total = total.or_else(|| line["usage"].is_object().then(|| tokens(&line["usage"], API_NAMES)));
+        let by_model = line["modelUsage"]
+            .as_object()
+            .filter(|models| !models.is_empty());
+        let total = by_model.map(|models| {
+            models
+                .values()
+                .map(|usage| tokens(usage, MODEL_NAMES))
+                .sum()
+        });
+        let total = total.or_else(|| {
+            line["usage"]
+                .is_object()
+                .then(|| tokens(&line["usage"], API_NAMES))
+        });
         self.tokens = total.unwrap_or(self.tokens);
 
         let mut events = Vec::new();
@@ -140,7 +180,11 @@ impl Stream {
             events.extend(message(&line["result"]));
         }
         let tokens = total.or((self.tokens != Tokens::default()).then_some(self.tokens));
-        events.push(Event::Usage(Usage { tokens, premium_requests: None, cost_usd: line["total_cost_usd"].as_f64() }));
+        events.push(Event::Usage(Usage {
+            tokens,
+            premium_requests: None,
+            cost_usd: line["total_cost_usd"].as_f64(),
+        }));
         events.push(Event::Finished(failed.then(|| self.failure(line))));
         events
     }
@@ -152,16 +196,25 @@ impl Stream {
             Some("authentication_failed") => FailureClass::NotSignedIn,
             Some("billing_error") => FailureClass::NoCredit,
             Some("model_not_found") => FailureClass::UnknownModel,
-            _ if result["terminal_reason"] == "api_error" && self.error.as_deref() != Some("invalid_request") => {
+            _ if result["terminal_reason"] == "api_error"
+                && self.error.as_deref() != Some("invalid_request") =>
+            {
                 // A dropped connection has no status.
                 result["api_error_status"]
                     .as_u64()
-                    .map_or(FailureClass::Transient, |status| FailureClass::of_status(Some(status)))
+                    .map_or(FailureClass::Transient, |status| {
+                        FailureClass::of_status(Some(status))
+                    })
             }
             _ => FailureClass::of_status(result["api_error_status"].as_u64()),
         };
-        let words = [&result["result"], &result["errors"][0], &result["subtype"]].into_iter().find_map(Value::as_str);
-        Failure { class, message: words.unwrap_or("no reason given").to_owned() }
+        let words = [&result["result"], &result["errors"][0], &result["subtype"]]
+            .into_iter()
+            .find_map(Value::as_str);
+        Failure {
+            class,
+            message: words.unwrap_or("no reason given").to_owned(),
+        }
     }
 }
 
@@ -172,21 +225,41 @@ fn system(line: &Value) -> Option<Event> {
             .filter(|source| source.ends_with("_KEY"))
             .map(|name| Event::BillsApiKey(name.to_owned())),
         "permission_denied" => Some(Event::Step(Step::Denied(text(&line["tool_name"])))),
-        "api_retry" if line["error"] == "authentication_failed" && count(&line["attempt"]) >= HOPELESS_AUTH_RETRIES => {
+        "api_retry"
+            if line["error"] == "authentication_failed"
+                && count(&line["attempt"]) >= HOPELESS_AUTH_RETRIES =>
+        {
             let message = "the API keeps rejecting the credentials (401)".to_owned();
-            Some(Event::Finished(Some(Failure { class: FailureClass::NotSignedIn, message })))
+            Some(Event::Finished(Some(Failure {
+                class: FailureClass::NotSignedIn,
+                message,
+            })))
         }
         "api_retry" => Some(Event::Step(Step::Retrying(text(&line["error"])))),
         _ => None,
     }
 }
 
-const API_NAMES: [&str; 4] =
-    ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-const MODEL_NAMES: [&str; 4] = ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"];
+const API_NAMES: [&str; 4] = [
+    "input_tokens",
+    "output_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+];
+const MODEL_NAMES: [&str; 4] = [
+    "inputTokens",
+    "outputTokens",
+    "cacheCreationInputTokens",
+    "cacheReadInputTokens",
+];
 
 /// This CLI's input count leaves cached tokens out.
 fn tokens(usage: &Value, names: [&str; 4]) -> Tokens {
     let [fresh, output, cache_write, cache_read] = names.map(|name| count(&usage[name]));
-    Tokens { input: fresh.saturating_add(cache_write).saturating_add(cache_read), output, cache_write, cache_read }
+    Tokens {
+        input: fresh.saturating_add(cache_write).saturating_add(cache_read),
+        output,
+        cache_write,
+        cache_read,
+    }
 }

@@ -43,7 +43,12 @@ impl Adapter for Codex {
             install_command: Some("npm install -g @openai/codex"),
             login_command: Some("codex login"),
             skill_prefix: '$',
-            skill_folders: &[".agents/skills", ".codex/skills", "~/.agents/skills", "~/.codex/skills"],
+            skill_folders: &[
+                ".agents/skills",
+                ".codex/skills",
+                "~/.agents/skills",
+                "~/.codex/skills",
+            ],
             skill_home: ".agents/skills",
             permission_flags: &[
                 "--sandbox",
@@ -61,10 +66,14 @@ impl Adapter for Codex {
         let mut catalog = None;
         let access = match Access::of(call) {
             Access::NoTools => {
-                catalog =
-                    catalog_without_tools(call, scratch).map(|path| format!("model_catalog_json={}", json!(path)));
+                catalog = catalog_without_tools(call, scratch)
+                    .map(|path| format!("model_catalog_json={}", json!(path)));
                 // The CLI refuses a second sandbox flag.
-                let sandbox = if self.facts().permissions_are_in(&call.provider.extra_args) { &[] } else { READ_ONLY };
+                let sandbox = if self.facts().permissions_are_in(&call.provider.extra_args) {
+                    &[]
+                } else {
+                    READ_ONLY
+                };
                 [sandbox, NO_TOOLS].concat()
             }
             Access::Workspace => WORKSPACE.to_vec(),
@@ -73,11 +82,29 @@ impl Adapter for Codex {
         };
         let catalog: Vec<&str> = catalog.iter().flat_map(|setting| ["-c", setting]).collect();
         // The CLI refuses this flag twice too.
-        let has_git_flag = call.provider.extra_args.iter().any(|arg| arg == "--skip-git-repo-check");
-        let outside_git: &[&str] = if has_git_flag { &[] } else { &["--skip-git-repo-check"] };
+        let has_git_flag = call
+            .provider
+            .extra_args
+            .iter()
+            .any(|arg| arg == "--skip-git-repo-check");
+        let outside_git: &[&str] = if has_git_flag {
+            &[]
+        } else {
+            &["--skip-git-repo-check"]
+        };
         // Without this an unreachable server is retried for ever.
-        let common = ["exec", "--json", "--model", call.model, "--disable", "unbounded_connection_retries"];
-        let mut args = arguments(&[&common, outside_git, &access, &catalog, server_args], call);
+        let common = [
+            "exec",
+            "--json",
+            "--model",
+            call.model,
+            "--disable",
+            "unbounded_connection_retries",
+        ];
+        let mut args = arguments(
+            &[&common, outside_git, &access, &catalog, server_args],
+            call,
+        );
         args.push("-".into());
         args
     }
@@ -91,7 +118,12 @@ impl Adapter for Codex {
             // A server gets few variables. These say where the run's lock and the embedding model are.
             ("env_vars", json!(["XDG_STATE_HOME", "XDG_CACHE_HOME"])),
         ];
-        let flag = |(key, value)| ["-c".to_owned(), format!("mcp_servers.{}.{key}={value}", McpServer::NAME)];
+        let flag = |(key, value)| {
+            [
+                "-c".to_owned(),
+                format!("mcp_servers.{}.{key}={value}", McpServer::NAME),
+            ]
+        };
         Ok(settings.into_iter().flat_map(flag).collect())
     }
 
@@ -104,10 +136,22 @@ impl Adapter for Codex {
 fn catalog_without_tools(call: &Call, scratch: &Path) -> Option<PathBuf> {
     let mut listing = Tails::new(8 << 20);
     let command = call.command().args(["debug", "models", "--bundled"]);
-    command.run(Duration::from_secs(20), call.interrupts, &mut listing).ok()?;
+    command
+        .run(Duration::from_secs(20), call.interrupts, &mut listing)
+        .ok()?;
     let mut catalog: Value = serde_json::from_str(&listing.stdout.text()).ok()?;
-    for model in catalog.get_mut("models")?.as_array_mut()?.iter_mut().filter_map(Value::as_object_mut) {
-        model.retain(|key, _| !matches!(key.as_str(), "tool_mode" | "apply_patch_tool_type" | "multi_agent_version"));
+    for model in catalog
+        .get_mut("models")?
+        .as_array_mut()?
+        .iter_mut()
+        .filter_map(Value::as_object_mut)
+    {
+        model.retain(|key, _| {
+            !matches!(
+                key.as_str(),
+                "tool_mode" | "apply_patch_tool_type" | "multi_agent_version"
+            )
+        });
         model.insert("experimental_supported_tools".into(), json!([]));
         model.insert("supports_search_tool".into(), json!(false));
     }
@@ -121,7 +165,12 @@ struct Stream;
 impl Decoder for Stream {
     fn decode(&mut self, kind: &str, line: &Value) -> Option<Vec<Event>> {
         let item = &line["item"];
-        let tool = |name: String, detail: &Value| vec![Event::Step(Step::Tool { name, detail: text(detail) })];
+        let tool = |name: String, detail: &Value| {
+            vec![Event::Step(Step::Tool {
+                name,
+                detail: text(detail),
+            })]
+        };
         Some(match (kind, item["type"].as_str().unwrap_or_default()) {
             ("item.completed", "agent_message") => message(&item["text"]).into_iter().collect(),
             ("item.started", "command_execution") => tool("shell".into(), &item["command"]),
@@ -131,16 +180,28 @@ impl Decoder for Stream {
             }
             ("item.completed", "web_search") => tool("web_search".into(), &item["query"]),
             ("item.completed", "file_change") => {
-                let paths = item["changes"].as_array().into_iter().flatten().map(|change| text(&change["path"]));
+                let paths = item["changes"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(|change| text(&change["path"]));
                 let step = |path| {
-                    if item["status"] == "failed" { Step::Denied(format!("edit of {path}")) } else { Step::Edit(path) }
+                    if item["status"] == "failed" {
+                        Step::Denied(format!("edit of {path}"))
+                    } else {
+                        Step::Edit(path)
+                    }
                 };
                 paths.map(step).map(Event::Step).collect()
             }
             ("item.completed", "command_execution") if item["status"] == "declined" => {
                 vec![Event::Step(Step::Denied("shell".into()))]
             }
-            ("item.started" | "item.updated" | "item.completed" | "thread.started" | "turn.started", _) => Vec::new(),
+            (
+                "item.started" | "item.updated" | "item.completed" | "thread.started"
+                | "turn.started",
+                _,
+            ) => Vec::new(),
             // These also occur in calls that succeed; only `turn.failed` is a verdict.
             ("error", _) if text(&line["message"]).starts_with("Reconnecting") => {
                 vec![Event::Step(Step::Retrying(text(&line["message"])))]
@@ -154,11 +215,20 @@ impl Decoder for Stream {
                     cache_write: count(&usage["cache_write_input_tokens"]),
                     cache_read: count(&usage["cached_input_tokens"]),
                 });
-                vec![Event::Usage(Usage { tokens, ..Usage::default() }), Event::Finished(None)]
+                vec![
+                    Event::Usage(Usage {
+                        tokens,
+                        ..Usage::default()
+                    }),
+                    Event::Finished(None),
+                ]
             }
             ("turn.failed", _) => {
                 let message = text(&line["error"]["message"]);
-                vec![Event::Finished(Some(Failure { class: classify(&message), message }))]
+                vec![Event::Finished(Some(Failure {
+                    class: classify(&message),
+                    message,
+                }))]
             }
             _ => return None,
         })
@@ -167,20 +237,36 @@ impl Decoder for Stream {
 
 /// This CLI gives only prose.
 fn classify(message: &str) -> FailureClass {
-    static STATUS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"status:? ([0-9]{3})").expect("a valid regex"));
+    static STATUS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"status:? ([0-9]{3})").expect("a valid regex"));
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
     if has(&["hit your usage limit"]) {
-        FailureClass::UsageLimit { resets_at: reset_time::find(message, Timestamp::now(), &TimeZone::system()) }
+        FailureClass::UsageLimit {
+            resets_at: reset_time::find(message, Timestamp::now(), &TimeZone::system()),
+        }
     } else if has(&["Quota exceeded"]) {
         FailureClass::NoCredit
-    } else if has(&["401 Unauthorized", "sign in again", "Missing environment variable"]) {
+    } else if has(&[
+        "401 Unauthorized",
+        "sign in again",
+        "Missing environment variable",
+    ]) {
         FailureClass::NotSignedIn
     } else if has(&["does not exist", "model is not supported"]) {
         FailureClass::UnknownModel
-    } else if has(&["429 Too Many Requests", "at capacity", "high demand", "stream disconnected", "Connection failed"])
-    {
+    } else if has(&[
+        "429 Too Many Requests",
+        "at capacity",
+        "high demand",
+        "stream disconnected",
+        "Connection failed",
+    ]) {
         FailureClass::Transient
     } else {
-        FailureClass::of_status(STATUS.captures(message).and_then(|found| found[1].parse().ok()))
+        FailureClass::of_status(
+            STATUS
+                .captures(message)
+                .and_then(|found| found[1].parse().ok()),
+        )
     }
 }

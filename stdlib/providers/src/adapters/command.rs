@@ -22,7 +22,11 @@ impl Adapter for AnyProgram {
 
     fn args(&self, call: &Call, _server_args: &[&str], _scratch: &Path) -> Vec<OsString> {
         let prompt_file = call.prompt_file.to_string_lossy();
-        let fill = |arg: &String| arg.replace("{model}", call.model).replace("{prompt_file}", &prompt_file).into();
+        let fill = |arg: &String| {
+            arg.replace("{model}", call.model)
+                .replace("{prompt_file}", &prompt_file)
+                .into()
+        };
         call.provider.extra_args.iter().map(fill).collect()
     }
 

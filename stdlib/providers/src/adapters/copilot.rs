@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
-use super::{Access, Adapter, Decoder, Facts, arguments, count, message, server_failure, text, tool_step};
+use super::{
+    Access, Adapter, Decoder, Facts, arguments, count, message, server_failure, text, tool_step,
+};
 use crate::McpServer;
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, Step, Tokens, Usage};
@@ -46,12 +48,29 @@ impl Adapter for Copilot {
             Access::UsersChoice => &[],
         };
         let usage_file = scratch.join(USAGE_FILE);
-        let common = ["--output-format", "json", "--no-ask-user", "--model", call.model];
-        arguments(&[&common, access, server_args, &["--usage-output-file", &usage_file.to_string_lossy()]], call)
+        let common = [
+            "--output-format",
+            "json",
+            "--no-ask-user",
+            "--model",
+            call.model,
+        ];
+        arguments(
+            &[
+                &common,
+                access,
+                server_args,
+                &["--usage-output-file", &usage_file.to_string_lossy()],
+            ],
+            call,
+        )
     }
 
     fn register(&self, server: &McpServer, scratch: &Path) -> io::Result<Vec<String>> {
-        Ok(vec!["--additional-mcp-config".to_owned(), format!("@{}", server.write_config(scratch)?.display())])
+        Ok(vec![
+            "--additional-mcp-config".to_owned(),
+            format!("@{}", server.write_config(scratch)?.display()),
+        ])
     }
 
     fn decoder(&self) -> Option<Box<dyn Decoder>> {
@@ -67,7 +86,13 @@ impl Adapter for Copilot {
             cache_write: count(&usage["cacheWriteTokens"]),
             cache_read: count(&usage["cacheReadTokens"]),
         };
-        Some(report["modelMetrics"].as_object()?.values().map(|model| tokens(&model["usage"])).sum())
+        Some(
+            report["modelMetrics"]
+                .as_object()?
+                .values()
+                .map(|model| tokens(&model["usage"]))
+                .sum(),
+        )
     }
 
     fn classify_refusal(&self, stderr: &str) -> FailureClass {
@@ -105,19 +130,32 @@ impl Decoder for Stream {
             "assistant.turn_retry" => vec![Event::Step(Step::Retrying(text(&data["reason"])))],
             "session.mcp_servers_loaded" => server_failure(&data["servers"]).into_iter().collect(),
             "session.error" => {
-                self.error = Some(Failure { class: classify(data), message: text(&data["message"]) });
+                self.error = Some(Failure {
+                    class: classify(data),
+                    message: text(&data["message"]),
+                });
                 Vec::new()
             }
             "result" => {
-                let usage = Usage { premium_requests: line["usage"]["premiumRequests"].as_f64(), ..Usage::default() };
-                let unexplained = || Failure { class: FailureClass::Other, message: "no reason given".into() };
+                let usage = Usage {
+                    premium_requests: line["usage"]["premiumRequests"].as_f64(),
+                    ..Usage::default()
+                };
+                let unexplained = || Failure {
+                    class: FailureClass::Other,
+                    message: "no reason given".into(),
+                };
                 let failed = line["exitCode"].as_i64().is_some_and(|code| code != 0);
                 vec![
                     Event::Usage(usage),
                     Event::Finished(failed.then(|| self.error.take().unwrap_or_else(unexplained))),
                 ]
             }
-            _ if matches!(kind.split_once('.'), Some(("session" | "user" | "assistant" | "model" | "tool", _))) => {
+            _ if matches!(
+                kind.split_once('.'),
+                Some(("session" | "user" | "assistant" | "model" | "tool", _))
+            ) =>
+            {
                 Vec::new()
             }
             _ => return None,
@@ -128,27 +166,39 @@ impl Decoder for Stream {
 impl Stream {
     fn tool_call(&self, input: &Value) -> Event {
         // A patch comes as one string, which names its files on lines like `*** Add File: path`.
-        let patched = input.as_str().and_then(|patch| patch.lines().find_map(|line| line.split_once(" File: ")));
+        let patched = input
+            .as_str()
+            .and_then(|patch| patch.lines().find_map(|line| line.split_once(" File: ")));
         match patched {
             Some((_, path)) => Event::Step(Step::Edit(path.to_owned())),
-            None => tool_step(&self.last_tool, input, matches!(self.last_tool.as_str(), "create" | "edit")),
+            None => tool_step(
+                &self.last_tool,
+                input,
+                matches!(self.last_tool.as_str(), "create" | "edit"),
+            ),
         }
     }
 }
 
 fn classify(error: &Value) -> FailureClass {
     let (message, status) = (text(&error["message"]), error["statusCode"].as_u64());
-    let is_long_limit =
-        matches!(error["errorCode"].as_str(), Some("user_weekly_rate_limited" | "user_global_rate_limited"));
+    let is_long_limit = matches!(
+        error["errorCode"].as_str(),
+        Some("user_weekly_rate_limited" | "user_global_rate_limited")
+    );
     match error["errorType"].as_str().unwrap_or_default() {
         kind if kind == "quota" || status == Some(402) || is_long_limit => {
-            FailureClass::UsageLimit { resets_at: reset_time::find(&message, Timestamp::now(), &TimeZone::system()) }
+            FailureClass::UsageLimit {
+                resets_at: reset_time::find(&message, Timestamp::now(), &TimeZone::system()),
+            }
         }
         "authentication" => FailureClass::NotSignedIn,
         "rate_limit" => FailureClass::Transient,
         _ if message.contains(MODEL_REFUSED) => FailureClass::UnknownModel,
         // With no status, only a connection failure is ever retried.
-        "query" if status.is_none() && (message.contains("retried") || message.contains("connect")) => {
+        "query"
+            if status.is_none() && (message.contains("retried") || message.contains("connect")) =>
+        {
             FailureClass::Transient
         }
         _ => FailureClass::of_status(status),
@@ -163,9 +213,17 @@ mod tests {
     fn tokens_come_from_the_usage_file() {
         let scratch = tempfile::tempdir().unwrap();
         assert_eq!(Copilot.tokens_on_file(scratch.path()), None);
-        let capture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/captures/copilot/tools.usage.json");
+        let capture = concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/captures/copilot/tools.usage.json"
+        );
         std::fs::copy(capture, scratch.path().join(USAGE_FILE)).unwrap();
-        let expected = Tokens { input: 560, output: 28, cache_write: 0, cache_read: 160 };
+        let expected = Tokens {
+            input: 560,
+            output: 28,
+            cache_write: 0,
+            cache_read: 160,
+        };
         assert_eq!(Copilot.tokens_on_file(scratch.path()), Some(expected));
     }
 }

@@ -46,9 +46,13 @@ pub struct Facts {
 
 impl Facts {
     pub fn permissions_are_in(&self, extra_args: &[String]) -> bool {
-        let is_flag =
-            |arg: &str, flag: &str| arg.strip_prefix(flag).is_some_and(|rest| rest.is_empty() || rest.starts_with('='));
-        extra_args.iter().any(|arg| self.permission_flags.iter().any(|flag| is_flag(arg, flag)))
+        let is_flag = |arg: &str, flag: &str| {
+            arg.strip_prefix(flag)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('='))
+        };
+        extra_args
+            .iter()
+            .any(|arg| self.permission_flags.iter().any(|flag| is_flag(arg, flag)))
     }
 }
 
@@ -112,7 +116,8 @@ impl Access {
 /// `groups`, then the user's `extra_args`.
 fn arguments(groups: &[&[&str]], call: &Call) -> Vec<OsString> {
     let own = groups.iter().copied().flatten().map(OsString::from);
-    own.chain(call.provider.extra_args.iter().map(OsString::from)).collect()
+    own.chain(call.provider.extra_args.iter().map(OsString::from))
+        .collect()
 }
 
 fn text(value: &Value) -> String {
@@ -124,24 +129,50 @@ fn count(value: &Value) -> u64 {
 }
 
 fn message(value: &Value) -> Option<Event> {
-    value.as_str().filter(|text| !text.trim().is_empty()).map(|text| Event::Step(Step::Message(text.to_owned())))
+    value
+        .as_str()
+        .filter(|text| !text.trim().is_empty())
+        .map(|text| Event::Step(Step::Message(text.to_owned())))
 }
 
 /// From a CLI's list of its MCP servers, each with a `name` and a `status`.
 fn server_failure(servers: &Value) -> Option<Event> {
-    let own = servers.as_array()?.iter().find(|server| server["name"] == McpServer::NAME)?;
-    let status = own["status"].as_str().filter(|status| !matches!(*status, "connected" | "pending"))?;
+    let own = servers
+        .as_array()?
+        .iter()
+        .find(|server| server["name"] == McpServer::NAME)?;
+    let status = own["status"]
+        .as_str()
+        .filter(|status| !matches!(*status, "connected" | "pending"))?;
     Some(Event::ServerFailed(format!("its status is `{status}`")))
 }
 
 /// A tool call, described by whichever of its arguments says the most.
 fn tool_step(name: &str, input: &Value, is_edit: bool) -> Event {
-    const TELLING: [&str; 10] =
-        ["command", "file_path", "notebook_path", "pattern", "path", "url", "query", "description", "name", "prd"];
-    let detail = TELLING.iter().map(|key| &input[key]).chain([input]).find_map(Value::as_str).unwrap_or_default();
+    const TELLING: [&str; 10] = [
+        "command",
+        "file_path",
+        "notebook_path",
+        "pattern",
+        "path",
+        "url",
+        "query",
+        "description",
+        "name",
+        "prd",
+    ];
+    let detail = TELLING
+        .iter()
+        .map(|key| &input[key])
+        .chain([input])
+        .find_map(Value::as_str)
+        .unwrap_or_default();
     Event::Step(if is_edit {
         Step::Edit(detail.to_owned())
     } else {
-        Step::Tool { name: name.to_owned(), detail: detail.to_owned() }
+        Step::Tool {
+            name: name.to_owned(),
+            detail: detail.to_owned(),
+        }
     })
 }

@@ -72,11 +72,21 @@ impl<'a> Healer<'a> {
     pub fn open(project: &'a Project, prd: &'a Prd) -> Result<Self> {
         let bytes = prd.read()?;
         let compilation = project.compiler().compile_despite_lints(prd.name(), &bytes);
-        let plan = compilation.plan.ok_or_else(|| Error::does_not_compile(compilation.diagnostics))?;
+        let plan = compilation
+            .plan
+            .ok_or_else(|| Error::does_not_compile(compilation.diagnostics))?;
         let text = String::from_utf8_lossy(&bytes).into_owned();
-        let (folder, run) = (StateFolder::of(project, prd), format!("`zurdo run {}`", prd.argument()));
-        let nothing =
-            |problem: &str, help: String| Error::new(Cause::NothingToHeal, format!("{} {problem}", prd.name()), help);
+        let (folder, run) = (
+            StateFolder::of(project, prd),
+            format!("`zurdo run {}`", prd.argument()),
+        );
+        let nothing = |problem: &str, help: String| {
+            Error::new(
+                Cause::NothingToHeal,
+                format!("{} {problem}", prd.name()),
+                help,
+            )
+        };
         if !folder.has_run() && !Locks::of(project).is_running(&folder) {
             return Err(nothing(
                 "has not been run",
@@ -85,51 +95,113 @@ impl<'a> Healer<'a> {
         }
         let lock = Locks::of(project).acquire(&folder, Purpose::Heal)?;
         if Mirror::of(project, &folder).is_left() {
-            return Err(nothing("has a run that died", format!("let {run} finish it first")));
+            return Err(nothing(
+                "has a run that died",
+                format!("let {run} finish it first"),
+            ));
         }
         let stored = Stored::read(project, prd)?;
         // The index is never written, since no snapshot is taken.
-        let snapshots = Snapshots::new(project.workspace(), &project.snapshot_store(), folder.path().join("index"));
-        Ok(Self { project, prd, stored, text, plan, snapshots, _lock: lock })
+        let snapshots = Snapshots::new(
+            project.workspace(),
+            &project.snapshot_store(),
+            folder.path().join("index"),
+        );
+        Ok(Self {
+            project,
+            prd,
+            stored,
+            text,
+            plan,
+            snapshots,
+            _lock: lock,
+        })
     }
 
     /// In PRD order. A hint that has been edited since is not among them.
     pub fn suspects(&self) -> Vec<Suspect> {
         let run = &self.stored.record;
         let mut suspects = Vec::new();
-        for (task, record) in self.plan.tasks().iter().filter_map(|it| Some((it, run.tasks.get(it.id.as_str())?))) {
-            let latest = record.latest_findings().filter(|_| !record.status.is_passed() && record.was_worked_on());
-            let latest =
-                latest.into_iter().flat_map(|it| &it.criteria_results).chain(run.regressions(task.id.as_str()));
+        for (task, record) in self
+            .plan
+            .tasks()
+            .iter()
+            .filter_map(|it| Some((it, run.tasks.get(it.id.as_str())?)))
+        {
+            let latest = record
+                .latest_findings()
+                .filter(|_| !record.status.is_passed() && record.was_worked_on());
+            let latest = latest
+                .into_iter()
+                .flat_map(|it| &it.criteria_results)
+                .chain(run.regressions(task.id.as_str()));
             let red: Vec<&HintResult> = latest.filter(|result| !result.passed).collect();
-            for (position, hint) in task.hints().enumerate().filter(|(_, hint)| search_of(hint).is_some()) {
-                let Some(&last) = red.iter().find(|result| result.hint == hint.source) else { continue };
-                let earlier = record.iterations.iter().flat_map(|it| &it.findings.criteria_results);
-                let earlier = earlier.filter(|it| it.hint == hint.source && !it.passed && !std::ptr::eq(*it, last));
+            for (position, hint) in task
+                .hints()
+                .enumerate()
+                .filter(|(_, hint)| search_of(hint).is_some())
+            {
+                let Some(&last) = red.iter().find(|result| result.hint == hint.source) else {
+                    continue;
+                };
+                let earlier = record
+                    .iterations
+                    .iter()
+                    .flat_map(|it| &it.findings.criteria_results);
+                let earlier = earlier
+                    .filter(|it| it.hint == hint.source && !it.passed && !std::ptr::eq(*it, last));
                 let failures = earlier.chain([last]).cloned().collect();
-                suspects.push(Suspect { task: task.clone(), hint: hint.clone(), position, failures });
+                suspects.push(Suspect {
+                    task: task.clone(),
+                    hint: hint.clone(),
+                    position,
+                    failures,
+                });
             }
         }
         suspects
     }
 
-    pub fn examine(&self, analyzer: &Analyzer, library: &Library, suspect: &Suspect) -> Result<Finding> {
-        if self.evaluate(&suspect.hint, &DiskTree::new(self.project.workspace())).is_ok() {
+    pub fn examine(
+        &self,
+        analyzer: &Analyzer,
+        library: &Library,
+        suspect: &Suspect,
+    ) -> Result<Finding> {
+        if self
+            .evaluate(&suspect.hint, &DiskTree::new(self.project.workspace()))
+            .is_ok()
+        {
             return Ok(Finding::PassesNow);
         }
         let baseline = self.baseline_of(&suspect.task)?;
         let mut case = evidence::gather(self, library, suspect, &baseline);
         let mut refusals: Vec<String> = Vec::new();
         while refusals.len() < TRIES {
-            analyzer.observer.observe(&Event::Busy(&format!("asking about [{}]", suspect.hint.source)));
+            analyzer.observer.observe(&Event::Busy(&format!(
+                "asking about [{}]",
+                suspect.hint.source
+            )));
             case["refusals"] = refusals.clone().into();
             let prompt = template::render(include_str!("../../../templates/heal.md"), &case);
-            let Reply { payload, reason } = analyzer.ask_for_json(suspect.task.id.as_str(), &prompt)?;
+            let Reply { payload, reason } =
+                analyzer.ask_for_json(suspect.task.id.as_str(), &prompt)?;
             let reason = printable(first_bytes(reason.unwrap_or_default().trim(), REASON_BYTES));
-            let Some(payload) = payload else { return Ok(Finding::CodeIsWrong(reason)) };
+            let Some(payload) = payload else {
+                return Ok(Finding::CodeIsWrong(reason));
+            };
             match self.scrutinize(suspect, &payload, &baseline) {
-                Ok(hint) => return Ok(Finding::Healed(Box::new(Heal { suspect: suspect.clone(), hint, reason }))),
-                Err(why) => refusals.push(format!("`{}` {why}", first_bytes(payload.trim(), REASON_BYTES))),
+                Ok(hint) => {
+                    return Ok(Finding::Healed(Box::new(Heal {
+                        suspect: suspect.clone(),
+                        hint,
+                        reason,
+                    })));
+                }
+                Err(why) => refusals.push(format!(
+                    "`{}` {why}",
+                    first_bytes(payload.trim(), REASON_BYTES)
+                )),
             }
         }
         refusals.dedup();
@@ -159,12 +231,15 @@ impl<'a> Healer<'a> {
 
         let settings = &self.plan.config.reason;
         let lesson = (settings.enabled && settings.extract_lessons).then(|| self.lesson(heal));
-        lesson.map(|lesson| lesson.write(self.project).map(|()| lesson.path())).transpose()
+        lesson
+            .map(|lesson| lesson.write(self.project).map(|()| lesson.path()))
+            .transpose()
     }
 
     pub fn propose(&self, analyzer: &Analyzer, heals: &[Heal]) -> Result<Proposal> {
-        let healed =
-            heals.iter().fold(self.text.clone(), |text, heal| self.spliced(&text, &heal.suspect, &heal.hint.source));
+        let healed = heals.iter().fold(self.text.clone(), |text, heal| {
+            self.spliced(&text, &heal.suspect, &heal.hint.source)
+        });
         Proposal::write(analyzer, self.prd, &self.text, &healed)
     }
 
@@ -172,22 +247,46 @@ impl<'a> Healer<'a> {
     fn spliced(&self, text: &str, suspect: &Suspect, source: &str) -> String {
         let plan = self.compiled(text).ok();
         let hint = plan.as_ref().and_then(|plan| suspect.within(plan));
-        hint.map_or(text.to_owned(), |it| format!("{}[{source}]{}", &text[..it.span.start], &text[it.span.end..]))
+        hint.map_or(text.to_owned(), |it| {
+            format!(
+                "{}[{source}]{}",
+                &text[..it.span.start],
+                &text[it.span.end..]
+            )
+        })
     }
 
     /// An `Err` is the first error's message.
     fn compiled(&self, text: &str) -> Result<Plan, String> {
-        let compilation = self.project.compiler().compile_despite_lints(self.prd.name(), text.as_bytes());
-        let first = compilation.diagnostics.into_iter().find(|it| it.is_error() && it.family.is_none());
-        compilation.plan.ok_or_else(|| first.map(|it| it.message).unwrap_or_default())
+        let compilation = self
+            .project
+            .compiler()
+            .compile_despite_lints(self.prd.name(), text.as_bytes());
+        let first = compilation
+            .diagnostics
+            .into_iter()
+            .find(|it| it.is_error() && it.family.is_none());
+        compilation
+            .plan
+            .ok_or_else(|| first.map(|it| it.message).unwrap_or_default())
     }
 
     /// The tree before any work on the task.
     fn baseline_of(&self, task: &Task) -> Result<TreeId> {
-        let first_span = self.stored.record.tasks.get(task.id.as_str()).and_then(|record| record.spans.first());
+        let first_span = self
+            .stored
+            .record
+            .tasks
+            .get(task.id.as_str())
+            .and_then(|record| record.spans.first());
         let baseline = self.stored.folder.read_baseline().unwrap_or_default();
-        let of_latest_task = baseline.task_tree.filter(|_| baseline.task_id.as_deref() == Some(task.id.as_str()));
-        let tree = first_span.map(|span| span.from.clone()).or(of_latest_task).or(baseline.run_tree);
+        let of_latest_task = baseline
+            .task_tree
+            .filter(|_| baseline.task_id.as_deref() == Some(task.id.as_str()));
+        let tree = first_span
+            .map(|span| span.from.clone())
+            .or(of_latest_task)
+            .or(baseline.run_tree);
         tree.filter(|tree| self.snapshots.recover(tree)).ok_or_else(|| {
             let message =
                 format!("the tree before {} is not on record, so no new hint could be shown to prove work", task.id);
@@ -196,14 +295,33 @@ impl<'a> Healer<'a> {
         })
     }
 
-    fn lesson(&self, Heal { suspect, hint, reason }: &Heal) -> NewLesson {
+    fn lesson(
+        &self,
+        Heal {
+            suspect,
+            hint,
+            reason,
+        }: &Heal,
+    ) -> NewLesson {
         let mut situation = suspect.situation();
         situation.add_hint(hint);
-        let body =
-            format!("The check `[{}]` missed work that `[{}]` finds. {reason}", suspect.hint.source, hint.source);
+        let body = format!(
+            "The check `[{}]` missed work that `[{}]` finds. {reason}",
+            suspect.hint.source, hint.source
+        );
         let (prd_slug, task_id) = (self.prd.slug(), suspect.task.id.to_string());
-        let source = Source { kind: "HealAcceptance".to_owned(), prd_slug, task_id, recovered_attempt: None };
-        NewLesson { cue: Cue::of(&situation), source, created_at: Timestamp::now(), body }
+        let source = Source {
+            kind: "HealAcceptance".to_owned(),
+            prd_slug,
+            task_id,
+            recovered_attempt: None,
+        };
+        NewLesson {
+            cue: Cue::of(&situation),
+            source,
+            created_at: Timestamp::now(),
+            body,
+        }
     }
 }
 
@@ -216,7 +334,10 @@ impl Suspect {
     fn situation(&self) -> Situation {
         let mut situation = Situation::default();
         situation.add_hint(&self.hint);
-        self.failures.iter().flat_map(|it| &it.failure_reason).for_each(|reason| situation.add_failure_reason(reason));
+        self.failures
+            .iter()
+            .flat_map(|it| &it.failure_reason)
+            .for_each(|reason| situation.add_failure_reason(reason));
         situation
     }
 }

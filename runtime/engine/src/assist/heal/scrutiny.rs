@@ -10,7 +10,12 @@ use crate::authoring::GitTree;
 
 impl Healer<'_> {
     /// An `Err` completes a sentence that starts with the payload.
-    pub(super) fn scrutinize(&self, suspect: &Suspect, payload: &str, baseline: &TreeId) -> Result<Hint, String> {
+    pub(super) fn scrutinize(
+        &self,
+        suspect: &Suspect,
+        payload: &str,
+        baseline: &TreeId,
+    ) -> Result<Hint, String> {
         let hint = self.read_payload(suspect, payload)?;
         let (Some(old), Some(new)) = (search_of(&suspect.hint), search_of(&hint)) else {
             return Err("is not `REGEX in PATH`".to_owned());
@@ -28,12 +33,25 @@ impl Healer<'_> {
             return Err("reads a file that git ignores, or that only quotes the hint".to_owned());
         }
 
-        let before = GitTree::new(self.snapshots.trees().git().clone(), Some(baseline.as_str()));
-        let before = before.map_err(|error| format!("cannot be tried on the tree before the task: {error}"))?;
-        match self.evaluate(&hint, &before).map_err(|failure| failure.reason) {
-            Ok(()) => Err("was already true before the task began, so it proves no work".to_owned()),
+        let before = GitTree::new(
+            self.snapshots.trees().git().clone(),
+            Some(baseline.as_str()),
+        );
+        let before = before
+            .map_err(|error| format!("cannot be tried on the tree before the task: {error}"))?;
+        match self
+            .evaluate(&hint, &before)
+            .map_err(|failure| failure.reason)
+        {
+            Ok(()) => {
+                Err("was already true before the task began, so it proves no work".to_owned())
+            }
             // Any nonsense is absent from a new file.
-            Err(reason) if hint.kind() == "no-grep" && reason != FailureReason::PatternFound && !is_same_pattern => {
+            Err(reason)
+                if hint.kind() == "no-grep"
+                    && reason != FailureReason::PatternFound
+                    && !is_same_pattern =>
+            {
                 Err("forbids text that was not there before the task either".to_owned())
             }
             Err(_) => Ok(hint),
@@ -50,8 +68,14 @@ impl Healer<'_> {
     /// The hint that `payload` compiles to in the suspect's place, if that is all that it changes.
     fn read_payload(&self, suspect: &Suspect, payload: &str) -> Result<Hint, String> {
         let kind = suspect.hint.kind();
-        let whole = payload.trim().strip_prefix(&format!("[{kind}:")).and_then(|rest| rest.strip_suffix(']'));
-        let payload = whole.or(payload.trim().strip_prefix(&format!("{kind}:"))).unwrap_or(payload).trim();
+        let whole = payload
+            .trim()
+            .strip_prefix(&format!("[{kind}:"))
+            .and_then(|rest| rest.strip_suffix(']'));
+        let payload = whole
+            .or(payload.trim().strip_prefix(&format!("{kind}:")))
+            .unwrap_or(payload)
+            .trim();
         if payload.contains(char::is_control) {
             return Err("is not one line of text".to_owned());
         }
@@ -60,6 +84,7 @@ impl Healer<'_> {
         let plan = plan.map_err(|error| format!("does not compile: {error}"))?;
         // If the hint's text is all of the payload, none of the payload has become anything else.
         let hint = suspect.within(&plan).filter(|hint| hint.source == source);
-        hint.cloned().ok_or_else(|| "has a bracket that ends the hint early".to_owned())
+        hint.cloned()
+            .ok_or_else(|| "has a bracket that ends the hint early".to_owned())
     }
 }

@@ -26,8 +26,14 @@ pub(super) struct Folder<'a> {
 
 /// What git does not ignore.
 pub(super) fn files(project: &Project) -> BTreeSet<String> {
-    let paths = DiskTree::new(project.workspace()).files("").unwrap_or_default();
-    paths.iter().map(ToString::to_string).filter(|path| !path.contains(char::is_control)).collect()
+    let paths = DiskTree::new(project.workspace())
+        .files("")
+        .unwrap_or_default();
+    paths
+        .iter()
+        .map(ToString::to_string)
+        .filter(|path| !path.contains(char::is_control))
+        .collect()
 }
 
 pub(super) fn quoted(word: &str) -> String {
@@ -35,14 +41,28 @@ pub(super) fn quoted(word: &str) -> String {
 }
 
 impl<'a> Folder<'a> {
-    pub(super) fn with_any(manifests: &[&str], root: &'a Path, files: &'a BTreeSet<String>) -> Vec<Self> {
-        let split = files.iter().map(|path| path.rsplit_once('/').unwrap_or(("", path)));
-        let paths: BTreeSet<&str> = split.filter(|(_, name)| manifests.contains(name)).map(|(path, _)| path).collect();
-        paths.into_iter().map(|path| Self { path, root, files }).collect()
+    pub(super) fn with_any(
+        manifests: &[&str],
+        root: &'a Path,
+        files: &'a BTreeSet<String>,
+    ) -> Vec<Self> {
+        let split = files
+            .iter()
+            .map(|path| path.rsplit_once('/').unwrap_or(("", path)));
+        let paths: BTreeSet<&str> = split
+            .filter(|(_, name)| manifests.contains(name))
+            .map(|(path, _)| path)
+            .collect();
+        paths
+            .into_iter()
+            .map(|path| Self { path, root, files })
+            .collect()
     }
 
     pub(super) fn is_sample(&self) -> bool {
-        self.path.split('/').any(|name| name.starts_with('.') || SAMPLE_FOLDERS.contains(&name))
+        self.path
+            .split('/')
+            .any(|name| name.starts_with('.') || SAMPLE_FOLDERS.contains(&name))
     }
 
     /// Whether `other` lies inside it.
@@ -52,7 +72,10 @@ impl<'a> Folder<'a> {
 
     /// Itself, and then each folder up to the root.
     pub(super) fn ancestors(self) -> impl Iterator<Item = Self> {
-        Path::new(self.path).ancestors().filter_map(Path::to_str).map(move |path| Self { path, ..self })
+        Path::new(self.path)
+            .ancestors()
+            .filter_map(Path::to_str)
+            .map(move |path| Self { path, ..self })
     }
 
     /// Ignored files count too.
@@ -63,13 +86,18 @@ impl<'a> Folder<'a> {
     /// The files under it, relative to it.
     pub(super) fn contents(&self) -> impl Iterator<Item = &'a str> {
         let prefix = self.join("");
-        self.files.range(prefix.clone()..).map_while(move |path| path.strip_prefix(&prefix))
+        self.files
+            .range(prefix.clone()..)
+            .map_while(move |path| path.strip_prefix(&prefix))
     }
 
     /// Empty if it cannot be read.
     pub(super) fn read(&self, name: &str) -> String {
-        let bytes = files::read_regular(&self.root.join(self.join(name)), MAX_FILE_BYTES).unwrap_or_default();
-        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
+        let bytes = files::read_regular(&self.root.join(self.join(name)), MAX_FILE_BYTES)
+            .unwrap_or_default();
+        String::from_utf8_lossy(&bytes)
+            .trim_start_matches('\u{feff}')
+            .to_owned()
     }
 
     /// Empty if it is not valid.
@@ -78,12 +106,24 @@ impl<'a> Folder<'a> {
     }
 
     pub(super) fn join(&self, name: &str) -> String {
-        if self.path.is_empty() { name.to_owned() } else { format!("{}/{name}", self.path) }
+        if self.path.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{}/{name}", self.path)
+        }
     }
 
     pub(super) fn glob(&self, pattern: &str) -> String {
-        let escape = |c: char| ("*?{}\\!~".contains(c).then_some('\\')).into_iter().chain([c]);
-        self.join("").chars().flat_map(escape).chain(pattern.chars()).collect()
+        let escape = |c: char| {
+            ("*?{}\\!~".contains(c).then_some('\\'))
+                .into_iter()
+                .chain([c])
+        };
+        self.join("")
+            .chars()
+            .flat_map(escape)
+            .chain(pattern.chars())
+            .collect()
     }
 
     /// A repository path as a shell word, for a command that runs in this folder.
@@ -94,7 +134,11 @@ impl<'a> Folder<'a> {
 
     /// A script of `lines` that runs in this folder.
     pub(super) fn script(&self, lines: &[&str]) -> String {
-        let path = quoted(&if self.path.starts_with('-') { format!("./{}", self.path) } else { self.path.to_owned() });
+        let path = quoted(&if self.path.starts_with('-') {
+            format!("./{}", self.path)
+        } else {
+            self.path.to_owned()
+        });
         match lines {
             _ if self.path.is_empty() => lines.join("\n"),
             [line] => format!("cd {path} && {line}"),

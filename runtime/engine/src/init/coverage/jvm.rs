@@ -2,8 +2,14 @@
 
 use super::{Ecosystem, Folder, Source};
 
-pub(super) const MAVEN: Ecosystem = Ecosystem { manifests: &["pom.xml"], sources: maven };
-pub(super) const GRADLE: Ecosystem = Ecosystem { manifests: GRADLE_MANIFESTS, sources: gradle };
+pub(super) const MAVEN: Ecosystem = Ecosystem {
+    manifests: &["pom.xml"],
+    sources: maven,
+};
+pub(super) const GRADLE: Ecosystem = Ecosystem {
+    manifests: GRADLE_MANIFESTS,
+    sources: gradle,
+};
 
 const GRADLE_MANIFESTS: &[&str] = &["build.gradle", "build.gradle.kts"];
 const INCLUDE: &str = "src/**/*.{java,kt,groovy,scala}";
@@ -16,12 +22,21 @@ const GRADLE_INIT_SCRIPT: &str = "allprojects { plugins.withId('java') {
 } }";
 
 fn maven(folder: &Folder) -> Vec<Source> {
-    if folder.read("pom.xml").contains("<packaging>pom</packaging>") {
+    if folder
+        .read("pom.xml")
+        .contains("<packaging>pom</packaging>")
+    {
         return Vec::new();
     }
     // A module builds only with the siblings that it depends on.
-    let top = folder.ancestors().skip(1).filter(|above| above.read("pom.xml").contains("<module>")).last();
-    let selection = top.map(|top| format!(" -pl {} -am", top.reach(folder.path))).unwrap_or_default();
+    let top = folder
+        .ancestors()
+        .skip(1)
+        .filter(|above| above.read("pom.xml").contains("<module>"))
+        .last();
+    let selection = top
+        .map(|top| format!(" -pl {} -am", top.reach(folder.path)))
+        .unwrap_or_default();
     let top = top.unwrap_or(*folder);
     let mvn = if top.has("mvnw") { "./mvnw" } else { "mvn" };
     let report = folder.join("target/site/jacoco/jacoco.xml");
@@ -30,21 +45,37 @@ fn maven(folder: &Folder) -> Vec<Source> {
         &format!("  {MAVEN_PLUGIN}:prepare-agent test {MAVEN_PLUGIN}:report"),
         &format!("test -s {}", top.reach(&report)),
     ]);
-    let (probe, hint) = (top.script(&[&format!("{mvn} --version")]), "install a JDK and Maven".to_owned());
-    vec![Source { command, report, probe, hint, ..Source::new("maven", folder, "jacoco", INCLUDE, EXCLUDE) }]
+    let (probe, hint) = (
+        top.script(&[&format!("{mvn} --version")]),
+        "install a JDK and Maven".to_owned(),
+    );
+    vec![Source {
+        command,
+        report,
+        probe,
+        hint,
+        ..Source::new("maven", folder, "jacoco", INCLUDE, EXCLUDE)
+    }]
 }
 
 fn gradle(folder: &Folder) -> Vec<Source> {
-    let is_inner_manifest =
-        |path: &str| path.rsplit_once('/').is_some_and(|(_, name)| GRADLE_MANIFESTS.contains(&name));
+    let is_inner_manifest = |path: &str| {
+        path.rsplit_once('/')
+            .is_some_and(|(_, name)| GRADLE_MANIFESTS.contains(&name))
+    };
     let only_gathers_modules = !folder.has("src") && folder.contents().any(is_inner_manifest);
     // Android has tasks of its own.
-    if only_gathers_modules || folder.has("src/main/AndroidManifest.xml") || folder.path.ends_with("buildSrc") {
+    if only_gathers_modules
+        || folder.has("src/main/AndroidManifest.xml")
+        || folder.path.ends_with("buildSrc")
+    {
         return Vec::new();
     }
     let source = Source::new("gradle", folder, "jacoco", INCLUDE, EXCLUDE);
     let wrapper = folder.ancestors().find(|above| above.has("gradlew"));
-    let gradle = wrapper.map_or("gradle".to_owned(), |above| format!("./{}", folder.reach(&above.join("gradlew"))));
+    let gradle = wrapper.map_or("gradle".to_owned(), |above| {
+        format!("./{}", folder.reach(&above.join("gradlew")))
+    });
     let report = "build/reports/jacoco/test/jacocoTestReport.xml";
     let command = source.script(
         folder,
@@ -55,5 +86,11 @@ fn gradle(folder: &Folder) -> Vec<Source> {
         ],
     );
     let probe = folder.script(&[&format!("java -version && command -v {gradle}")]);
-    vec![Source { command, report: folder.join(report), probe, hint: "install a JDK and Gradle".to_owned(), ..source }]
+    vec![Source {
+        command,
+        report: folder.join(report),
+        probe,
+        hint: "install a JDK and Gradle".to_owned(),
+        ..source
+    }]
 }

@@ -28,8 +28,14 @@ struct Ecosystem {
     sources: fn(&Folder) -> Vec<Source>,
 }
 
-const ECOSYSTEMS: [Ecosystem; 6] =
-    [rust::ECOSYSTEM, go::ECOSYSTEM, python::ECOSYSTEM, node::ECOSYSTEM, jvm::MAVEN, jvm::GRADLE];
+const ECOSYSTEMS: [Ecosystem; 6] = [
+    rust::ECOSYSTEM,
+    go::ECOSYSTEM,
+    python::ECOSYSTEM,
+    node::ECOSYSTEM,
+    jvm::MAVEN,
+    jvm::GRADLE,
+];
 
 #[derive(Debug)]
 pub struct CoverageTable {
@@ -50,17 +56,25 @@ pub fn coverage_table(project: &Project, interrupts: &Interrupts) -> Result<Cove
             while !names.insert(source.name.clone()) {
                 source.name.push('_');
             }
-            missing.extend(ready.is_none().then(|| format!("{}: {}", source.name, source.hint)));
+            missing.extend(
+                ready
+                    .is_none()
+                    .then(|| format!("{}: {}", source.name, source.hint)),
+            );
             sources.push(source);
         }
     }
     let values = json!({"sources": sources.iter().map(Source::as_toml).collect::<Vec<_>>(), "missing": missing});
     let text = template::render(include_str!("../../../templates/coverage.toml"), &values);
     let summary = if sources.is_empty() {
-        "The coverage gate is off: no project was found. The config says how to turn it on.".to_owned()
+        "The coverage gate is off: no project was found. The config says how to turn it on."
+            .to_owned()
     } else if missing.is_empty() {
         let names: Vec<&str> = sources.iter().map(|source| source.name.as_str()).collect();
-        format!("The coverage gate is on, and measures: {}.", names.join(", "))
+        format!(
+            "The coverage gate is on, and measures: {}.",
+            names.join(", ")
+        )
     } else {
         format!(
             "The coverage gate is off: a tool is missing. Install it, then set `enabled = true` under `[coverage]`.\n  {}",
@@ -74,24 +88,47 @@ impl Ecosystem {
     /// The ways to measure each project. None of them includes the files of a project inside it.
     fn projects(&self, project: &Project, files: &BTreeSet<String>) -> Vec<Vec<Source>> {
         let (samples, folders): (Vec<_>, Vec<_>) =
-            Folder::with_any(self.manifests, project.root(), files).into_iter().partition(Folder::is_sample);
-        let mut projects: Vec<_> = folders.iter().map(|folder| (folder, (self.sources)(folder))).collect();
+            Folder::with_any(self.manifests, project.root(), files)
+                .into_iter()
+                .partition(Folder::is_sample);
+        let mut projects: Vec<_> = folders
+            .iter()
+            .map(|folder| (folder, (self.sources)(folder)))
+            .collect();
         projects.retain(|(_, ways)| !ways.is_empty());
-        let separate: Vec<&Folder> = projects.iter().map(|(folder, _)| *folder).chain(&samples).collect();
+        let separate: Vec<&Folder> = projects
+            .iter()
+            .map(|(folder, _)| *folder)
+            .chain(&samples)
+            .collect();
         for (folder, ways) in &mut projects {
-            let inner: Vec<&Folder> = separate.iter().copied().filter(|other| folder.holds(other)).collect();
-            let outermost = inner.iter().filter(|one| !inner.iter().any(|other| other.holds(one)));
+            let inner: Vec<&Folder> = separate
+                .iter()
+                .copied()
+                .filter(|other| folder.holds(other))
+                .collect();
+            let outermost = inner
+                .iter()
+                .filter(|one| !inner.iter().any(|other| other.holds(one)));
             let globs: Vec<String> = outermost.map(|other| other.glob("**")).collect();
-            ways.iter_mut().for_each(|source| source.exclude.extend(globs.clone()));
+            ways.iter_mut()
+                .for_each(|source| source.exclude.extend(globs.clone()));
         }
         projects.into_iter().map(|(_, ways)| ways).collect()
     }
 }
 
-fn first_ready(ways: &[Source], project: &Project, interrupts: &Interrupts) -> Result<Option<usize>> {
+fn first_ready(
+    ways: &[Source],
+    project: &Project,
+    interrupts: &Interrupts,
+) -> Result<Option<usize>> {
     for (index, source) in ways.iter().enumerate() {
         let probe = Command::shell(&source.probe, project.workspace());
-        match probe.run(PROBE_TIMEOUT, interrupts, &mut Tails::new(0)).map(|finished| finished.ending) {
+        match probe
+            .run(PROBE_TIMEOUT, interrupts, &mut Tails::new(0))
+            .map(|finished| finished.ending)
+        {
             Ok(Ending::Exited(0)) => return Ok(Some(index)),
             Ok(Ending::Interrupted(signal)) => return Err(Error::from(signal)),
             _ => {}

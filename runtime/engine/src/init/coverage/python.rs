@@ -2,7 +2,10 @@
 
 use super::{Ecosystem, Folder, Source};
 
-pub(super) const ECOSYSTEM: Ecosystem = Ecosystem { manifests: &["pyproject.toml", "setup.py"], sources };
+pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
+    manifests: &["pyproject.toml", "setup.py"],
+    sources,
+};
 
 const EXCLUDE: &[&str] = &[
     "**/{test,tests}/**",
@@ -10,7 +13,13 @@ const EXCLUDE: &[&str] = &[
     "{setup,noxfile,manage}.py",
     "{.*,venv,build,docs,examples}/**",
 ];
-const SETTINGS: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini"];
+const SETTINGS: [&str; 5] = [
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "tox.ini",
+    "pytest.ini",
+];
 
 fn sources(folder: &Folder) -> Vec<Source> {
     if only_configures_tools(folder) {
@@ -18,17 +27,24 @@ fn sources(folder: &Folder) -> Vec<Source> {
     }
     let settings = SETTINGS.map(|name| folder.read(name)).concat();
     let has_option = |starts: &[&str]| {
-        settings.split([' ', '\t', '\n', '"', '\'', '=']).any(|word| starts.iter().any(|start| word.starts_with(start)))
+        settings
+            .split([' ', '\t', '\n', '"', '\'', '='])
+            .any(|word| starts.iter().any(|start| word.starts_with(start)))
     };
-    let mut pytest = r#"pytest -o cache_dir="$out/cache" --continue-on-collection-errors --maxfail=0"#.to_owned();
+    let mut pytest =
+        r#"pytest -o cache_dir="$out/cache" --continue-on-collection-errors --maxfail=0"#
+            .to_owned();
     // pytest-cov and xdist's workers would take the measuring away from coverage.py. The settings may name them
     // only for tox, and pytest refuses the option of a plugin that is not installed.
-    for (options, plugin, off) in
-        [(&["--cov"][..], "pytest_cov", "--no-cov"), (&["-n", "--numprocesses"], "xdist", "-n0")]
-    {
+    for (options, plugin, off) in [
+        (&["--cov"][..], "pytest_cov", "--no-cov"),
+        (&["-n", "--numprocesses"], "xdist", "-n0"),
+    ] {
         if has_option(options) {
             let python = interpreter(folder);
-            pytest.push_str(&format!(" \\\n  $({python} -c 'import {plugin}' 2>/dev/null && echo ' {off}')"));
+            pytest.push_str(&format!(
+                " \\\n  $({python} -c 'import {plugin}' 2>/dev/null && echo ' {off}')"
+            ));
         }
     }
     let with_pytest = source(folder, &pytest, &["coverage", "pytest"]);
@@ -36,29 +52,44 @@ fn sources(folder: &Folder) -> Vec<Source> {
         return vec![with_pytest];
     }
     // Discovery does not enter a folder that is no package.
-    let start = if folder.has("tests") && !folder.has("tests/__init__.py") { " -s tests" } else { "" };
-    vec![with_pytest, source(folder, &format!("unittest discover{start}"), &["coverage"])]
+    let start = if folder.has("tests") && !folder.has("tests/__init__.py") {
+        " -s tests"
+    } else {
+        ""
+    };
+    vec![
+        with_pytest,
+        source(folder, &format!("unittest discover{start}"), &["coverage"]),
+    ]
 }
 
 /// As a repository in another language has for ruff.
 fn only_configures_tools(folder: &Folder) -> bool {
     let manifest = folder.read_toml("pyproject.toml");
-    let is_only_tools =
-        manifest.keys().eq(["tool"]) && ["poetry", "pytest"].iter().all(|it| manifest["tool"].get(it).is_none());
+    let is_only_tools = manifest.keys().eq(["tool"])
+        && ["poetry", "pytest"]
+            .iter()
+            .all(|it| manifest["tool"].get(it).is_none());
     is_only_tools && !folder.has("setup.py")
 }
 
 fn source(folder: &Folder, runner: &str, packages: &[&str]) -> Source {
     let source = Source::new("python", folder, "lcov", "**/*.py", EXCLUDE);
     let python = interpreter(folder);
-    let search_path = if folder.has("src") { r#" PYTHONPATH="$PWD/src${PYTHONPATH:+:$PYTHONPATH}""# } else { "" };
+    let search_path = if folder.has("src") {
+        r#" PYTHONPATH="$PWD/src${PYTHONPATH:+:$PYTHONPATH}""#
+    } else {
+        ""
+    };
     let command = source.script(
         folder,
         &[
             &format!(r#"export COVERAGE_FILE="$out/data" PYTHONDONTWRITEBYTECODE=1{search_path}"#),
             &format!("{python} -m coverage run --parallel-mode --source=. -m {runner}"),
             &format!("{python} -m coverage combine"),
-            &format!(r#"{python} -m coverage lcov --ignore-errors --fail-under=0 -o "$out/lcov.info""#),
+            &format!(
+                r#"{python} -m coverage lcov --ignore-errors --fail-under=0 -o "$out/lcov.info""#
+            ),
         ],
     );
     let has_lock = |name: &str| folder.ancestors().any(|above| above.has(name));
@@ -81,9 +112,13 @@ fn source(folder: &Folder, runner: &str, packages: &[&str]) -> Source {
 }
 
 fn interpreter(folder: &Folder) -> String {
-    let environments =
-        folder.ancestors().flat_map(|above| [".venv/bin/python", "venv/bin/python"].map(|it| (above, it)));
-    match environments.into_iter().find(|(above, python)| above.has(python)) {
+    let environments = folder
+        .ancestors()
+        .flat_map(|above| [".venv/bin/python", "venv/bin/python"].map(|it| (above, it)));
+    match environments
+        .into_iter()
+        .find(|(above, python)| above.has(python))
+    {
         Some((above, python)) => folder.reach(&above.join(python)),
         None if folder.has("uv.lock") => ".venv/bin/python".to_owned(),
         None if folder.has("poetry.lock") => "poetry run python".to_owned(),

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{
+    Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard,
+};
 
 use jiff::Timestamp;
 use zurdo_compiler::{Config, Task, TaskId};
@@ -35,8 +37,15 @@ pub(in crate::run) struct Crew {
 
 impl Crew {
     pub(in crate::run) fn new(config: &Config) -> Self {
-        let services = config.verification.services.iter().map(|service| (service.name.clone(), Mutex::default()));
-        Self { services: services.collect(), ..Self::default() }
+        let services = config
+            .verification
+            .services
+            .iter()
+            .map(|service| (service.name.clone(), Mutex::default()));
+        Self {
+            services: services.collect(),
+            ..Self::default()
+        }
     }
 
     /// No merge is under way, or awaits its verdict, while this is held.
@@ -74,10 +83,16 @@ impl Crew {
 impl Run<'_> {
     /// In the order of their names, so that no two passes wait for each other.
     pub(in crate::run) fn take_turn_at_services(&self, task: &Task) -> Vec<MutexGuard<'_, ()>> {
-        let used = self.crew.services.iter().filter(|(name, _)| task.services.contains(name));
+        let used = self
+            .crew
+            .services
+            .iter()
+            .filter(|(name, _)| task.services.contains(name));
         let take = |(name, turn): (&String, _)| {
             Mutex::try_lock(turn).unwrap_or_else(|_| {
-                self.emit(Event::Busy(&format!("waiting for its turn at the service {name}")));
+                self.emit(Event::Busy(&format!(
+                    "waiting for its turn at the service {name}"
+                )));
                 locked(turn)
             })
         };

@@ -60,7 +60,9 @@ pub(super) fn work(note: &CopyNote, trees: &Trees, now: &TreeId, root: &Path) ->
     if note.pristine != note.start {
         // The user's tree never had what a set-up or a first look wrote, such as a lock file that the task then changed.
         let changed: HashSet<String> = trees.changed_paths(&from, now)?.into_iter().collect();
-        from = trees.revert(&note.pristine, &from, |change| changed.contains(&change.path))?;
+        from = trees.revert(&note.pristine, &from, |change| {
+            changed.contains(&change.path)
+        })?;
     }
     let [from, to] = trees.relocate_links(&from, now, root)?;
     Ok(Work { from, to })
@@ -74,24 +76,41 @@ pub(super) fn save_patch(
     id: &str,
     plan: &Plan,
 ) -> Result<Option<PathBuf>> {
-    let frozen = plan.task(id).map(|task| frozen_for(task, &plan.config)).unwrap_or_default();
+    let frozen = plan
+        .task(id)
+        .map(|task| frozen_for(task, &plan.config))
+        .unwrap_or_default();
     let is_frozen = |change: &Change| frozen.iter().any(|glob| glob.covers(&change.path));
-    let to = trees.revert(&work.from, &work.to, is_frozen).map_err(Error::without_baseline)?;
-    (work.from != to).then(|| Stem::of_unmerged(folder, id).save_patch(trees, &work.from, &to)).transpose()
+    let to = trees
+        .revert(&work.from, &work.to, is_frozen)
+        .map_err(Error::without_baseline)?;
+    (work.from != to)
+        .then(|| Stem::of_unmerged(folder, id).save_patch(trees, &work.from, &to))
+        .transpose()
 }
 
 pub(super) fn snapshots(project: &Project, workspace: &Workspace, scratch: &Path) -> Snapshots {
-    Snapshots::new(workspace, &project.snapshot_store(), scratch.join(".zurdo-copy.index"))
+    Snapshots::new(
+        workspace,
+        &project.snapshot_store(),
+        scratch.join(".zurdo-copy.index"),
+    )
 }
 
 /// Whether a folder that a note names is one that zurdo made, and may delete.
 pub(super) fn is_folder_of_copies(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(FOLDER_PREFIX.as_bytes()))
-        && !path.is_symlink()
+    path.file_name().is_some_and(|name| {
+        name.as_encoded_bytes()
+            .starts_with(FOLDER_PREFIX.as_bytes())
+    }) && !path.is_symlink()
 }
 
 pub(super) fn remove_all(project: &Project, folder: &StateFolder, copies: &Path) -> io::Result<()> {
-    let removed = if is_folder_of_copies(copies) && copies.exists() { fs::remove_dir_all(copies) } else { Ok(()) };
+    let removed = if is_folder_of_copies(copies) && copies.exists() {
+        fs::remove_dir_all(copies)
+    } else {
+        Ok(())
+    };
     JobsNote::discard(project, folder);
     removed
 }
@@ -99,35 +118,59 @@ pub(super) fn remove_all(project: &Project, folder: &StateFolder, copies: &Path)
 impl Run<'_> {
     /// The folder is noted before it is made, so that no kill leaves one that nobody knows of.
     pub(super) fn make_room_for_copies(&self) -> Result<()> {
-        let temporary = std::env::temp_dir().canonicalize().writing(&std::env::temp_dir())?;
-        let copies = temporary.join(format!("{FOLDER_PREFIX}{:08x}", RandomState::new().hash_one(()) as u32));
+        let temporary = std::env::temp_dir()
+            .canonicalize()
+            .writing(&std::env::temp_dir())?;
+        let copies = temporary.join(format!(
+            "{FOLDER_PREFIX}{:08x}",
+            RandomState::new().hash_one(()) as u32
+        ));
         let copies = self.crew.copies.get_or_init(|| copies);
         self.note_merging(None)?;
-        fs::DirBuilder::new().mode(0o700).create(copies).writing(copies)
+        fs::DirBuilder::new()
+            .mode(0o700)
+            .create(copies)
+            .writing(copies)
     }
 
     pub(super) fn note_merging(&self, merging: Option<Merge>) -> Result<()> {
-        let note = self.crew.copies.get().map(|copies| JobsNote { copies: copies.clone(), merging });
+        let note = self.crew.copies.get().map(|copies| JobsNote {
+            copies: copies.clone(),
+            merging,
+        });
         note.map_or(Ok(()), |note| note.write(self.project, &self.store.folder))
     }
 
     /// Unless a failed write has left something for the next run to save or undo.
     pub(in crate::run) fn remove_copies(&self) {
-        let Some(copies) = self.crew.copies.get() else { return };
-        let holds_work =
-            fs::read_dir(copies).into_iter().flatten().flatten().any(|it| CopyNote::read(&it.path()).is_some());
-        let is_merging = JobsNote::read(self.project, &self.store.folder).is_some_and(|note| note.merging.is_some());
+        let Some(copies) = self.crew.copies.get() else {
+            return;
+        };
+        let holds_work = fs::read_dir(copies)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|it| CopyNote::read(&it.path()).is_some());
+        let is_merging = JobsNote::read(self.project, &self.store.folder)
+            .is_some_and(|note| note.merging.is_some());
         if !holds_work
             && !is_merging
             && let Err(error) = remove_all(self.project, &self.store.folder, copies)
         {
-            self.warn(&format!("cannot remove {}: {error}", copies.display()), "delete it yourself; it holds no work");
+            self.warn(
+                &format!("cannot remove {}: {error}", copies.display()),
+                "delete it yourself; it holds no work",
+            );
         }
     }
 
     pub(super) fn open_copy(&self, task: &Task) -> Result<Site> {
         self.emit(Event::Busy("copying the tree"));
-        let copies = self.crew.copies.get().expect("jobs start after their folder is made");
+        let copies = self
+            .crew
+            .copies
+            .get()
+            .expect("jobs start after their folder is made");
         let tree = {
             let _turn = self.crew.turn_to_copy();
             self.stop_if_asked()?;
@@ -144,19 +187,38 @@ impl Run<'_> {
 
         let checker = self.checker(self.site);
         if let Some(result) = checker.failed_setup(&tree)? {
-            let message = format!("`isolation.setup` fails in the copy for {}: {}", task.id, result.summary());
+            let message = format!(
+                "`isolation.setup` fails in the copy for {}: {}",
+                task.id,
+                result.summary()
+            );
             let help = "mend it, or list the ignored files that it needs in `isolation.copy`; no attempt was used";
             return Err(Error::new(Cause::SetupFailed, message, help));
         }
         if self.is_first("editable installs") {
             checker.warn_of_editable_installs(&site.workspace);
         }
-        let ignored = Git::of(&site.workspace).ignored().map_err(Error::without_baseline)?.into_iter().collect();
+        let ignored = Git::of(&site.workspace)
+            .ignored()
+            .map_err(Error::without_baseline)?
+            .into_iter()
+            .collect();
         snapshots.leave_out(&ignored);
         site.snapshots = Some(snapshots);
-        site.index = self.site.index.as_ref().map(|index| Arc::new(index.for_copy(&site.workspace)));
-        *locked(&site.watch) = Watch::new(site.root(), self.store.baseline(|baseline| baseline.protected.clone()));
-        let (task_id, root, start) = (task.id.to_string(), site.root().to_owned(), pristine.clone());
+        site.index = self
+            .site
+            .index
+            .as_ref()
+            .map(|index| Arc::new(index.for_copy(&site.workspace)));
+        *locked(&site.watch) = Watch::new(
+            site.root(),
+            self.store.baseline(|baseline| baseline.protected.clone()),
+        );
+        let (task_id, root, start) = (
+            task.id.to_string(),
+            site.root().to_owned(),
+            pristine.clone(),
+        );
         site.copy = Some(JobCopy {
             note: Mutex::new(CopyNote {
                 task_id,
@@ -168,7 +230,10 @@ impl Run<'_> {
             }),
             tree,
         });
-        self.crew.standing_in_a_copy.get_or_init(|| self.require_standing_in(&site)).clone()?;
+        self.crew
+            .standing_in_a_copy
+            .get_or_init(|| self.require_standing_in(&site))
+            .clone()?;
         Ok(site)
     }
 
@@ -187,18 +252,27 @@ impl Run<'_> {
     /// So that the agent's server parses and embeds only what differs. An index that arrives torn is built again.
     fn lend_indexes(&self, copy: &Path) {
         for folder in [".zurdo/lumen", ".zurdo/pyxis"] {
-            for entry in fs::read_dir(self.site.root().join(folder)).into_iter().flatten().flatten() {
-                let _ = files::copy_entry(&entry.path(), &copy.join(folder).join(entry.file_name()));
+            for entry in fs::read_dir(self.site.root().join(folder))
+                .into_iter()
+                .flatten()
+                .flatten()
+            {
+                let _ =
+                    files::copy_entry(&entry.path(), &copy.join(folder).join(entry.file_name()));
             }
         }
     }
 
     /// The user's, with what an agent needs although git may ignore it: its skills.
     fn isolation(&self) -> Isolation {
-        let skills =
-            zurdo_providers::facts(self.config.executor().kind).skill_folders.iter().filter(|it| !it.starts_with('~'));
+        let skills = zurdo_providers::facts(self.config.executor().kind)
+            .skill_folders
+            .iter()
+            .filter(|it| !it.starts_with('~'));
         let mut isolation = self.config.isolation.clone();
-        isolation.copy.extend(skills.filter_map(|folder| Glob::new(folder).ok()));
+        isolation
+            .copy
+            .extend(skills.filter_map(|folder| Glob::new(folder).ok()));
         isolation
     }
 }

@@ -15,8 +15,15 @@ impl Run<'_> {
     /// The watch lasts through all of the task's jobs.
     pub(super) fn watch_originals(&self, task: &Task) {
         if !task.frozen.is_empty() {
-            let watch = || Watch::new(self.site.root(), Scope::new(&self.site.workspace, task.frozen.clone()));
-            locked(&self.crew.originals).entry(task.id.clone()).or_insert_with(watch);
+            let watch = || {
+                Watch::new(
+                    self.site.root(),
+                    Scope::new(&self.site.workspace, task.frozen.clone()),
+                )
+            };
+            locked(&self.crew.originals)
+                .entry(task.id.clone())
+                .or_insert_with(watch);
         }
     }
 
@@ -27,10 +34,18 @@ impl Run<'_> {
             let violations = watch.inspect(self.site.root());
             if !violations.is_empty() {
                 let intact = self.site.latest_snapshot();
-                self.frozen_guard.enter(Some(id), intact.as_ref(), watch, &violations)?;
-                let message = format!("files that {id} freezes were changed in the working tree, outside its copy:");
-                let refusal =
-                    self.frozen_guard.refusal(Cause::LeftBroken, &message, &violations, self.site, intact.as_ref());
+                self.frozen_guard
+                    .enter(Some(id), intact.as_ref(), watch, &violations)?;
+                let message = format!(
+                    "files that {id} freezes were changed in the working tree, outside its copy:"
+                );
+                let refusal = self.frozen_guard.refusal(
+                    Cause::LeftBroken,
+                    &message,
+                    &violations,
+                    self.site,
+                    intact.as_ref(),
+                );
                 return Err(self.crew.spoilt.get_or_init(|| refusal).clone());
             }
         }
@@ -40,9 +55,16 @@ impl Run<'_> {
     /// After a merge has been put into `site`, or taken out of it again.
     pub(super) fn accept_in_originals(&self, site: &Site, made: &Work) -> Result<()> {
         let mut watches = locked(&self.crew.originals);
-        if let Some(trees) = site.trees().filter(|_| site.copy.is_none() && !watches.is_empty()) {
-            let paths = trees.changed_paths(&made.from, &made.to).map_err(Error::without_baseline)?;
-            watches.values_mut().for_each(|watch| watch.accept(site.root(), &paths));
+        if let Some(trees) = site
+            .trees()
+            .filter(|_| site.copy.is_none() && !watches.is_empty())
+        {
+            let paths = trees
+                .changed_paths(&made.from, &made.to)
+                .map_err(Error::without_baseline)?;
+            watches
+                .values_mut()
+                .for_each(|watch| watch.accept(site.root(), &paths));
         }
         Ok(())
     }

@@ -22,32 +22,60 @@ pub(in crate::run) fn clear_up_after_kill(
         return Ok(Vec::new());
     };
     if let Some(merge) = &note.merging {
-        let paths =
-            snapshots.trees().changed_paths(&merge.work.from, &merge.work.to).map_err(Error::without_baseline)?;
+        let paths = snapshots
+            .trees()
+            .changed_paths(&merge.work.from, &merge.work.to)
+            .map_err(Error::without_baseline)?;
         let files = paths[..paths.len().min(transfer::PATHS_RECORDED)].join(", ");
         let (fate, help) = if transfer::head(site) == merge.head {
             transfer::undo(snapshots, merge, &folder.staging(), observer)?;
-            ("has been taken out again", "nothing to do: its task's work is kept")
+            (
+                "has been taken out again",
+                "nothing to do: its task's work is kept",
+            )
         } else {
-            ("stays, since there has been a commit or a checkout", "nothing to do: its task is checked again")
+            (
+                "stays, since there has been a commit or a checkout",
+                "nothing to do: its task is checked again",
+            )
         };
         let message = format!("the last run died in a merge of {files}, which {fate}");
-        observer.observe(&Event::Warning { message: &message, help });
-        JobsNote { merging: None, ..note.clone() }.write(project, folder)?;
+        observer.observe(&Event::Warning {
+            message: &message,
+            help,
+        });
+        JobsNote {
+            merging: None,
+            ..note.clone()
+        }
+        .write(project, folder)?;
     }
     let _ = fs::remove_dir_all(folder.staging());
 
     let mut saved = Vec::new();
-    let copies = job_copy::is_folder_of_copies(&note.copies).then(|| fs::read_dir(&note.copies).ok()).flatten();
+    let copies = job_copy::is_folder_of_copies(&note.copies)
+        .then(|| fs::read_dir(&note.copies).ok())
+        .flatten();
     let mut is_all_saved = true;
-    for scratch in copies.into_iter().flatten().flatten().map(|entry| entry.path()) {
+    for scratch in copies
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+    {
         match save(project, folder, site, plan, &scratch) {
             Ok(patch) => saved.extend(patch),
             Err(error) => {
                 is_all_saved = false;
-                let message = format!("the work in {} could not be saved: {}", scratch.display(), error.message);
-                observer
-                    .observe(&Event::Warning { message: &message, help: "take what you need from it, then delete it" });
+                let message = format!(
+                    "the work in {} could not be saved: {}",
+                    scratch.display(),
+                    error.message
+                );
+                observer.observe(&Event::Warning {
+                    message: &message,
+                    help: "take what you need from it, then delete it",
+                });
             }
         }
     }
@@ -66,10 +94,14 @@ fn save(
     plan: &Plan,
     scratch: &Path,
 ) -> Result<Option<(String, String)>> {
-    let Some(note) = CopyNote::read(scratch) else { return Ok(None) };
+    let Some(note) = CopyNote::read(scratch) else {
+        return Ok(None);
+    };
     let snapshots = job_copy::snapshots(project, &site.workspace.moved_to(&note.root), scratch);
     snapshots.leave_out(&note.ignored);
-    let work = snapshots.take().and_then(|now| job_copy::work(&note, snapshots.trees(), &now, site.root()));
+    let work = snapshots
+        .take()
+        .and_then(|now| job_copy::work(&note, snapshots.trees(), &now, site.root()));
     let work = work.map_err(Error::without_baseline)?;
     let patch = job_copy::save_patch(folder, snapshots.trees(), &work, &note.task_id, plan)?;
     CopyNote::discard(scratch);

@@ -51,22 +51,38 @@ impl<'a> Schedule<'a> {
         for (position, (task, _)) in tasks.iter().enumerate().rev() {
             let length = lengths.get(&task.id).map_or(1, |after| after + 1);
             chains.insert(&task.id, (Reverse(length), position));
-            task.depends_on
-                .iter()
-                .for_each(|id| _ = lengths.entry(id).and_modify(|it| *it = length.max(*it)).or_insert(length));
+            task.depends_on.iter().for_each(|id| {
+                _ = lengths
+                    .entry(id)
+                    .and_modify(|it| *it = length.max(*it))
+                    .or_insert(length)
+            });
         }
-        Self { unsettled: chains.keys().copied().collect(), waiting: tasks, running: HashMap::new(), chains, jobs }
+        Self {
+            unsettled: chains.keys().copied().collect(),
+            waiting: tasks,
+            running: HashMap::new(),
+            chains,
+            jobs,
+        }
     }
 
     fn start_next(&mut self) -> Option<&'a Task> {
         let runs = |company| self.running.values().any(|it| *it == company);
         let is_ready = |(_, (task, company)): &(usize, &(&Task, Company))| {
-            task.depends_on.iter().all(|id| !self.unsettled.contains(id))
+            task.depends_on
+                .iter()
+                .all(|id| !self.unsettled.contains(id))
                 && !(*company == Company::NotItsLike && runs(*company))
         };
         let ready = self.waiting.iter().enumerate().filter(is_ready);
-        let (at, &(task, company)) = ready.min_by_key(|(_, (task, company))| (*company, self.chains[&task.id]))?;
-        let room = if company == Company::Nobody || runs(Company::Nobody) { 1 } else { self.jobs };
+        let (at, &(task, company)) =
+            ready.min_by_key(|(_, (task, company))| (*company, self.chains[&task.id]))?;
+        let room = if company == Company::Nobody || runs(Company::Nobody) {
+            1
+        } else {
+            self.jobs
+        };
         (self.running.len() < room).then(|| {
             self.waiting.swap_remove(at);
             self.running.insert(&task.id, company);
@@ -91,50 +107,87 @@ struct InJob<'a> {
 
 impl Observer for InJob<'_> {
     fn observe(&self, event: &Event) {
-        self.observer.observe(&Event::InJob { task: self.task, event });
+        self.observer.observe(&Event::InJob {
+            task: self.task,
+            event,
+        });
     }
 }
 
 impl Run<'_> {
     pub(in crate::run) fn work_side_by_side(&self, tasks: &[&Task], jobs: usize) -> Result<()> {
-        let open = tasks.iter().map(|task| (*task, self.record_of(task))).filter(|(_, it)| !it.status.is_passed());
-        let mut schedule = Schedule::new(open.map(|(task, record)| (task, Company::of(&record))).collect(), jobs);
+        let open = tasks
+            .iter()
+            .map(|task| (*task, self.record_of(task)))
+            .filter(|(_, it)| !it.status.is_passed());
+        let mut schedule = Schedule::new(
+            open.map(|(task, record)| (task, Company::of(&record)))
+                .collect(),
+            jobs,
+        );
         if schedule.waiting.is_empty() {
             return Ok(());
         }
-        *locked(&self.crew.uncommitted) =
-            Git::of(&self.site.workspace).uncommitted().map_err(Error::without_baseline)?;
+        *locked(&self.crew.uncommitted) = Git::of(&self.site.workspace)
+            .uncommitted()
+            .map_err(Error::without_baseline)?;
         self.make_room_for_copies()?;
-        self.frozen_guard.arm(self.site, None, self.site.latest_snapshot().as_ref())?;
+        self.frozen_guard
+            .arm(self.site, None, self.site.latest_snapshot().as_ref())?;
         let mut positions: HashMap<&TaskId, usize> = HashMap::new();
         let (done, (sender, ended)) = (tasks.len() - schedule.waiting.len(), mpsc::channel());
         thread::scope(|scope| {
             loop {
-                while let Some(task) = self.reason_to_stop().is_none().then(|| schedule.start_next()).flatten() {
+                while let Some(task) = self
+                    .reason_to_stop()
+                    .is_none()
+                    .then(|| schedule.start_next())
+                    .flatten()
+                {
                     let next = done + positions.len() + 1;
                     let started = Event::TaskStarted {
                         task,
                         position: *positions.entry(&task.id).or_insert(next),
                         of: tasks.len(),
                     };
-                    let (sender, observer) = (sender.clone(), InJob { task, observer: self.observer });
+                    let (sender, observer) = (
+                        sender.clone(),
+                        InJob {
+                            task,
+                            observer: self.observer,
+                        },
+                    );
                     observer.observe(&started);
                     scope.spawn(move || {
-                        let job = || Run { observer: &observer, ..*self }.job(task);
+                        let job = || {
+                            Run {
+                                observer: &observer,
+                                ..*self
+                            }
+                            .job(task)
+                        };
                         let _ = sender.send((task, catch_unwind(AssertUnwindSafe(job))));
                     });
                 }
-                let Some((task, outcome)) = (!schedule.running.is_empty()).then(|| ended.recv().ok()).flatten() else {
+                let Some((task, outcome)) = (!schedule.running.is_empty())
+                    .then(|| ended.recv().ok())
+                    .flatten()
+                else {
                     break;
                 };
                 if let Err(panic) = outcome {
-                    self.crew.halt(Error::new(Cause::Io, "a job panicked", "run again to go on"));
+                    self.crew.halt(Error::new(
+                        Cause::Io,
+                        "a job panicked",
+                        "run again to go on",
+                    ));
                     resume_unwind(panic);
                 }
                 let record = self.record_of(task);
                 schedule.end(
                     task,
-                    matches!(record.status, Status::Pending | Status::InProgress).then(|| Company::of(&record)),
+                    matches!(record.status, Status::Pending | Status::InProgress)
+                        .then(|| Company::of(&record)),
                 );
             }
         });

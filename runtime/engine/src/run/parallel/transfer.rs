@@ -23,25 +23,41 @@ impl Run<'_> {
         work: &Work,
         source: Option<&Path>,
     ) -> Result<Result<Merge, MergeResult>> {
-        let snapshots =
-            site.snapshots.as_ref().ok_or_else(|| Error::without_baseline(io::ErrorKind::NotFound.into()))?;
+        let snapshots = site
+            .snapshots
+            .as_ref()
+            .ok_or_else(|| Error::without_baseline(io::ErrorKind::NotFound.into()))?;
         let (trees, staging) = (snapshots.trees(), self.staging(site));
         let mut blocked = Vec::new();
         for _ in 0..TRIES {
             let before = snapshots.take().map_err(Error::without_baseline)?;
-            let merged = trees.merge(&work.from, &before, &work.to).map_err(cannot_merge)?;
+            let merged = trees
+                .merge(&work.from, &before, &work.to)
+                .map_err(cannot_merge)?;
             if !merged.conflicts.is_empty() {
-                return Ok(Err(MergeResult { conflicts: shown(&merged.conflicts), ..MergeResult::default() }));
+                return Ok(Err(MergeResult {
+                    conflicts: shown(&merged.conflicts),
+                    ..MergeResult::default()
+                }));
             }
-            let switch = trees.switch(&before, &merged.tree, &staging).map_err(cannot_merge)?;
+            let switch = trees
+                .switch(&before, &merged.tree, &staging)
+                .map_err(cannot_merge)?;
             blocked = switch.obstacles();
             if !blocked.is_empty() {
                 continue;
             }
             let merge = Merge {
-                work: Work { from: before, to: merged.tree },
+                work: Work {
+                    from: before,
+                    to: merged.tree,
+                },
                 modes_before: switch.modes_in(site.root()),
-                spared: switch.done_already().iter().map(|path| path.display().to_string()).collect(),
+                spared: switch
+                    .done_already()
+                    .iter()
+                    .map(|path| path.display().to_string())
+                    .collect(),
                 head: head(site),
             };
             if site.copy.is_none() {
@@ -58,12 +74,21 @@ impl Run<'_> {
                 }
             }
         }
-        let (conflicts, in_the_way) = shown(&blocked).into_iter().partition(|path| snapshots.holds(path));
-        Ok(Err(MergeResult { conflicts, in_the_way, ..MergeResult::default() }))
+        let (conflicts, in_the_way) = shown(&blocked)
+            .into_iter()
+            .partition(|path| snapshots.holds(path));
+        Ok(Err(MergeResult {
+            conflicts,
+            in_the_way,
+            ..MergeResult::default()
+        }))
     }
 
     pub(super) fn take_out(&self, site: &Site, merge: &Merge) -> Result<()> {
-        let undone = site.snapshots.iter().try_for_each(|snapshots| undo(snapshots, merge, &self.staging(site), self));
+        let undone = site
+            .snapshots
+            .iter()
+            .try_for_each(|snapshots| undo(snapshots, merge, &self.staging(site), self));
         if site.copy.is_some() {
             return undone;
         }
@@ -74,20 +99,40 @@ impl Run<'_> {
     }
 
     fn staging(&self, site: &Site) -> PathBuf {
-        site.copy.as_ref().map_or_else(|| self.store.folder.staging(), |copy| copy.scratch().join(".zurdo-merging"))
+        site.copy.as_ref().map_or_else(
+            || self.store.folder.staging(),
+            |copy| copy.scratch().join(".zurdo-merging"),
+        )
     }
 }
 
 pub(super) fn head(site: &Site) -> Option<String> {
-    Git::of(&site.workspace).line(&["rev-parse", "--verify", "HEAD"]).ok()
+    Git::of(&site.workspace)
+        .line(&["rev-parse", "--verify", "HEAD"])
+        .ok()
 }
 
 /// Takes out as much of `merge` as is in the tree, and keeps what anyone has done to its files since.
-pub(super) fn undo(snapshots: &Snapshots, merge: &Merge, staging: &Path, observer: &dyn Observer) -> Result<()> {
-    let (trees, Work { from: before, to: after }) = (snapshots.trees(), &merge.work);
+pub(super) fn undo(
+    snapshots: &Snapshots,
+    merge: &Merge,
+    staging: &Path,
+    observer: &dyn Observer,
+) -> Result<()> {
+    let (
+        trees,
+        Work {
+            from: before,
+            to: after,
+        },
+    ) = (snapshots.trees(), &merge.work);
     let spared: Vec<PathBuf> = merge.spared.iter().map(PathBuf::from).collect();
     let switch = |from: &TreeId, to: &TreeId, but: &[PathBuf]| {
-        trees.switch(from, to, staging)?.leaving_out(but).leaving_out(&spared).carry_out(&merge.modes_before)
+        trees
+            .switch(from, to, staging)?
+            .leaving_out(but)
+            .leaving_out(&spared)
+            .carry_out(&merge.modes_before)
     };
     let attempt = || -> io::Result<Vec<PathBuf>> {
         let mut left = switch(after, before, &[])?;
@@ -99,7 +144,11 @@ pub(super) fn undo(snapshots: &Snapshots, merge: &Merge, staging: &Path, observe
             let merged = trees.merge(after, &now, before)?;
             // Only a clash within a file can be told apart from the rest of the merge.
             if merged.conflicts.iter().all(|path| left.contains(path)) {
-                left = [switch(&now, &merged.tree, &merged.conflicts)?, merged.conflicts].concat();
+                left = [
+                    switch(&now, &merged.tree, &merged.conflicts)?,
+                    merged.conflicts,
+                ]
+                .concat();
             }
         }
         Ok(left)
@@ -118,10 +167,19 @@ pub(super) fn undo(snapshots: &Snapshots, merge: &Merge, staging: &Path, observe
 }
 
 fn shown(paths: &[PathBuf]) -> Vec<String> {
-    paths.iter().take(PATHS_RECORDED).map(|path| path.display().to_string()).collect()
+    paths
+        .iter()
+        .take(PATHS_RECORDED)
+        .map(|path| path.display().to_string())
+        .collect()
 }
 
 fn cannot_merge(error: io::Error) -> Error {
-    let help = "check the disk space and that you may write there, then run again; the work is kept";
-    Error::new(Cause::Io, format!("cannot merge into the working tree: {error}"), help)
+    let help =
+        "check the disk space and that you may write there, then run again; the work is kept";
+    Error::new(
+        Cause::Io,
+        format!("cannot merge into the working tree: {error}"),
+        help,
+    )
 }

@@ -11,13 +11,18 @@ pub(super) const DIALECT: Dialect = Dialect {
         (r"=== RUN   \S", |_, tally| tally.begin(0)),
         // After whatever a test printed without a line break.
         (r".*--- (PASS|SKIP|FAIL): \S+ \([\d.]+s\)$", test_ended),
-        (r"testing: warning: no tests to run$", |_, tally| tally.memo = Some(0)),
+        (r"testing: warning: no tests to run$", |_, tally| {
+            tally.memo = Some(0)
+        }),
         (r"ok  \t\S+\t(\(cached\)|[\d.]+s)", package_passed),
         (r"FAIL\t\S+[\t ]", |_, tally| {
             tally.memo = None;
             tally.summary(0, 1);
         }),
-        (r#"\{"Time":"[^"\r\n]*","Action":"(pass|fail)","Package":"#, event),
+        (
+            r#"\{"Time":"[^"\r\n]*","Action":"(pass|fail)","Package":"#,
+            event,
+        ),
     ],
 };
 

@@ -11,20 +11,33 @@ pub(super) const DIALECT: Dialect = Dialect {
     runner: Runner::Libtest,
     name: "cargo test",
     signs: &[
-        (r"running \d+ tests?$", |line, tally| tally.begin(number_after("running ", line))),
+        (r"running \d+ tests?$", |line, tally| {
+            tally.begin(number_after("running ", line))
+        }),
         (r"test result: (ok|FAILED)\. \d+ passed; ", summary),
         // For output whose summary a pipe cut off, or that never came to one.
         (r"test .+ \.\.\. ok$", |_, tally| tally.pass(1)),
-        (r"test .+ \.\.\. FAILED$|error: ((doc)?test failed, to rerun|could not compile `)", |_, tally| {
-            tally.has_failures = true
-        }),
+        (
+            r"test .+ \.\.\. FAILED$|error: ((doc)?test failed, to rerun|could not compile `)",
+            |_, tally| tally.has_failures = true,
+        ),
     ],
 };
 
 fn summary(line: &str, tally: &mut Tally) {
-    tally.summary(sum_before(&["passed", "measured"], line), number_before("failed", line));
+    tally.summary(
+        sum_before(&["passed", "measured"], line),
+        number_before("failed", line),
+    );
     // A test may start its own binary again and let that child exit. The parent's total tells its start from theirs.
     let total = sum_before(&["passed", "failed", "ignored", "measured"], line);
-    let children = tally.open.iter().rev().take(MAX_NESTED).position(|&announced| announced == total);
-    tally.open.truncate(tally.open.len().saturating_sub(1 + children.unwrap_or(0)));
+    let children = tally
+        .open
+        .iter()
+        .rev()
+        .take(MAX_NESTED)
+        .position(|&announced| announced == total);
+    tally
+        .open
+        .truncate(tally.open.len().saturating_sub(1 + children.unwrap_or(0)));
 }

@@ -64,9 +64,25 @@ static AUTOMATON: LazyLock<Automaton> = LazyLock::new(|| {
         }
     }
     let regex = Regex::builder()
-        .syntax(syntax::Config::new().multi_line(true).crlf(true).unicode(false).utf8(false))
-        .configure(Regex::config().utf8_empty(false).which_captures(WhichCaptures::Implicit).auto_prefilter(false))
-        .build_many(&patterns.iter().map(|pattern| format!("^{PREFIXES}(?:{pattern})")).collect::<Vec<_>>())
+        .syntax(
+            syntax::Config::new()
+                .multi_line(true)
+                .crlf(true)
+                .unicode(false)
+                .utf8(false),
+        )
+        .configure(
+            Regex::config()
+                .utf8_empty(false)
+                .which_captures(WhichCaptures::Implicit)
+                .auto_prefilter(false),
+        )
+        .build_many(
+            &patterns
+                .iter()
+                .map(|pattern| format!("^{PREFIXES}(?:{pattern})"))
+                .collect::<Vec<_>>(),
+        )
         .expect("the signs are valid patterns");
     Automaton { regex, patterns }
 });
@@ -81,7 +97,12 @@ pub(super) struct Evidence {
 
 impl Evidence {
     pub(super) fn new(launches: Vec<Launch>) -> Self {
-        Self { scripts: Scripts::of(&launches), launches, has_stdout: false, tallies: Default::default() }
+        Self {
+            scripts: Scripts::of(&launches),
+            launches,
+            has_stdout: false,
+            tallies: Default::default(),
+        }
     }
 
     pub(super) fn read(&mut self, mut lines: &[u8]) {
@@ -89,7 +110,10 @@ impl Evidence {
             let inside = found.offset() - 1;
             let start = memrchr2(b'\n', b'\r', &lines[..inside]).map_or(0, |at| at + 1);
             let end = memchr2(b'\n', b'\r', &lines[inside..]).map_or(lines.len(), |at| inside + at);
-            self.read_sign(AUTOMATON.patterns[found.pattern()], &String::from_utf8_lossy(&lines[start..end]));
+            self.read_sign(
+                AUTOMATON.patterns[found.pattern()],
+                &String::from_utf8_lossy(&lines[start..end]),
+            );
             lines = &lines[end..];
         }
     }
@@ -99,12 +123,18 @@ impl Evidence {
             self.scripts.read(line, &mut self.launches);
         }
         for (dialect, tally) in DIALECTS.iter().zip(&mut self.tallies) {
-            dialect.signs.iter().filter(|sign| sign.0 == pattern).for_each(|(_, read)| read(line, tally));
+            dialect
+                .signs
+                .iter()
+                .filter(|sign| sign.0 == pattern)
+                .for_each(|(_, read)| read(line, tally));
         }
     }
 
     pub(super) fn finish(&mut self, root: &Path) {
-        self.tallies.iter_mut().for_each(|tally| node::discount_bare_files(tally, &self.launches, root));
+        self.tallies
+            .iter_mut()
+            .for_each(|tally| node::discount_bare_files(tally, &self.launches, root));
     }
 
     pub(super) fn tallies(&self) -> impl Iterator<Item = (&'static Dialect, &Tally)> {
@@ -115,7 +145,12 @@ impl Evidence {
 /// The 3 of `3 passed`, or 0.
 fn number_before(word: &str, line: &str) -> u64 {
     let digits = |(at, _): (usize, &str)| {
-        line[..at].strip_suffix(' ')?.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        line[..at]
+            .strip_suffix(' ')?
+            .rsplit(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
     };
     line.match_indices(word).find_map(digits).unwrap_or(0)
 }
@@ -123,13 +158,20 @@ fn number_before(word: &str, line: &str) -> u64 {
 /// The 3 of `skipped=3`, or 0.
 fn number_after(label: &str, line: &str) -> u64 {
     let digits = |(at, _): (usize, &str)| {
-        line[at + label.len()..].trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        line[at + label.len()..]
+            .trim_start()
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
     };
     line.match_indices(label).find_map(digits).unwrap_or(0)
 }
 
 fn sum_before(words: &[&str], line: &str) -> u64 {
-    words.iter().fold(0, |sum, word| number_before(word, line).saturating_add(sum))
+    words
+        .iter()
+        .fold(0, |sum, word| number_before(word, line).saturating_add(sum))
 }
 
 fn last_word(line: &str) -> &str {

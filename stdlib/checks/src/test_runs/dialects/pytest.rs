@@ -20,13 +20,22 @@ pub(super) const DIALECT: Dialect = Dialect {
             tally.begin(0);
         }),
         (SUMMARY, summary),
-        (r"(\S+ )?[.sxXFERu,-]+ +\[ *\d+%\]$|\S+::.* (PASSED|FAILED|ERROR) +\[ *\d+%\]$", progress),
-        (r"(FAILED|ERROR) \S*test\S*\.py(::| - |$)", |_, tally| tally.has_failures = true),
+        (
+            r"(\S+ )?[.sxXFERu,-]+ +\[ *\d+%\]$|\S+::.* (PASSED|FAILED|ERROR) +\[ *\d+%\]$",
+            progress,
+        ),
+        (r"(FAILED|ERROR) \S*test\S*\.py(::| - |$)", |_, tally| {
+            tally.has_failures = true
+        }),
         // `pytest.exit()` abandons the session, so one run stays open past the summary that is printed all the same.
-        (r"!+ _pytest\.outcomes\.Exit: ", |_, tally| tally.open = vec![0; 2]),
+        (r"!+ _pytest\.outcomes\.Exit: ", |_, tally| {
+            tally.open = vec![0; 2]
+        }),
         // With `-s` there are no percentages. A process that exits in mid-test leaves the line unended.
         (BARE_PROGRESS, |_, tally| tally.unread_endings += 1),
-        (r"(\S+ )?[.sxXFERu,-]+ +\[ *\d+/\d+\]$", |_, tally| tally.unread_endings += 1),
+        (r"(\S+ )?[.sxXFERu,-]+ +\[ *\d+/\d+\]$", |_, tally| {
+            tally.unread_endings += 1
+        }),
     ],
 };
 
@@ -37,7 +46,10 @@ fn summary(line: &str, tally: &mut Tally) {
     } else {
         tally.open.pop();
     }
-    tally.summary(sum_before(&["passed", "xpassed", "subtests passed"], line), sum_before(&["failed", "error"], line));
+    tally.summary(
+        sum_before(&["passed", "xpassed", "subtests passed"], line),
+        sum_before(&["failed", "error"], line),
+    );
 }
 
 fn progress(line: &str, tally: &mut Tally) {

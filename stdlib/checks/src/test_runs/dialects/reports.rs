@@ -6,11 +6,19 @@ use super::{Sign, number_after};
 pub(super) const BARE_PROGRESS: &str = r"[.sxXFEu]+\r?\n";
 
 pub(super) const JEST_JSON: Sign = (r#"\{"num(Failed|Total)TestSuites":"#, |line, tally| {
-    tally.summary(number_after(r#""numPassedTests":"#, line), number_after(r#""numFailedTestSuites":"#, line));
+    tally.summary(
+        number_after(r#""numPassedTests":"#, line),
+        number_after(r#""numFailedTestSuites":"#, line),
+    );
 });
 
 pub(super) const JUNIT: Sign = (r#"[ \t]*<testsuite .*tests="\d+""#, |line, tally| {
     let count = |name: &str| number_after(&format!(" {name}=\""), line);
     let failed = count("failures").saturating_add(count("errors"));
-    tally.summary(count("tests").saturating_sub(failed).saturating_sub(count("skipped")), failed);
+    tally.summary(
+        count("tests")
+            .saturating_sub(failed)
+            .saturating_sub(count("skipped")),
+        failed,
+    );
 });

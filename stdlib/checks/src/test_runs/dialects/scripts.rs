@@ -20,7 +20,10 @@ pub(super) struct Scripts {
 
 impl Scripts {
     pub(super) fn of(launches: &[Launch]) -> Self {
-        let flows = launches.iter().filter(|launch| launch.runs_test_script).map(|launch| launch.flow);
+        let flows = launches
+            .iter()
+            .filter(|launch| launch.runs_test_script)
+            .map(|launch| launch.flow);
         // There is no telling which of several printed a script, so only what holds for all of them is assumed.
         let flow = flows.reduce(|one, other| Flow {
             decides: one.decides && other.decides,
@@ -28,21 +31,37 @@ impl Scripts {
             is_masked: one.is_masked || other.is_masked,
             may_fail: one.may_fail || other.may_fail,
         });
-        Self { flow, announced: BTreeSet::new(), lines_read: 0 }
+        Self {
+            flow,
+            announced: BTreeSet::new(),
+            lines_read: 0,
+        }
     }
 
     pub(super) fn read(&mut self, line: &str, launches: &mut Vec<Launch>) {
-        let Some(flow) = self.flow.filter(|_| self.lines_read < 2 * MAX_SCRIPTS && line.len() < MAX_LINE_BYTES) else {
+        let Some(flow) = self
+            .flow
+            .filter(|_| self.lines_read < 2 * MAX_SCRIPTS && line.len() < MAX_LINE_BYTES)
+        else {
             return;
         };
         self.lines_read += 1;
-        let Some(at) = [line.find("> "), line.find("$ ")].into_iter().flatten().min() else { return };
+        let Some(at) = [line.find("> "), line.find("$ ")]
+            .into_iter()
+            .flatten()
+            .min()
+        else {
+            return;
+        };
         let (prefix, script) = (&line[..at], &line[at + 2..]);
         if line[at..].starts_with('>') && !self.announced.remove(prefix) {
             self.announced.insert(prefix.to_owned());
             return;
         }
-        let in_script = |launch| Launch { is_in_script: flow.decides, ..launch };
+        let in_script = |launch| Launch {
+            is_in_script: flow.decides,
+            ..launch
+        };
         launches.extend(launches_under(script, flow).into_iter().map(in_script));
     }
 }

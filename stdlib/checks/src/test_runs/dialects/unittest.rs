@@ -9,10 +9,14 @@ pub(super) const DIALECT: Dialect = Dialect {
     runner: Runner::Unittest,
     name: "unittest",
     signs: &[
-        (r"Ran \d+ tests? in [\d.]+s$", |line, tally| tally.memo = Some(number_after("Ran ", line))),
+        (r"Ran \d+ tests? in [\d.]+s$", |line, tally| {
+            tally.memo = Some(number_after("Ran ", line))
+        }),
         (r"(OK|FAILED|NO TESTS RAN)( \([a-z =,\d]+\))?$", outcome),
         // Skipped classes and subtests count as skipped but not as run, so the summary can hide a pass.
-        (BARE_PROGRESS, |line, tally| tally.pass(last_word(line).contains('.').into())),
+        (BARE_PROGRESS, |line, tally| {
+            tally.pass(last_word(line).contains('.').into())
+        }),
         (r".* \.\.\. ok$", |_, tally| tally.pass(1)),
     ],
 };
@@ -20,7 +24,15 @@ pub(super) const DIALECT: Dialect = Dialect {
 /// The memo is the number of tests that ran.
 fn outcome(line: &str, tally: &mut Tally) {
     let Some(ran) = tally.memo.take() else { return };
-    let others = ["(failures=", "errors=", "skipped=", "expected failures=", "unexpected successes="];
-    let passed = others.iter().fold(ran, |rest, label| rest.saturating_sub(number_after(label, line)));
+    let others = [
+        "(failures=",
+        "errors=",
+        "skipped=",
+        "expected failures=",
+        "unexpected successes=",
+    ];
+    let passed = others.iter().fold(ran, |rest, label| {
+        rest.saturating_sub(number_after(label, line))
+    });
     tally.summary(passed, line.contains("FAILED").into());
 }

@@ -12,7 +12,12 @@ use crate::language::{Family, file_name, folder, folders, join};
 use crate::store::Key;
 use crate::view::{DefRef, FileId};
 
-pub(super) fn imported<'v>(view: &'v View, family: Family, file: FileId, specifier: &str) -> Value<'v> {
+pub(super) fn imported<'v>(
+    view: &'v View,
+    family: Family,
+    file: FileId,
+    specifier: &str,
+) -> Value<'v> {
     match family {
         Family::Rust => rust::external_crate(view, file, specifier).or(|| Value::Unknown),
         Family::Python => python::imported(view, file, specifier),
@@ -22,7 +27,13 @@ pub(super) fn imported<'v>(view: &'v View, family: Family, file: FileId, specifi
 }
 
 /// The module below `module` that only the layout of the files speaks of.
-pub(super) fn child<'v>(view: &'v View, family: Family, module: Value<'v>, name: &str, space: Space) -> Value<'v> {
+pub(super) fn child<'v>(
+    view: &'v View,
+    family: Family,
+    module: Value<'v>,
+    name: &str,
+    space: Space,
+) -> Value<'v> {
     match family {
         Family::Rust if space.meets(Space::TYPE) => rust::undeclared_child(view, module, name),
         Family::Python => python::child(view, module, name),
@@ -34,7 +45,11 @@ pub(super) fn child<'v>(view: &'v View, family: Family, module: Value<'v>, name:
 pub(crate) fn canonical(view: &View, at: DefRef) -> Value<'_> {
     let def = view.def(at);
     let is_declaration = def.kind == Kind::Module && def.value != UNKNOWN;
-    if is_declaration { rust::submodule(view, at).or(|| Value::Def(at)) } else { Value::Def(at) }
+    if is_declaration {
+        rust::submodule(view, at).or(|| Value::Def(at))
+    } else {
+        Value::Def(at)
+    }
 }
 
 fn module_in(view: &View, path: &str) -> Option<Value<'static>> {
@@ -43,7 +58,9 @@ fn module_in(view: &View, path: &str) -> Option<Value<'static>> {
 
 /// The folder at `path`, if it has source of `family` at any depth.
 fn folder_at<'v>(view: &'v View, family: Family, path: &str) -> Option<Value<'v>> {
-    let file = view.under(path).find(|&file| view.family(file) == Some(family))?;
+    let file = view
+        .under(path)
+        .find(|&file| view.family(file) == Some(family))?;
     Some(Value::Folder(&view.path(file)[..path.len()]))
 }
 
@@ -55,9 +72,12 @@ fn above(view: &View, file: FileId, name: &str) -> impl Iterator<Item = FileId> 
 /// The manifests called `manifest` that are for `package`.
 fn packages(view: &View, manifest: &str, package: &str) -> Vec<FileId> {
     let is_it = |&file: &FileId| {
-        file_name(view.path(file)) == manifest && view.manifest(file).names.iter().any(|name| name == package)
+        file_name(view.path(file)) == manifest
+            && view.manifest(file).names.iter().any(|name| name == package)
     };
-    view.files_with(Key::package(package)).filter(is_it).collect()
+    view.files_with(Key::package(package))
+        .filter(is_it)
+        .collect()
 }
 
 /// Of several copies of a package, the one that `file` is in.
@@ -65,6 +85,10 @@ fn only_or_own(view: &View, file: FileId, manifests: &[FileId]) -> Option<FileId
     let is_around = |manifest: &FileId| view.under(folder(view.path(*manifest))).contains(&file);
     match manifests {
         [only] => Some(*only),
-        _ => manifests.iter().copied().filter(is_around).max_by_key(|&manifest| view.path(manifest).len()),
+        _ => manifests
+            .iter()
+            .copied()
+            .filter(is_around)
+            .max_by_key(|&manifest| view.path(manifest).len()),
     }
 }

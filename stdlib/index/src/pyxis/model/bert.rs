@@ -24,20 +24,29 @@ pub(super) struct Bert {
 impl Bert {
     pub(super) fn new(safetensors: &[u8]) -> Result<Self> {
         let weights = VarBuilder::from_slice_safetensors(safetensors, DType::F32, &Device::Cpu)?;
-        let table = |name: &str| weights.get_unchecked(&format!("embeddings.{name}_embeddings.weight"));
+        let table =
+            |name: &str| weights.get_unchecked(&format!("embeddings.{name}_embeddings.weight"));
         Ok(Self {
             words: table("word")?,
             positions: table("position")?.broadcast_add(&table("token_type")?.get(0)?)?,
             norm: layer_norm(DIMENSIONS, EPSILON, weights.pp("embeddings.LayerNorm"))?,
-            layers: (0..LAYERS).map(|at| Layer::new(&weights.pp("encoder.layer").pp(at))).collect::<Result<_>>()?,
+            layers: (0..LAYERS)
+                .map(|at| Layer::new(&weights.pp("encoder.layer").pp(at)))
+                .collect::<Result<_>>()?,
         })
     }
 
     /// A row for each token.
     pub(super) fn states(&self, tokens: &[u32]) -> Result<Tensor> {
-        let words = self.words.index_select(&Tensor::new(tokens, &Device::Cpu)?, 0)?;
-        let first = self.norm.forward(&(words + self.positions.narrow(0, 0, tokens.len())?)?)?;
-        self.layers.iter().try_fold(first, |states, layer| layer.forward(&states))
+        let words = self
+            .words
+            .index_select(&Tensor::new(tokens, &Device::Cpu)?, 0)?;
+        let first = self
+            .norm
+            .forward(&(words + self.positions.narrow(0, 0, tokens.len())?)?)?;
+        self.layers
+            .iter()
+            .try_fold(first, |states, layer| layer.forward(&states))
     }
 }
 
@@ -71,14 +80,29 @@ impl Layer {
     }
 
     fn forward(&self, states: &Tensor) -> Result<Tensor> {
-        let by_head = |it: &Linear| it.forward(states)?.reshape(((), HEADS, HEAD_SIZE))?.transpose(0, 1)?.contiguous();
+        let by_head = |it: &Linear| {
+            it.forward(states)?
+                .reshape(((), HEADS, HEAD_SIZE))?
+                .transpose(0, 1)?
+                .contiguous()
+        };
         let query = (by_head(&self.query)? / (HEAD_SIZE as f64).sqrt())?;
         let attention = ops::softmax_last_dim(&query.matmul(&by_head(&self.key)?.t()?)?)?;
-        let attended = attention.matmul(&by_head(&self.value)?)?.transpose(0, 1)?.reshape(((), DIMENSIONS))?;
-        let states = self.mix_norm.forward(&(self.mix.forward(&attended)? + states)?)?;
-        let slices = states.matmul(&self.widen.t()?)?.chunk(states.dim(0)?.div_ceil(SERIAL_ROWS), 0)?;
-        let activated = slices.iter().map(|rows| rows.broadcast_add(&self.widen_bias)?.gelu_erf());
+        let attended = attention
+            .matmul(&by_head(&self.value)?)?
+            .transpose(0, 1)?
+            .reshape(((), DIMENSIONS))?;
+        let states = self
+            .mix_norm
+            .forward(&(self.mix.forward(&attended)? + states)?)?;
+        let slices = states
+            .matmul(&self.widen.t()?)?
+            .chunk(states.dim(0)?.div_ceil(SERIAL_ROWS), 0)?;
+        let activated = slices
+            .iter()
+            .map(|rows| rows.broadcast_add(&self.widen_bias)?.gelu_erf());
         let widened = Tensor::cat(&activated.collect::<Result<Vec<_>>>()?, 0)?;
-        self.norm.forward(&(self.narrow.forward(&widened)? + states)?)
+        self.norm
+            .forward(&(self.narrow.forward(&widened)? + states)?)
     }
 }

@@ -23,13 +23,24 @@ pub(super) fn fetch(
     interrupts: &Interrupts,
     progress: &dyn Fn(usize),
 ) -> Result<Vec<u8>, Error> {
-    let endpoint = workspace.var("HF_ENDPOINT").map_or(ENDPOINT.into(), |it| it.to_string_lossy());
-    let url = format!("{}/{MODEL}/resolve/{REVISION}/{}", endpoint.trim_end_matches('/'), file.name);
-    let failed = |why: String| Error::Download { url: url.clone(), why };
+    let endpoint = workspace
+        .var("HF_ENDPOINT")
+        .map_or(ENDPOINT.into(), |it| it.to_string_lossy());
+    let url = format!(
+        "{}/{MODEL}/resolve/{REVISION}/{}",
+        endpoint.trim_end_matches('/'),
+        file.name
+    );
+    let failed = |why: String| Error::Download {
+        url: url.clone(),
+        why,
+    };
     // On its own thread, since a blocked read notices neither a signal nor silence.
     let (sender, chunks) = mpsc::sync_channel(16);
     let (address, limit) = (url.clone(), file.bytes + 1);
-    thread::spawn(move || send_body(&address, limit, &sender).or_else(|error| sender.send(Err(error))));
+    thread::spawn(move || {
+        send_body(&address, limit, &sender).or_else(|error| sender.send(Err(error)))
+    });
     let (mut content, mut last_heard) = (Vec::new(), Instant::now());
     loop {
         interrupts.urgent().map_or(Ok(()), Err)?;
@@ -41,16 +52,33 @@ pub(super) fn fetch(
             }
             Err(RecvTimeoutError::Disconnected) => return file.check(content).map_err(failed),
             Err(RecvTimeoutError::Timeout) if last_heard.elapsed() < SILENCE => {}
-            Err(RecvTimeoutError::Timeout) => return Err(failed(format!("nothing came for {} s", SILENCE.as_secs()))),
+            Err(RecvTimeoutError::Timeout) => {
+                return Err(failed(format!("nothing came for {} s", SILENCE.as_secs())));
+            }
         }
     }
 }
 
-fn send_body(url: &str, limit: u64, chunks: &SyncSender<Result<Vec<u8>, ureq::Error>>) -> Result<(), ureq::Error> {
+fn send_body(
+    url: &str,
+    limit: u64,
+    chunks: &SyncSender<Result<Vec<u8>, ureq::Error>>,
+) -> Result<(), ureq::Error> {
     let config = Agent::config_builder()
         .user_agent(concat!("zurdo/", env!("CARGO_PKG_VERSION")))
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
-    let mut body = config.build().new_agent().get(url).call()?.into_body().into_reader().take(limit);
+        .tls_config(
+            TlsConfig::builder()
+                .root_certs(RootCerts::PlatformVerifier)
+                .build(),
+        );
+    let mut body = config
+        .build()
+        .new_agent()
+        .get(url)
+        .call()?
+        .into_body()
+        .into_reader()
+        .take(limit);
     let mut buffer = vec![0; CHUNK_BYTES];
     loop {
         let length = body.read(&mut buffer)?;

@@ -20,18 +20,36 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     pub(super) fn new(tokenizer: &[u8], weights: &[u8]) -> Result<Self, Error> {
-        let (tokenizer, bert) = rayon::join(|| Tokenizer::from_bytes(tokenizer), || Bert::new(weights));
+        let (tokenizer, bert) =
+            rayon::join(|| Tokenizer::from_bytes(tokenizer), || Bert::new(weights));
         let mut tokenizer = tokenizer.map_err(failed)?;
-        let truncation = TruncationParams { max_length: MAX_TOKENS, ..Default::default() };
-        tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(failed)?;
-        Ok(Self { tokenizer, bert: bert.map_err(failed)? })
+        let truncation = TruncationParams {
+            max_length: MAX_TOKENS,
+            ..Default::default()
+        };
+        tokenizer
+            .with_padding(None)
+            .with_truncation(Some(truncation))
+            .map_err(failed)?;
+        Ok(Self {
+            tokenizer,
+            bert: bert.map_err(failed)?,
+        })
     }
 
     /// One text at a time: no work goes into padding, and a vector does not depend on its batch.
     pub(crate) fn embed(&self, text: &str) -> Result<Vector, Error> {
-        let tokens = self.tokenizer.encode_fast(first_bytes(text, MAX_TEXT_BYTES), true).map_err(failed)?;
-        let mean = self.bert.states(tokens.get_ids()).and_then(|states| states.mean(0)?.to_vec1()).map_err(failed)?;
-        mean.try_into().map_err(|_| failed("its vector has the wrong size"))
+        let tokens = self
+            .tokenizer
+            .encode_fast(first_bytes(text, MAX_TEXT_BYTES), true)
+            .map_err(failed)?;
+        let mean = self
+            .bert
+            .states(tokens.get_ids())
+            .and_then(|states| states.mean(0)?.to_vec1())
+            .map_err(failed)?;
+        mean.try_into()
+            .map_err(|_| failed("its vector has the wrong size"))
     }
 }
 

@@ -19,18 +19,33 @@ impl Cache {
         interrupts: &Interrupts,
         tell: Tell,
     ) -> Result<bool, Error> {
-        let wanted = || FILES.iter().filter(|file| self.read(file).is_err()).collect::<Vec<&Pinned>>();
+        let wanted = || {
+            FILES
+                .iter()
+                .filter(|file| self.read(file).is_err())
+                .collect::<Vec<&Pinned>>()
+        };
         // Asked before the lock is, so that a sound cache may be read-only.
         if wanted().is_empty() {
             return Ok(false);
         }
         let _lock = self.lock(interrupts, tell)?;
         let wanted = wanted();
-        let (mut done, total) = (0, wanted.iter().map(|file| file.bytes as usize).sum::<usize>());
+        let (mut done, total) = (
+            0,
+            wanted.iter().map(|file| file.bytes as usize).sum::<usize>(),
+        );
         for file in &wanted {
-            let progress = |bytes: usize| tell(Step::Downloading(Progress { done: total.min(done + bytes), total }));
+            let progress = |bytes: usize| {
+                tell(Step::Downloading(Progress {
+                    done: total.min(done + bytes),
+                    total,
+                }))
+            };
             let content = match from.map(|folder| folder.join(file.name)) {
-                Some(path) => file.read(&path).map_err(|why| Error::BadSource { path, why })?,
+                Some(path) => file
+                    .read(&path)
+                    .map_err(|why| Error::BadSource { path, why })?,
                 None => download::fetch(workspace, file, interrupts, &progress)?,
             };
             let path = self.0.join(file.name);
@@ -41,7 +56,9 @@ impl Cache {
     }
 
     fn lock(&self, interrupts: &Interrupts, tell: Tell) -> Result<FileLock, Error> {
-        let attempt = || fs::create_dir_all(&self.0).and_then(|()| FileLock::try_acquire(&self.0.join("lock")));
+        let attempt = || {
+            fs::create_dir_all(&self.0).and_then(|()| FileLock::try_acquire(&self.0.join("lock")))
+        };
         let mut has_told = false;
         loop {
             if let Some(lock) = attempt().map_err(|error| Error::Caching(self.0.clone(), error))? {

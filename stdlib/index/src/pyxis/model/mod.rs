@@ -50,9 +50,11 @@ impl Pinned {
     fn check(&self, content: Vec<u8>) -> Result<Vec<u8>, String> {
         match hex::encode(Sha256::digest(&content)) == self.sha256 {
             true => Ok(content),
-            false if (content.len() as u64) < self.bytes => {
-                Err(format!("it fails its SHA-256 checksum, and has only {} of {} bytes", content.len(), self.bytes))
-            }
+            false if (content.len() as u64) < self.bytes => Err(format!(
+                "it fails its SHA-256 checksum, and has only {} of {} bytes",
+                content.len(),
+                self.bytes
+            )),
             false => Err("it fails its SHA-256 checksum".to_owned()),
         }
     }
@@ -68,8 +70,15 @@ pub(super) struct Cache(PathBuf);
 
 impl Cache {
     pub(super) fn of(workspace: &Workspace) -> Option<Self> {
-        let var = |name| workspace.var(name).map(Path::new).filter(|path| path.is_absolute());
-        let home = var("XDG_CACHE_HOME").map(Path::to_owned).or_else(|| Some(var("HOME")?.join(".cache")))?;
+        let var = |name| {
+            workspace
+                .var(name)
+                .map(Path::new)
+                .filter(|path| path.is_absolute())
+        };
+        let home = var("XDG_CACHE_HOME")
+            .map(Path::to_owned)
+            .or_else(|| Some(var("HOME")?.join(".cache")))?;
         Some(Self(home.join("zurdo/models").join(MODEL)))
     }
 
@@ -88,19 +97,30 @@ impl Cache {
 
     /// Reads and checks the files again only if they have changed.
     pub(super) fn load(&self) -> Result<Arc<Encoder>, Error> {
-        let stamps = FILES.map(|file| self.0.join(file.name).metadata().ok().as_ref().map(Stamp::new));
+        let stamps = FILES.map(|file| {
+            self.0
+                .join(file.name)
+                .metadata()
+                .ok()
+                .as_ref()
+                .map(Stamp::new)
+        });
         let mut loaded = locked(&LOADED);
         if let Some((_, encoder)) = loaded.as_ref().filter(|(before, _)| *before == stamps) {
             return Ok(encoder.clone());
         }
         tracing::debug!("loading the embedding model");
-        let encoder = Arc::new(Encoder::new(&self.read(&TOKENIZER)?, &self.read(&WEIGHTS)?)?);
+        let encoder = Arc::new(Encoder::new(
+            &self.read(&TOKENIZER)?,
+            &self.read(&WEIGHTS)?,
+        )?);
         *loaded = Some((stamps, encoder.clone()));
         Ok(encoder)
     }
 
     fn read(&self, file: &Pinned) -> Result<Vec<u8>, Error> {
         let path = self.0.join(file.name);
-        file.read(&path).map_err(|why| Error::DamagedModel { path, why })
+        file.read(&path)
+            .map_err(|why| Error::DamagedModel { path, why })
     }
 }
