@@ -24,6 +24,7 @@ mod providers;
 mod pyxis;
 mod real_cli;
 mod real_tools;
+mod released;
 mod report;
 mod resume;
 mod review;
