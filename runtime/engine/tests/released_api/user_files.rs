@@ -1,0 +1,3 @@
+//! `zurdo_engine::user_files`
+
+use zurdo_engine::user_files::rewrite;
