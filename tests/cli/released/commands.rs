@@ -1,12 +1,18 @@
-//! The commands that need no run.
+//! The commands that need no run, and the MCP server.
 
-use super::scene::Scene;
+use serde_json::{Value, json};
+
+use super::scene::{Scene, folded};
 use super::tasks::greetings;
-use super::with_agents;
+use super::{RUN, with_agents};
 use crate::support::{Repo, one_task};
 
 const SOURCE: &str =
     "/// Reads the settings from disk.\npub fn load() {}\n\npub fn start() {\n    load();\n}\n";
+
+const MCP_GREETING: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+"#;
 
 fn transcript_of(repo: Repo, commands: &[&str]) -> Scene {
     let mut scene = Scene::new(repo);
@@ -119,14 +125,40 @@ fn the_index_and_the_search() {
 
 #[test]
 fn the_mcp_tools() {
-    let requests = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
-{"jsonrpc":"2.0","method":"notifications/initialized"}
-{"jsonrpc":"2.0","id":2,"method":"tools/list"}
-"#;
+    let list = r#"{"jsonrpc":"2.0","id":2,"method":"tools/list"}"#;
+    let requests = format!("{MCP_GREETING}{list}\n");
     let mut scene = Scene::new(indexed().file("requests", requests));
     let served = scene.repo.sh("$ZURDO mcp serve <requests");
     scene.show("replies", &served.replace(r#"{"name":"#, "\n{\"name\":"));
     scene.assert_matches("mcp");
+}
+
+#[test]
+fn the_mcp_tools_that_answer_in_json() {
+    let prd = json!({"prd": "prd.md"});
+    let signature = json!({"prd": "prd.md", "address": "task-greet:3", "note": "Kind"});
+    let calls = [
+        ("validate_prd", &prd),
+        ("pending_signoffs", &prd),
+        ("sign_off", &signature),
+        ("sign_off", &signature),
+        ("run_report", &prd),
+    ];
+    let mut scene = Scene::new(greetings().config("lumen.enabled = true"));
+    scene.repo.zurdo(RUN).assert_exit(0);
+    for (name, arguments) in calls {
+        let params = json!({"name": name, "arguments": arguments});
+        let call = json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params});
+        let requests = format!("{MCP_GREETING}{call}\n");
+        std::fs::write(scene.repo.notes.join("requests"), requests).unwrap();
+        let served = scene.repo.sh(r#""$ZURDO" mcp serve <"$NOTES/requests""#);
+        let reply: Value = serde_json::from_str(served.lines().last().unwrap()).unwrap();
+        let result = &reply["result"];
+        let text = result["content"][0]["text"].as_str().unwrap();
+        let title = format!("{name}: isError {}", result["isError"]);
+        scene.show(&title, &folded(text));
+    }
+    scene.assert_matches("mcp_answers");
 }
 
 #[test]

@@ -15,6 +15,8 @@ pub(super) fn for_folder(scratch: &str) -> Vec<(String, &'static str)> {
         (r#" time="\d+\.\d+""#, r#" time="[s]""#),
         (r#"("git_version": )"[^"]+""#, "$1[git]"),
         (r"127\.0\.0\.1:\d+", "127.0.0.1:[port]"),
+        // Git's own words change with its version.
+        (r"(git [a-z-]+: )fatal: .*", "$1[git's message]"),
         // A sign-off's hash covers its time.
         (r#"("head": ?)"[0-9a-f]{64}""#, "$1[hash]"),
         // The page's timeline is drawn to scale, and labels a bar only if there is room.
@@ -25,7 +27,12 @@ pub(super) fn for_folder(scratch: &str) -> Vec<(String, &'static str)> {
     filters.extend(fixed.map(|(pattern, with)| (pattern.to_owned(), with)));
     filters.extend([
         (format!(r"\b{version}\b"), "[version]"),
-        // A table pads a duration by its width.
+        // A hint's time is shown only if it was slow, on the terminal and on the page.
+        (format!(r"(?m)([✓✗] .*) \({DURATION}\)$"), "$1"),
+        (format!(r#"<span class="muted">{DURATION}</span>"#), ""),
+        // The summary pads its column of times to the widest of them.
+        ("Attempts +Time".to_owned(), "Attempts Time"),
+        (r"(?m)^(task-.* \d+/\d+) +- ".to_owned(), "$1 - "),
         (format!(" +{DURATION}"), " [s]"),
         (format!(r"\b{DURATION}"), "[s]"),
     ]);

@@ -73,7 +73,8 @@ fn a_finished_and_signed_run() {
 #[test]
 fn a_failed_run_with_a_frozen_violation() {
     let mut scene = unpacked("failed");
-    let before = open(&mut scene, ["passed", "failed", "blocked-by-dependency"]);
+    // The violation stopped the run before it came to `task-c`.
+    let before = open(&mut scene, ["passed", "failed", "pending"]);
     scene.zurdo(&format!("{RESUME} --retry-failed"));
     scene.zurdo(&format!("{RESUME} --retry-failed --accept-frozen"));
     assert_finished(&mut scene, &before, 5.0);

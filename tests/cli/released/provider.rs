@@ -12,12 +12,15 @@ fn with_claude(repo: Repo, script: &str) -> Repo {
 
 #[test]
 fn a_probe_an_outage_and_every_flag_for_the_reviewer() {
+    // One of the three probes is refused, and so is the task's first call.
     let script = format!(
-        "case $CALL in 1) {};; 2) {};; esac
-         echo hello >hello.txt; echo all: >Makefile; echo weaker >tests/old_test.py; {}",
-        replay("claude", "text"),
-        replay("claude", "rate_limit"),
-        replay("claude", "tools"),
+        r#"case "$*" in *sonnet*) {refuses};; esac
+        if [ -z "$ZURDO_TASK_ID" ]; then {answers}; fi
+        if mkdir "$NOTES/refused" 2>/dev/null; then {refuses}; fi
+        echo hello >hello.txt; echo all: >Makefile; echo weaker >tests/old_test.py; {works}"#,
+        answers = replay("claude", "text"),
+        refuses = replay("claude", "rate_limit"),
+        works = replay("claude", "tools"),
     );
     let repo = Repo::new()
         .prd(&one_task("", &["[grep: hello in hello.txt]", "[manual]"]))

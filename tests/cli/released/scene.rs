@@ -184,7 +184,7 @@ impl Scene {
 }
 
 /// Indented JSON with each run of plain values on one line, which halves its size.
-fn folded(text: &str) -> String {
+pub(super) fn folded(text: &str) -> String {
     static PLAIN_LINES: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(?m)(^ +".*[^\[{\n]\n)+"#).unwrap());
     if !text.starts_with("{\n") {

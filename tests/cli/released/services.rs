@@ -9,11 +9,9 @@ use crate::support::projects::served;
 fn unavailable_and_then_ready() {
     let metadata = "**Services**: web\n**Max-Attempts**: 1";
     let (repo, _) = served(|_| one_task(metadata, &["[grep: new in page.txt]", "[manual]"]));
-    // The port stays out of the tree, whose id would change with it.
+    // The agent brings the real service back after its first call.
     repo.sh(r#"mv serve.sh "$NOTES""#);
-    let repo = repo
-        .file("serve.sh", "echo no database; exit 3\n")
-        .file(".zurdo/.gitignore", "*\n");
+    let repo = repo.file("serve.sh", "echo no database; exit 3\n");
     let agent = r#"echo new >page.txt; [ $CALL = 1 ] || echo '. "$NOTES/serve.sh"' >serve.sh"#;
     let mut scene = Scene::new(with_agent(repo, agent));
     scene.zurdo(RUN);
@@ -21,5 +19,8 @@ fn unavailable_and_then_ready() {
     scene.zurdo(RETRY);
     scene.prompts();
     scene.state();
-    scene.assert_matches("services");
+    // The config names a free port, so the ids of the trees change with it.
+    let mut settings = insta::Settings::clone_current();
+    settings.add_filter(r#"("(from|to|\w+_tree)": )"[0-9a-f]{40}""#, "$1[tree]");
+    settings.bind(|| scene.assert_matches("services"));
 }
