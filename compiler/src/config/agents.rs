@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::defaults::PROVIDER_KINDS;
+use super::defaults;
 use super::table::{INVALID, Table};
 use super::value::Value;
 use super::{Config, Permissions, Provider, ProviderKind, Role};
@@ -24,14 +24,7 @@ pub(super) fn read(root: &mut Table<'_>, config: &mut Config) {
             config.providers.insert(name, provider);
         }
     }
-    // By kind, not by name: `[providers.anthropic]` may be a `command`, and `[providers.work]` an `anthropic`.
-    let default_efforts =
-        |provider: &Provider| Some((provider.name.clone(), provider.kind.default_efforts()?));
-    config.effort_map = config
-        .providers
-        .values()
-        .filter_map(default_efforts)
-        .collect();
+    config.effort_map = defaults::effort_maps(&config.providers);
     for (name, value) in root
         .get("effort_map")
         .map_or(Vec::new(), |maps| maps.entries())
@@ -69,16 +62,20 @@ pub(super) fn read(root: &mut Table<'_>, config: &mut Config) {
 
 /// Always gives a provider, so that a role which names a broken one is not also in error.
 fn provider(table: &mut Table<'_>, name: &str) -> Provider {
-    let by_name = PROVIDER_KINDS
-        .iter()
-        .find(|(known, _)| *known == name)
-        .map(|(_, kind)| *kind);
+    let mut kinds = Vec::new();
+    let mut by_name = None;
+    for &kind in ProviderKind::ALL {
+        kinds.push((kind.name(), kind));
+        if kind.name() == name {
+            by_name = Some(kind);
+        }
+    }
     let kind = match table.get("kind") {
-        Some(kind) => kind.choice(&PROVIDER_KINDS),
+        Some(kind) => kind.choice(&kinds),
         None if by_name.is_none() => {
             let help = format!(
                 "add `kind`, which is {}",
-                one_of(PROVIDER_KINDS.map(|(name, _)| name))
+                one_of(kinds.iter().map(|(name, _)| *name))
             );
             table.error(
                 format!(
@@ -91,7 +88,7 @@ fn provider(table: &mut Table<'_>, name: &str) -> Provider {
         }
         None => by_name,
     };
-    let cli = if kind == Some(ProviderKind::Command) {
+    let cli = if kind.is_some_and(|kind| kind.default_cli().is_none()) {
         table.require("cli")
     } else {
         table.get("cli")

@@ -18,13 +18,6 @@ pub(crate) const LANGUAGES: [(&str, Language); 5] = [
     ("javascript", Language::JavaScript),
 ];
 
-pub(super) const PROVIDER_KINDS: [(&str, ProviderKind); 4] = [
-    ("anthropic", ProviderKind::Anthropic),
-    ("codex", ProviderKind::Codex),
-    ("copilot", ProviderKind::Copilot),
-    ("command", ProviderKind::Command),
-];
-
 /// Files that change what a test command does without being tests.
 const PROTECTED_BY_DEFAULT: [&str; 8] = [
     ".cargo/**",
@@ -51,51 +44,42 @@ impl Verification {
     }
 }
 
-impl ProviderKind {
-    pub(super) fn default_cli(self) -> Option<&'static str> {
-        match self {
-            Self::Anthropic => Some("claude"),
-            Self::Codex => Some("codex"),
-            Self::Copilot => Some("copilot"),
-            Self::Command => None,
+/// A provider for each kind that has a program of its own, under the name of the kind.
+fn built_in_providers() -> IndexMap<String, Provider> {
+    let mut providers = IndexMap::new();
+    for &kind in ProviderKind::ALL {
+        let Some(cli) = kind.default_cli() else {
+            continue;
+        };
+        let provider = Provider {
+            name: kind.name().to_owned(),
+            cli: cli.to_owned(),
+            extra_args: Vec::new(),
+            kind,
+            permissions: Permissions::Workspace,
+        };
+        providers.insert(provider.name.clone(), provider);
+    }
+    providers
+}
+
+/// The default effort maps go by kind, not by name, because `[providers.anthropic]` may be a
+/// `command`, and `[providers.work]` an `anthropic`.
+pub(super) fn effort_maps(
+    providers: &IndexMap<String, Provider>,
+) -> IndexMap<String, IndexMap<String, String>> {
+    let mut maps = IndexMap::new();
+    for provider in providers.values() {
+        if let Some(efforts) = provider.kind.default_efforts() {
+            maps.insert(provider.name.clone(), efforts);
         }
     }
-
-    pub(super) fn default_efforts(self) -> Option<IndexMap<String, String>> {
-        let models = match self {
-            Self::Anthropic => ["claude-haiku-4-5", "claude-sonnet-4-6", "claude-opus-4-7"],
-            Self::Codex => ["gpt-5.5"; 3],
-            Self::Copilot => ["auto"; 3],
-            Self::Command => return None,
-        };
-        Some(
-            ["low", "medium", "high"]
-                .map(String::from)
-                .into_iter()
-                .zip(models.map(String::from))
-                .collect(),
-        )
-    }
+    maps
 }
 
 impl Default for Config {
     fn default() -> Self {
-        let built_in = |(name, kind): (&str, ProviderKind)| {
-            let cli = kind.default_cli()?.to_owned();
-            let permissions = Permissions::Workspace;
-            Some((
-                name.to_owned(),
-                Provider {
-                    name: name.to_owned(),
-                    cli,
-                    extra_args: Vec::new(),
-                    kind,
-                    permissions,
-                },
-            ))
-        };
-        let efforts =
-            |(name, kind): (&str, ProviderKind)| Some((name.to_owned(), kind.default_efforts()?));
+        let providers = built_in_providers();
         let seconds = Duration::from_secs;
         Self {
             roles: Roles {
@@ -103,8 +87,8 @@ impl Default for Config {
                 analyzer: None,
                 reasoner: None,
             },
-            effort_map: PROVIDER_KINDS.into_iter().filter_map(efforts).collect(),
-            providers: PROVIDER_KINDS.into_iter().filter_map(built_in).collect(),
+            effort_map: effort_maps(&providers),
+            providers,
             defaults: Defaults {
                 max_attempts: 3,
                 max_total_iterations: None,
@@ -166,25 +150,6 @@ impl Default for Config {
             },
             pricing: Pricing::default(),
             declared: Default::default(),
-        }
-    }
-}
-
-impl Default for McpAdapters {
-    fn default() -> Self {
-        Self {
-            anthropic: true,
-            codex: true,
-            copilot: false,
-        }
-    }
-}
-
-impl Default for CopilotPricing {
-    fn default() -> Self {
-        Self {
-            request_rate: 0.04,
-            multipliers: IndexMap::from([("default".to_owned(), 1.0)]),
         }
     }
 }

@@ -166,9 +166,9 @@ fn index(root: &mut Table<'_>, config: &mut Config) {
             Value::boolean,
         );
         table.table("adapters", |table| {
-            table.set("anthropic", &mut mcp.adapters.anthropic, Value::boolean);
-            table.set("codex", &mut mcp.adapters.codex, Value::boolean);
-            table.set("copilot", &mut mcp.adapters.copilot, Value::boolean);
+            for (kind, is_on) in mcp.adapters.switches_mut() {
+                table.set(kind.name(), is_on, Value::boolean);
+            }
         });
     });
 }

@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use indexmap::IndexMap;
+pub use zurdo_providers::{
+    CopilotPricing, McpAdapters, ModelPrice, Permissions, Pricing, Provider, ProviderKind,
+};
 
 use crate::{Glob, RepoPath, StandingRule};
 
@@ -12,7 +15,7 @@ pub struct Config {
     pub roles: Roles,
     /// Provider, then effort label, to model.
     pub effort_map: IndexMap<String, IndexMap<String, String>>,
-    /// The three built-in providers are always present.
+    /// The built-in providers are always present.
     pub providers: IndexMap<String, Provider>,
     pub defaults: Defaults,
     pub timeouts: Timeouts,
@@ -69,29 +72,6 @@ pub struct Roles {
 pub struct Role {
     pub provider: String,
     pub model: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Provider {
-    pub name: String,
-    pub cli: String,
-    pub extra_args: Vec<String>,
-    pub kind: ProviderKind,
-    pub permissions: Permissions,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ProviderKind {
-    Anthropic,
-    Codex,
-    Copilot,
-    Command,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Permissions {
-    Workspace,
-    Full,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -258,11 +238,12 @@ pub struct Mcp {
     pub adapters: McpAdapters,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct McpAdapters {
-    pub anthropic: bool,
-    pub codex: bool,
-    pub copilot: bool,
+impl Mcp {
+    /// Whether `mcp.adapters` lets this kind of CLI have the server. `inject_server` is a separate
+    /// switch, which must be on too.
+    pub fn is_injected_into(&self, kind: ProviderKind) -> bool {
+        self.adapters.is_on(kind)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -275,28 +256,4 @@ pub struct Reason {
     pub extract_lessons: bool,
     pub max_lessons_injected: usize,
     pub max_lessons: usize,
-}
-
-/// The user's prices only. The built-in table belongs to the providers.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Pricing {
-    pub models: IndexMap<String, ModelPrice>,
-    pub copilot: CopilotPricing,
-}
-
-/// USD per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ModelPrice {
-    pub input: f64,
-    pub output: f64,
-    pub cache_write: Option<f64>,
-    pub cache_read: Option<f64>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct CopilotPricing {
-    /// USD per premium request.
-    pub request_rate: f64,
-    /// By model. The key `default` is always present.
-    pub multipliers: IndexMap<String, f64>,
 }

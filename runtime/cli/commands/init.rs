@@ -20,8 +20,7 @@ Examples:
   zurdo init --provider codex --force
   zurdo init --sync")]
 pub(crate) struct Init {
-    /// The CLI that does the tasks: anthropic, codex or copilot
-    #[arg(long, value_name = "NAME", default_value = "anthropic")]
+    #[arg(long, value_name = "NAME", default_value = "anthropic", help = provider_help())]
     provider: String,
     /// Replace an existing config (asks first on a terminal)
     #[arg(long)]
@@ -35,6 +34,15 @@ pub(crate) struct Init {
     /// Print nothing on success
     #[arg(long)]
     quiet: bool,
+}
+
+fn provider_help() -> String {
+    let mut names: Vec<String> = Config::default().effort_map.into_keys().collect();
+    let last = names.pop().unwrap_or_default();
+    format!(
+        "The CLI that does the tasks: {} or {last}",
+        names.join(", ")
+    )
 }
 
 impl Init {

@@ -4,14 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use zurdo_compiler::Provider;
 use zurdo_host::files::AppendFile;
 use zurdo_host::process::{Command, Ending, Finished, Listener, Stream};
 use zurdo_host::{Interrupts, Tail, Workspace};
 
 use crate::event::{Failure, Step};
 use crate::reader::{Outcome, Reader};
-use crate::{McpServer, adapters};
+use crate::{McpServer, Provider, adapters};
 
 /// How long a CLI may take to exit after its final event.
 const LINGER: Duration = Duration::from_secs(5);

@@ -1,6 +1,7 @@
 //! The one event type that every CLI's stream is turned into.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Event {
@@ -16,7 +17,7 @@ pub(crate) enum Event {
 }
 
 /// Something that the agent did, worth a line on the screen.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
     Message(String),
     /// `detail` is the command, path or query that the tool was given.

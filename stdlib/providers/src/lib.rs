@@ -5,12 +5,14 @@ mod call;
 mod event;
 mod mcp;
 mod price;
+mod provider;
 mod reader;
 mod reset_time;
 
-pub use adapters::{Facts, facts};
+pub use adapters::{CopilotPricing, Facts, McpAdapters, ProviderKind, facts};
 pub use call::{Call, CallError, Live, Role, Transcript};
 pub use event::{Failure, FailureClass, Step, Tokens, Usage};
 pub use mcp::McpServer;
-pub use price::{Cost, cost};
+pub use price::{Cost, ModelPrice, Pricing, cost};
+pub use provider::{Permissions, Provider};
 pub use reader::{Outcome, Vocabulary, replay};

@@ -5,9 +5,9 @@ use std::io::{self, Read};
 use std::time::Instant;
 
 use serde_json::Value;
-use zurdo_compiler::ProviderKind;
 use zurdo_host::Tail;
 
+use crate::ProviderKind;
 use crate::adapters::{self, Decoder};
 use crate::event::{Event, Failure, Step, Usage};
 

@@ -5,10 +5,9 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use zurdo_compiler::ProviderKind::{self, Anthropic, Codex, Command, Copilot};
-use zurdo_compiler::{Config, ModelPrice, Pricing};
 use zurdo_providers::FailureClass::{NoCredit, NotSignedIn, Transient, UnknownModel, UsageLimit};
-use zurdo_providers::{Outcome, Step, Tokens, Usage, cost, replay};
+use zurdo_providers::ProviderKind::{self, Anthropic, Codex, Command, Copilot};
+use zurdo_providers::{ModelPrice, Outcome, Pricing, Step, Tokens, Usage, cost, replay};
 
 const CLIS: [(&str, ProviderKind); 3] = [
     ("claude", Anthropic),
@@ -211,7 +210,7 @@ fn a_plain_program_s_stdout_is_its_reply() {
 
 #[test]
 fn prices_come_from_config_then_the_table_then_the_cli() {
-    let mut pricing = Config::default().pricing;
+    let mut pricing = Pricing::default();
     let call = outcome(Anthropic, "tools");
     let microdollars = |pricing: &Pricing, model| {
         cost(pricing, Anthropic, model, &call)
@@ -245,24 +244,34 @@ fn prices_come_from_config_then_the_table_then_the_cli() {
 
 #[test]
 fn every_default_model_has_a_price() {
-    let config = Config::default();
-    for (provider, efforts) in &config.effort_map {
-        let kind = config.providers[provider].kind;
+    let mut kinds_with_models = 0;
+    for &kind in ProviderKind::ALL {
+        let Some(efforts) = kind.default_efforts() else {
+            continue;
+        };
+        kinds_with_models += 1;
         let mut call = outcome(kind, "text");
         call.usage.cost_usd = None;
         for model in efforts.values() {
-            assert!(
-                cost(&config.pricing, kind, model, &call).usd.unwrap() > 0.0,
-                "{model}"
-            );
+            let cost = cost(&Pricing::default(), kind, model, &call);
+            assert!(cost.usd.unwrap() > 0.0, "{model}");
         }
     }
-    assert_eq!(config.effort_map.len(), 3);
+    assert_eq!(kinds_with_models, CLIS.len());
+}
+
+#[test]
+fn steps_come_back_from_json_as_they_were() {
+    for (_, kind) in CLIS {
+        let (_, steps) = read(kind, &capture(kind, "tools")[..]);
+        let json = serde_json::to_string(&steps).unwrap();
+        assert_eq!(serde_json::from_str::<Vec<Step>>(&json).unwrap(), steps);
+    }
 }
 
 #[test]
 fn copilot_is_priced_by_the_request() {
-    let mut pricing = Config::default().pricing;
+    let mut pricing = Pricing::default();
     pricing.copilot.multipliers.insert("big".into(), 10.0);
     let mut call = outcome(Copilot, "text");
     assert_eq!(cost(&pricing, Copilot, "auto", &call).usd, Some(0.04));

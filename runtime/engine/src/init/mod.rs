@@ -60,9 +60,11 @@ pub fn default_config(executor: &str, coverage: &CoverageTable) -> Result<String
             .collect();
         json!({"name": provider.name, "cli": provider.cli, "efforts": efforts})
     });
+    let names: Vec<&str> = defaults.providers.keys().map(String::as_str).collect();
     let values = json!({
         "executor": executor,
         "analyzer_model": efforts.values().next(),
+        "provider_names": names.join(", "),
         "providers": providers.collect::<Vec<_>>(),
         "coverage": coverage.text,
     });

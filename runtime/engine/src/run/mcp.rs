@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use zurdo_compiler::{Config, ProviderKind};
+use zurdo_compiler::Config;
 use zurdo_providers::McpServer;
 
 use super::Run;
@@ -31,13 +31,7 @@ impl Run<'_> {
 }
 
 fn is_wanted(config: &Config) -> bool {
-    let adapters = &config.mcp.adapters;
-    let has_adapter = match config.executor().kind {
-        ProviderKind::Anthropic => adapters.anthropic,
-        ProviderKind::Codex => adapters.codex,
-        ProviderKind::Copilot => adapters.copilot,
-        ProviderKind::Command => false,
-    };
+    let has_adapter = config.mcp.is_injected_into(config.executor().kind);
     config.mcp.inject_server && config.lumen.enabled && has_adapter
 }
 

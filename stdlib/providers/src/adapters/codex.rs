@@ -13,10 +13,13 @@ use regex::Regex;
 use serde_json::{Value, json};
 use zurdo_host::process::Tails;
 
-use super::{Access, Adapter, Decoder, Facts, arguments, count, message, text, tool_step};
+use super::{
+    Access, Adapter, Decoder, Defaults, Facts, arguments, count, message, text, tool_step,
+};
 use crate::McpServer;
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, Step, Tokens, Usage};
+use crate::price::Rates;
 use crate::reset_time;
 
 const READ_ONLY: &[&str] = &["--sandbox", "read-only", "-c", "approval_policy=never"];
@@ -38,6 +41,22 @@ const NO_TOOLS: &[&str] = &[
 pub(super) struct Codex;
 
 impl Adapter for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn defaults(&self) -> Defaults {
+        Defaults {
+            cli: Some("codex"),
+            efforts: &[
+                ("low", "gpt-5.5"),
+                ("medium", "gpt-5.5"),
+                ("high", "gpt-5.5"),
+            ],
+            gets_mcp_server: true,
+        }
+    }
+
     fn facts(&self) -> Facts {
         Facts {
             install_command: Some("npm install -g @openai/codex"),
@@ -60,6 +79,11 @@ impl Adapter for Codex {
                 "sandbox_mode",
             ],
         }
+    }
+
+    /// These are the short-context rates. OpenAI charges nothing extra to write the cache.
+    fn prices(&self) -> &'static [(&'static str, Rates)] {
+        &[("gpt-5.5", [5.0, 30.0, 5.0, 0.50])]
     }
 
     fn args(&self, call: &Call, server_args: &[&str], scratch: &Path) -> Vec<OsString> {

@@ -3,12 +3,24 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{Adapter, Decoder, Facts};
+use super::{Adapter, Decoder, Defaults, Facts};
 use crate::call::Call;
 
 pub(super) struct AnyProgram;
 
 impl Adapter for AnyProgram {
+    fn name(&self) -> &'static str {
+        "command"
+    }
+
+    fn defaults(&self) -> Defaults {
+        Defaults {
+            cli: None,
+            efforts: &[],
+            gets_mcp_server: false,
+        }
+    }
+
     fn facts(&self) -> Facts {
         Facts {
             install_command: None,

@@ -4,17 +4,18 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use super::{
-    Access, Adapter, Decoder, Facts, arguments, count, message, server_failure, text, tool_step,
+    Access, Adapter, Decoder, Defaults, Facts, arguments, count, message, server_failure, text,
+    tool_step,
 };
-use crate::McpServer;
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, Step, Tokens, Usage};
-use crate::reset_time;
+use crate::{Cost, McpServer, Outcome, Pricing, price, reset_time};
 
 /// The stream has no token counts; the CLI writes them here.
 const USAGE_FILE: &str = "usage.json";
@@ -22,6 +23,18 @@ const USAGE_FILE: &str = "usage.json";
 pub(super) struct Copilot;
 
 impl Adapter for Copilot {
+    fn name(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn defaults(&self) -> Defaults {
+        Defaults {
+            cli: Some("copilot"),
+            efforts: &[("low", "auto"), ("medium", "auto"), ("high", "auto")],
+            gets_mcp_server: false,
+        }
+    }
+
     fn facts(&self) -> Facts {
         Facts {
             install_command: Some("npm install -g @github/copilot"),
@@ -36,6 +49,19 @@ impl Adapter for Copilot {
             ],
             skill_home: ".agents/skills",
             permission_flags: &["--allow-all", "--yolo", "--allow-all-tools", "--allow-tool"],
+        }
+    }
+
+    /// Copilot bills requests, unless the user brings a key and so gives the model's token prices.
+    fn cost(&self, pricing: &Pricing, model: &str, outcome: &Outcome) -> Cost {
+        let premium_requests = pricing.copilot.premium_requests(model, outcome);
+        let mut usd = premium_requests.map(|count| count * pricing.copilot.request_rate);
+        if pricing.models.contains_key(model) {
+            usd = price::of_tokens(pricing, model, outcome).or(usd);
+        }
+        Cost {
+            usd,
+            premium_requests,
         }
     }
 
@@ -102,6 +128,44 @@ impl Adapter for Copilot {
             FailureClass::NotSignedIn
         } else {
             FailureClass::DidNotStart
+        }
+    }
+}
+
+/// `[pricing.copilot]`
+#[derive(Clone, Debug, PartialEq)]
+pub struct CopilotPricing {
+    /// USD per premium request.
+    pub request_rate: f64,
+    /// By model. The key `default` is always present.
+    pub multipliers: IndexMap<String, f64>,
+}
+
+impl Default for CopilotPricing {
+    fn default() -> Self {
+        Self {
+            request_rate: 0.04,
+            multipliers: IndexMap::from([("default".to_owned(), 1.0)]),
+        }
+    }
+}
+
+impl CopilotPricing {
+    /// One prompt is one interaction, which the model's multiplier turns into requests.
+    fn premium_requests(&self, model: &str, outcome: &Outcome) -> Option<f64> {
+        let reported = outcome.usage.premium_requests;
+        let tokens = outcome.usage.tokens.unwrap_or_default();
+        let was_answered = outcome.reply.is_some() || tokens.output > 0;
+        if !was_answered {
+            return reported;
+        }
+        if let Some(&multiplier) = self.multipliers.get(model) {
+            return Some(multiplier);
+        }
+        match reported {
+            Some(count) if count > 0.0 => Some(count),
+            // Plans that are not billed by the request report zero.
+            _ => self.multipliers.get("default").copied(),
         }
     }
 }

@@ -1,29 +1,25 @@
-//! A file per CLI. To add one, implement [`Adapter`] and list it in [`of`].
+//! A file for each agent CLI. To add one, implement [`Adapter`] in it and list it here.
 
-mod claude;
-mod codex;
 mod command;
-mod copilot;
+mod list;
+
+list::adapters! {
+    anthropic::Anthropic,
+    codex::Codex,
+    copilot::Copilot,
+}
 
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
 use serde_json::Value;
-use zurdo_compiler::{Permissions, ProviderKind};
 
-use crate::McpServer;
+pub use self::copilot::CopilotPricing;
 use crate::call::Call;
 use crate::event::{Event, Step, Tokens};
-
-pub(crate) fn of(kind: ProviderKind) -> &'static dyn Adapter {
-    match kind {
-        ProviderKind::Anthropic => &claude::Claude,
-        ProviderKind::Codex => &codex::Codex,
-        ProviderKind::Copilot => &copilot::Copilot,
-        ProviderKind::Command => &command::AnyProgram,
-    }
-}
+use crate::price::{self, Rates};
+use crate::{Cost, McpServer, Outcome, Permissions, Pricing};
 
 /// What to tell people, and agents, about a kind of CLI.
 pub fn facts(kind: ProviderKind) -> Facts {
@@ -56,8 +52,38 @@ impl Facts {
     }
 }
 
+/// What a kind of CLI gets where the config says nothing.
+pub(crate) struct Defaults {
+    /// The program. A kind that has one is a built-in provider, which needs no config at all.
+    pub(crate) cli: Option<&'static str>,
+    /// Each effort label with its model, from the lowest effort to the highest.
+    pub(crate) efforts: &'static [(&'static str, &'static str)],
+    /// The kind's switch in `[mcp.adapters]`.
+    pub(crate) gets_mcp_server: bool,
+}
+
+/// All that zurdo knows about one kind of CLI. The compiler asks for `name` and `defaults`, so
+/// those two must do no I/O.
 pub(crate) trait Adapter: Sync {
+    /// The value of `kind` in the config, and the kind's key in `[mcp.adapters]`.
+    fn name(&self) -> &'static str;
+
+    fn defaults(&self) -> Defaults;
+
     fn facts(&self) -> Facts;
+
+    /// The list prices of the vendor's models. They apply whichever CLI calls the model.
+    fn prices(&self) -> &'static [(&'static str, Rates)] {
+        &[]
+    }
+
+    /// What a call cost. Most CLIs bill by the token.
+    fn cost(&self, pricing: &Pricing, model: &str, outcome: &Outcome) -> Cost {
+        Cost {
+            usd: price::of_tokens(pricing, model, outcome).or(outcome.usage.cost_usd),
+            premium_requests: None,
+        }
+    }
 
     /// All arguments, those of [`register`](Self::register) and `extra_args` included. `scratch` is a private folder
     /// that lasts for the call.

@@ -8,18 +8,36 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
-    Access, Adapter, Decoder, Facts, arguments, count, message, server_failure, text, tool_step,
+    Access, Adapter, Decoder, Defaults, Facts, arguments, count, message, server_failure, text,
+    tool_step,
 };
 use crate::McpServer;
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, Step, Tokens, Usage};
+use crate::price::Rates;
 
 /// The CLI retries a 401 for three minutes. One retry can refresh a token; this many will not.
 const HOPELESS_AUTH_RETRIES: u64 = 3;
 
-pub(super) struct Claude;
+pub(super) struct Anthropic;
 
-impl Adapter for Claude {
+impl Adapter for Anthropic {
+    fn name(&self) -> &'static str {
+        "anthropic"
+    }
+
+    fn defaults(&self) -> Defaults {
+        Defaults {
+            cli: Some("claude"),
+            efforts: &[
+                ("low", "claude-haiku-4-5"),
+                ("medium", "claude-sonnet-4-6"),
+                ("high", "claude-opus-4-7"),
+            ],
+            gets_mcp_server: true,
+        }
+    }
+
     fn facts(&self) -> Facts {
         Facts {
             install_command: Some("npm install -g @anthropic-ai/claude-code"),
@@ -34,6 +52,21 @@ impl Adapter for Claude {
                 "--allowed-tools",
             ],
         }
+    }
+
+    /// The price of a cache write is the five-minute rate.
+    fn prices(&self) -> &'static [(&'static str, Rates)] {
+        &[
+            ("claude-haiku-4-5", [1.0, 5.0, 1.25, 0.10]),
+            ("claude-sonnet-4-5", [3.0, 15.0, 3.75, 0.30]),
+            ("claude-sonnet-4-6", [3.0, 15.0, 3.75, 0.30]),
+            ("claude-opus-4-5", [5.0, 25.0, 6.25, 0.50]),
+            ("claude-opus-4-6", [5.0, 25.0, 6.25, 0.50]),
+            ("claude-opus-4-7", [5.0, 25.0, 6.25, 0.50]),
+            ("claude-opus-4-8", [5.0, 25.0, 6.25, 0.50]),
+            ("claude-opus-5", [5.0, 25.0, 6.25, 0.50]),
+            ("claude-opus-5-5", [4.0, 20.0, 5.0, 0.20]),
+        ]
     }
 
     fn args(&self, call: &Call, server_args: &[&str], _scratch: &Path) -> Vec<OsString> {
