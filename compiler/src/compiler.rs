@@ -8,7 +8,7 @@ use crate::db::{self, Database, PrdFile};
 use crate::decode::{Refusal, decode};
 use crate::diagnostic::Finding;
 use crate::lints::{self, Levels, Silenced, Subject};
-use crate::report::Report;
+use crate::report::FileFindings;
 use crate::resolve::Document;
 use crate::surroundings::{Outside, Surroundings};
 use crate::{CONFIG_PATH, Config, Diagnostic, Editor, Lesson, Plan, RepoPath, Source, Tree};
@@ -228,10 +228,15 @@ impl Compiler {
         &self,
         path: &str,
         file: Result<PrdFile, Box<Refusal>>,
-    ) -> (Option<Document<'_>>, Report) {
+    ) -> (Option<Document<'_>>, FileFindings) {
         let file = match file {
             Ok(file) => file,
-            Err(refusal) => return (None, Report::new(refusal.source, vec![refusal.finding])),
+            Err(refusal) => {
+                return (
+                    None,
+                    FileFindings::new(refusal.source, vec![refusal.finding]),
+                );
+            }
         };
         let text = file.text(&self.db);
         let mut document = Document::new(&self.db, file, self.config.as_ref());
@@ -240,10 +245,10 @@ impl Compiler {
             &document.tasks,
             &self.lessons,
         ));
-        let report = Report {
+        let report = FileFindings {
             silenced: Silenced::new(text, &document.allows),
             is_foreign: document.is_foreign(),
-            ..Report::new(
+            ..FileFindings::new(
                 Source::new(path, Arc::clone(text)),
                 std::mem::take(&mut document.findings),
             )
@@ -255,7 +260,7 @@ impl Compiler {
         ConfigFile::new(bytes, &|source| db::pattern(&self.db, source))
     }
 
-    pub(crate) fn config_report(&self, file: &ConfigFile) -> Report {
+    pub(crate) fn config_report(&self, file: &ConfigFile) -> FileFindings {
         let (text, rules) = (file.source.text(), &file.config.verification.standing);
         let hints = rules.iter().map(|rule| &rule.hint).collect();
         let lints = lints::check(&Subject::new(
@@ -266,9 +271,9 @@ impl Compiler {
             Surroundings::new(&self.db, None),
         ));
         let findings: Vec<Finding> = file.notes.findings.iter().cloned().chain(lints).collect();
-        Report {
+        FileFindings {
             silenced: Silenced::new(text, &file.notes.allows),
-            ..Report::new(Arc::clone(&file.source), findings)
+            ..FileFindings::new(Arc::clone(&file.source), findings)
         }
     }
 

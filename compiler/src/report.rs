@@ -8,7 +8,7 @@ use crate::resolve::fold_repeats;
 use crate::{Diagnostic, Severity, Source, Span};
 
 /// The findings about one file, before lint levels are applied.
-pub(crate) struct Report {
+pub(crate) struct FileFindings {
     pub(crate) source: Arc<Source>,
     pub(crate) findings: Vec<Finding>,
     pub(crate) silenced: Silenced,
@@ -16,7 +16,7 @@ pub(crate) struct Report {
     pub(crate) is_foreign: bool,
 }
 
-impl Report {
+impl FileFindings {
     pub(crate) fn new(source: Arc<Source>, mut findings: Vec<Finding>) -> Self {
         findings.sort_by_key(|finding| finding.span.start);
         Self {

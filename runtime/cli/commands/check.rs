@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use zurdo_engine::check::{self, Base, Checked};
+use zurdo_engine::check::{self, Base, CheckOutcome};
 use zurdo_engine::{Cause, Prd, Result};
 use zurdo_host::Interrupts;
 
@@ -89,7 +89,7 @@ impl Check {
     }
 }
 
-fn text(checked: &Checked, verdicts: Verdicts) -> String {
+fn text(checked: &CheckOutcome, verdicts: Verdicts) -> String {
     let section = |name: &str, lines: Vec<String>| match lines.is_empty() {
         true => String::new(),
         false => format!("{BOLD}{name}{BOLD:#}\n{}\n", lines.join("\n")),
@@ -118,24 +118,11 @@ fn text(checked: &Checked, verdicts: Verdicts) -> String {
             .collect(),
     );
 
-    let intact = || {
-        checked
-            .base
-            .as_ref()
-            .map(|base| verdicts.marked(true, &format!("protected paths are as in {base:.12}")))
-    };
-    let gates = [
-        verdicts.frozen(&checked.frozen_violations).or_else(intact),
-        checked
-            .coverage
-            .as_ref()
-            .map(|result| verdicts.coverage(result)),
-        checked
-            .clean_room
-            .as_ref()
-            .map(|result| verdicts.clean_room(result)),
-    ];
-    text += &section("Gates", gates.into_iter().flatten().collect());
+    let findings = checked.findings_for_terminal();
+    text += &section(
+        "Gates",
+        findings.iter().map(|it| verdicts.finding(it)).collect(),
+    );
 
     let green = checked.tasks.iter().filter(|task| task.passed).count();
     let mut total = format!("Green: {green} of {}", counted(checked.tasks.len(), "task"));

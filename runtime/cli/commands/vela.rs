@@ -107,7 +107,7 @@ fn watch(context: &Context) -> Result<()> {
 
 /// `None` if it is not running.
 pub(super) fn described(context: &Context) -> Option<String> {
-    let vela::Report {
+    let vela::DaemonStatus {
         pid,
         started,
         folders,

@@ -7,13 +7,13 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 use zurdo_checks::HintResult;
 use zurdo_compiler::Plan;
 use zurdo_engine::Error;
-use zurdo_engine::check::Checked;
-use zurdo_engine::gates::SweptTask;
+use zurdo_engine::check::CheckOutcome;
+use zurdo_engine::gates::{Finding, FindingStatus, SweptTask};
 use zurdo_engine::report::{CriterionReport, Report, TaskReport, Verdict};
 use zurdo_engine::state::Status;
 use zurdo_host::printable;
 
-use super::wording::{self, Finding};
+use super::wording;
 use crate::terminal::layout::one_line;
 
 /// For what belongs to no task. No task can be called so.
@@ -50,20 +50,8 @@ pub(crate) fn of_report(report: &Report) -> String {
     )
 }
 
-pub(crate) fn of_check(plan: &Plan, checked: &Checked) -> String {
-    let Checked {
-        frozen_violations,
-        standing_results,
-        coverage,
-        clean_room,
-        ..
-    } = checked;
-    let gates = wording::gates(
-        frozen_violations,
-        standing_results,
-        coverage.as_ref(),
-        clean_room.as_ref(),
-    );
+pub(crate) fn of_check(plan: &Plan, checked: &CheckOutcome) -> String {
+    let gates = wording::flattened(checked.findings_for_report());
     let gates = Suite {
         name: GATES.to_owned(),
         cases: gates.into_iter().map(Case::of_gate).collect(),
@@ -194,7 +182,7 @@ impl Case {
             .collect();
         let detail: Vec<String> = red
             .iter()
-            .map(|it| format!("{}\n{}", it.heading, it.detail))
+            .map(|it| format!("{}\n{}", it.heading, it.text()))
             .collect();
         let failed = |first: &Finding| Outcome::Failed {
             message: first.heading.clone(),
@@ -211,24 +199,17 @@ impl Case {
         }
     }
 
-    fn of_gate(
-        Finding {
-            passed,
-            name,
-            heading,
-            detail,
-        }: Finding,
-    ) -> Self {
-        let outcome = if passed {
-            Outcome::Passed
-        } else {
-            Outcome::Failed {
-                message: heading,
-                detail,
-            }
+    fn of_gate(finding: Finding) -> Self {
+        let outcome = match finding.status {
+            FindingStatus::Passed => Outcome::Passed,
+            FindingStatus::Skipped => Outcome::Skipped(one_line(&finding.heading)),
+            FindingStatus::Failed => Outcome::Failed {
+                detail: finding.text(),
+                message: finding.heading,
+            },
         };
         Self {
-            name,
+            name: finding.name,
             milliseconds: 0,
             outcome,
         }

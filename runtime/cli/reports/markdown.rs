@@ -1,10 +1,11 @@
 //! The report for a pull request: the verdict, then what a reviewer has to act on, then the figures.
 
+use zurdo_engine::gates::Finding;
 use zurdo_engine::report::{Report, TaskReport};
 use zurdo_engine::state::Status;
 use zurdo_host::printable;
 
-use super::wording::{self, Aid, Finding};
+use super::wording::{self, Aid};
 use crate::terminal::figures::{self, counted, some_of};
 use crate::terminal::layout::{LOG_WIDTH, cut, one_line};
 use crate::terminal::summary;
@@ -92,7 +93,7 @@ fn failures(report: &Report) -> String {
         });
         let red: Vec<Finding> = hints
             .chain(wording::gates_of(task))
-            .filter(|it| !it.passed)
+            .filter(Finding::is_red)
             .collect();
         [heading]
             .into_iter()
@@ -122,12 +123,12 @@ fn within_limit(blocks: impl Iterator<Item = String>) -> String {
 fn finding(finding: &Finding) -> String {
     let heading = format!(
         "{} {}",
-        if finding.passed { "✓" } else { "✗" },
+        if finding.is_red() { "✗" } else { "✓" },
         text(&finding.heading)
     );
-    let detail = printable(&finding.detail);
+    let detail = printable(&finding.text());
     let lines: Vec<String> = detail.lines().map(|line| cut(line, LOG_WIDTH)).collect();
-    if finding.passed || lines.is_empty() {
+    if !finding.is_red() || lines.is_empty() {
         return heading;
     }
     let fence = backticks(&detail, 3);

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use zurdo_checks::HintResult;
-use zurdo_engine::gates::{CleanRoomResult, CoverageResult, CoverageStatus, SweepStatus};
-use zurdo_engine::report::{GateReport, OfTask, Report, TaskReport, Verdict};
+
+use zurdo_engine::gates::{Detail, Finding, SweepStatus};
+use zurdo_engine::report::{OfTask, Report, TaskReport, Verdict};
 use zurdo_engine::review::Signed;
 use zurdo_engine::state::{Ruling, RunStatus, SignOff, Status};
 
@@ -17,134 +17,19 @@ use crate::terminal::summary;
 pub(crate) const EVIDENCE_CHANGED: &str =
     "The file that this hint reads was changed during the run.";
 
-/// What one hint or gate found.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Finding {
-    pub passed: bool,
-    /// What was checked, whatever came of it.
-    pub name: String,
-    pub heading: String,
-    /// Lines of output, or of paths.
-    pub detail: String,
-}
-
-impl Finding {
-    fn new(passed: bool, name: &str, outcome: &str, detail: String) -> Self {
-        Self {
-            passed,
-            name: name.to_owned(),
-            heading: format!("{name}{outcome}"),
-            detail,
-        }
+/// `findings` with their causes, as one list.
+pub(crate) fn flattened(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut all = Vec::new();
+    for mut finding in findings {
+        let causes = std::mem::take(&mut finding.causes);
+        all.push(finding);
+        all.extend(flattened(causes));
     }
-
-    /// `label` goes before the hint.
-    pub(crate) fn of_hint(label: &str, result: &HintResult) -> Self {
-        let reason = if result.passed {
-            String::new()
-        } else {
-            format!(" ({})", result.reason())
-        };
-        Self::new(
-            result.passed,
-            &format!("{label}{}", result.hint),
-            &reason,
-            result.output(),
-        )
-    }
-}
-
-pub(crate) fn gates(
-    frozen_violations: &[String],
-    standing: &[HintResult],
-    coverage: Option<&CoverageResult>,
-    clean_room: Option<&CleanRoomResult>,
-) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    if !frozen_violations.is_empty() {
-        findings.push(Finding::new(
-            false,
-            "Frozen files",
-            " were changed",
-            frozen_violations.join("\n"),
-        ));
-    }
-    findings.extend(
-        standing
-            .iter()
-            .map(|result| Finding::of_hint("Standing rule: ", result)),
-    );
-    if coverage.is_some_and(|coverage| coverage.status == CoverageStatus::Exempt) {
-        findings.push(Finding::new(
-            true,
-            "Coverage",
-            ": the task is exempt",
-            String::new(),
-        ));
-    }
-    for source in coverage.iter().flat_map(|coverage| &coverage.sources) {
-        let detail = source
-            .failed_command
-            .as_ref()
-            .map_or_else(|| source.missed().join("\n"), |it| it.output());
-        findings.push(Finding::new(
-            source.passed(),
-            &format!("Coverage of {}", source.name),
-            &format!(": {}", source.summary()),
-            detail,
-        ));
-    }
-    if let Some(room) = clean_room {
-        let setup = room
-            .failed_setup
-            .as_ref()
-            .map(|it| format!("{}\n{}", it.ending(), it.output()));
-        findings.push(Finding::new(
-            room.passed,
-            "Clean room",
-            &format!(": {}", room.difference()),
-            setup.unwrap_or_default(),
-        ));
-        findings.extend(
-            room.failures
-                .iter()
-                .map(|result| Finding::of_hint("In the clean room: ", result)),
-        );
-    }
-    findings
+    all
 }
 
 pub(crate) fn gates_of(task: &TaskReport) -> Vec<Finding> {
-    let GateReport {
-        frozen_violations,
-        failed_standing_rules,
-        coverage,
-        clean_room,
-        merge,
-        ..
-    } = &task.gates;
-    let mut findings = gates(
-        frozen_violations,
-        failed_standing_rules,
-        coverage.as_ref(),
-        clean_room.as_ref(),
-    );
-    if let Some(merge) = merge {
-        let summary = format!(": {}", merge.summary());
-        findings.push(Finding::new(
-            merge.passed,
-            "Merge",
-            &summary,
-            merge.frozen_violations.join("\n"),
-        ));
-        findings.extend(
-            merge
-                .failures
-                .iter()
-                .map(|result| Finding::of_hint("After merging: ", result)),
-        );
-    }
-    findings
+    flattened(task.gates.findings())
 }
 
 /// The final sweep and the completion gate.
@@ -152,31 +37,28 @@ pub(crate) fn closing_checks(report: &Report) -> Vec<Finding> {
     let mut findings = Vec::new();
     if let Some(sweep) = &report.final_sweep {
         if sweep.status == SweepStatus::Passed {
-            findings.push(Finding::new(
+            findings.push(Finding::named(
                 true,
                 "Final sweep",
                 ": the finished tasks still pass",
-                String::new(),
             ));
         }
-        let failures = sweep.failures.iter();
-        findings.extend(
-            failures
-                .map(|it| Finding::of_hint(&format!("Final sweep, {}: ", it.owner()), &it.result)),
-        );
+        for failure in &sweep.failures {
+            let label = format!("Final sweep, {}: ", failure.owner());
+            findings.push(Finding::of_hint(&label, &failure.result));
+        }
+        findings.extend(flattened(sweep.gate_findings.clone()));
     }
-    if let Some(command) = report.completion_gate.as_ref().map(|gate| &gate.command) {
-        let ending = if command.succeeded() {
+    if let Some(gate) = &*report.completion_gate {
+        let command = &gate.command;
+        let passed = command.succeeded();
+        let ending = if passed {
             command.command.clone()
         } else {
             command.ending()
         };
-        findings.push(Finding::new(
-            command.succeeded(),
-            "Completion gate",
-            &format!(": {ending}"),
-            command.output(),
-        ));
+        let finding = Finding::named(passed, "Completion gate", &format!(": {ending}"));
+        findings.push(finding.with(Detail::Output(command.output())));
     }
     findings
 }
@@ -328,7 +210,7 @@ pub(crate) fn status(status: Status) -> (&'static str, &'static str) {
     }
 }
 
-/// Likewise.
+/// Its mark and its name.
 pub(crate) fn verdict(verdict: Verdict) -> (&'static str, &'static str) {
     match verdict {
         Verdict::Passed => ("✓", "passed"),

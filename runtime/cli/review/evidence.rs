@@ -78,20 +78,22 @@ fn describe(task: &TaskReport, criterion: &CriterionReport, width: u16) -> Text 
         }
     }
 
-    let (remark, gates, flags) = (wording::remark(task), wording::gates_of(task), flags(task));
+    let remark = wording::remark(task);
+    let gates = wording::gates_of(task);
+    let flags = flags(task);
     if remark.is_some() || !gates.is_empty() || !flags.is_empty() {
         text.add_heading("The task");
     }
     text.add("  ", &remark.unwrap_or_default(), PLAIN);
     flags.iter().for_each(|flag| text.add("! ", flag, YELLOW));
     for finding in gates {
-        let (mark, style) = if finding.passed {
-            ("✓ ", GREEN)
-        } else {
+        let (mark, style) = if finding.is_red() {
             ("✗ ", RED)
+        } else {
+            ("✓ ", GREEN)
         };
         text.add(mark, &finding.heading, style);
-        text.add("    ", &finding.detail, PLAIN);
+        text.add("    ", &finding.text(), PLAIN);
     }
     text
 }

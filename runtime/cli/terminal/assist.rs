@@ -1,8 +1,9 @@
 //! What the commands that ask the analyzer have in common on the screen.
 
+use zurdo_compiler::Plan;
 use zurdo_engine::assist::Bill;
 use zurdo_engine::lessons::{Effect, Match, TaskMatches};
-use zurdo_engine::{Event, Observer};
+use zurdo_engine::{Observer, RunEvent};
 use zurdo_host::visible;
 
 use super::figures::{self, counted};
@@ -16,10 +17,10 @@ const SUMMARY_WIDTH: usize = 110;
 pub(crate) struct Aside<'a>(pub &'a Terminal);
 
 impl Observer for Aside<'_> {
-    fn observe(&self, event: &Event) {
+    fn receive(&self, event: &RunEvent, plan: Option<&Plan>) {
         match event {
-            Event::Note(text) => self.0.note(text),
-            _ => Brief(self.0).observe(event),
+            RunEvent::Note(text) => self.0.note(text),
+            _ => Brief(self.0).receive(event, plan),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Text from PRDs, agents and checks passes through [`zurdo_host::printable`] before it is styled.
 
 pub(crate) mod assist;
+mod banner;
 pub(crate) mod figures;
 mod lane;
 pub(crate) mod layout;

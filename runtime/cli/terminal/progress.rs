@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use jiff::Timestamp;
 use zurdo_checks::HintResult;
-use zurdo_compiler::{Permissions, ProviderKind, TaskId};
-use zurdo_engine::gates::{Findings, SweepStatus, Violation};
-use zurdo_engine::state::{Spend, Status};
-use zurdo_engine::{CallEnd, Compiled, Event, Observer, WaitReason};
+use zurdo_compiler::Plan;
+use zurdo_engine::gates::SweepStatus;
+use zurdo_engine::state::Status;
+use zurdo_engine::{CallSummary, Compiled, Observer, RunEvent, WaitReason};
 use zurdo_host::{first_bytes, locked, printable};
-use zurdo_providers::{Live, Step};
+use zurdo_providers::Step;
 
+use super::banner::Banner;
 use super::figures::{self, counted};
 use super::lane::Lane;
 use super::layout::{LOG_WIDTH, cut, one_line};
@@ -26,28 +28,26 @@ pub(crate) enum AgentView {
     Hidden,
 }
 
-/// Shows only a spinner, notes and warnings: enough for commands that print their results at the end.
+/// Shows only a spinner and warnings, for commands that print their results at the end.
 pub(crate) struct Brief<'a>(pub &'a Terminal);
 
 impl Observer for Brief<'_> {
-    fn observe(&self, event: &Event) {
-        match *event {
-            Event::Warning { message, help } => self.0.warning(message, help),
-            Event::InJob {
-                task,
-                event: Event::Warning { message, help },
-            } => {
-                self.0.warning(&format!("[{}] {message}", task.id), help);
+    fn receive(&self, event: &RunEvent, _: Option<&Plan>) {
+        match event.split_job() {
+            (None, RunEvent::Warning { message, help }) => self.0.warning(message, help),
+            (Some(id), RunEvent::Warning { message, help }) => {
+                self.0.warning(&format!("[{id}] {message}"), help)
             }
-            Event::LockTakenOver { pid } => {
+            (None, RunEvent::LockTakenOver { pid }) => {
                 let who = pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
                 self.0.warning(
                     &format!("the last run{who} died without releasing its lock"),
                     "nothing to do: this run has taken it over",
                 );
             }
-            Event::Busy(activity) => self.0.spin(activity),
-            Event::HintStarted(hint) => self.0.spin(&hint.source),
+            (None, RunEvent::Busy(activity) | RunEvent::HintStarted(activity)) => {
+                self.0.spin(activity)
+            }
             _ => {}
         }
     }
@@ -57,12 +57,14 @@ pub(crate) struct Progress<'a> {
     terminal: &'a Terminal,
     compiled: &'a Compiled,
     agent_view: AgentView,
-    /// The run's own, and each job's.
-    lanes: Mutex<HashMap<Option<TaskId>, (Lane<'a>, State)>>,
+    /// The run's own, and each job's by the id of its task.
+    views: Mutex<HashMap<Option<String>, View<'a>>>,
 }
 
-#[derive(Default)]
-struct State {
+/// A lane, and what it has to remember from one event to the next.
+struct View<'a> {
+    lane: Lane<'a>,
+    agent_view: AgentView,
     /// Verdicts from before any attempt. They are shown in full only if no attempt follows.
     first_look: Vec<HintResult>,
     first_look_at_gates: Vec<String>,
@@ -72,34 +74,41 @@ struct State {
     root: String,
 }
 
-impl State {
-    fn show_first_look(&mut self, lane: &Lane) {
-        self.first_look
-            .drain(..)
-            .for_each(|result| lane.say(&lane.verdicts(4).hint(&result)));
-        self.first_look_at_gates
-            .drain(..)
-            .for_each(|lines| lane.say(&lines));
-    }
-}
-
 impl Observer for Progress<'_> {
-    fn observe(&self, event: &Event) {
-        let (job, event) = match *event {
-            Event::InJob {
-                event: Event::Warning { .. },
+    fn receive(&self, event: &RunEvent, plan: Option<&Plan>) {
+        let (job, inner) = event.split_job();
+        let mut views = locked(&self.views);
+        if matches!(
+            inner,
+            RunEvent::Warning { .. } | RunEvent::LockTakenOver { .. }
+        ) {
+            return Brief(self.terminal).receive(event, plan);
+        }
+        let key = job.map(str::to_owned);
+        let view = views
+            .entry(key.clone())
+            .or_insert_with(|| self.open_view(job));
+        match *inner {
+            RunEvent::RunStarted {
+                resumed,
+                tasks,
+                done,
+                jobs,
                 ..
-            } => (None, event),
-            Event::InJob { task, event } => (Some(task.id.clone()), event),
-            _ => (None, event),
-        };
-        let mut lanes = locked(&self.lanes);
-        let (lane, state) = lanes
-            .entry(job.clone())
-            .or_insert_with(|| (self.open_lane(job.as_ref()), State::default()));
-        self.show(event, lane, state);
-        if let Event::JobEnded = event {
-            lanes.remove(&job);
+            } => {
+                Banner {
+                    resumed,
+                    tasks,
+                    done,
+                    jobs,
+                }
+                .show(self.compiled, &view.lane);
+            }
+            RunEvent::JobEnded => {
+                view.lane.close();
+                views.remove(&key);
+            }
+            _ => view.show(inner),
         }
     }
 }
@@ -114,280 +123,233 @@ impl<'a> Progress<'a> {
             terminal,
             compiled,
             agent_view,
-            lanes: Mutex::default(),
+            views: Mutex::default(),
         }
     }
 
-    fn open_lane(&self, job: Option<&TaskId>) -> Lane<'a> {
-        let Some(id) = job else {
-            return Lane::only(self.terminal);
+    fn open_view(&self, job: Option<&str>) -> View<'a> {
+        let lane = match job {
+            None => Lane::only(self.terminal),
+            Some(id) => {
+                self.terminal.stop_spinner();
+                let widths = self
+                    .compiled
+                    .plan
+                    .tasks()
+                    .iter()
+                    .map(|task| task.id.as_str().len());
+                Lane::of_job(self.terminal, id, widths.max().unwrap_or_default())
+            }
         };
-        self.terminal.stop_spinner();
-        let widest = self
-            .compiled
-            .plan
-            .tasks()
-            .iter()
-            .map(|task| task.id.as_str().len())
-            .max();
-        Lane::of_job(self.terminal, id.as_str(), widest.unwrap_or_default())
-    }
-
-    fn show(&self, event: &Event, lane: &mut Lane, state: &mut State) {
-        match *event {
-            Event::RunStarted {
-                resumed,
-                tasks,
-                done,
-                jobs,
-                ..
-            } => self.banner(lane, resumed, tasks, done, jobs),
-            Event::Note(text) => {
-                lane.wrapped(if state.is_in_task { "    " } else { "" }, &printable(text))
-            }
-            Event::ModelProbed { model, .. } => lane.wrapped(
-                &format!("{GREEN}✓{GREEN:#} "),
-                &format!("{} answers", one_line(model)),
-            ),
-            Event::TaskStarted { task, position, of } => {
-                state.is_in_task = true;
-                if !lane.is_of_job() {
-                    lane.say("");
-                }
-                let id = if lane.is_of_job() {
-                    String::new()
-                } else {
-                    format!("{BOLD}{}{BOLD:#} — ", task.id)
-                };
-                lane.wrapped(
-                    &format!("{BOLD}[{position}/{of}]{BOLD:#} "),
-                    &(id + &one_line(&task.title)),
-                );
-            }
-            Event::HintChecked {
-                attempt: None,
-                result,
-                ..
-            } => state.first_look.push(result.clone()),
-            Event::AttemptStarted {
-                attempt, of, model, ..
-            } => {
-                for result in state
-                    .first_look
-                    .drain(..)
-                    .filter(|result| attempt == 1 && result.passed && !result.is_manual())
-                {
-                    lane.dimmed(&format!(
-                        "  already true, so it proves nothing: {}",
-                        one_line(&result.hint)
-                    ));
-                }
-                state.first_look_at_gates.clear();
-                lane.say(&format!(
-                    "  Attempt {attempt} of {of}, with {}",
-                    one_line(model)
-                ));
-            }
-            Event::AgentInvoked { root, .. } => {
-                (state.steps, state.root) = (0, format!("{}/", root.display()));
-                match self.agent_view {
-                    AgentView::Raw if !lane.is_of_job() => lane.pause(),
-                    _ => lane.spin("the agent is working", None),
-                }
-            }
-            Event::AgentOutput(live) => self.agent_output(lane, live, state),
-            Event::AgentCompleted { call, .. } => {
-                lane.pause();
-                lane.end_raw_line();
-                lane.wrapped("    ", &call_line(call));
-            }
-            Event::Waiting {
-                reason,
-                message,
-                until,
-                ..
-            } => {
-                let what = if reason == WaitReason::UsageLimit {
-                    "Usage limit"
-                } else {
-                    "The provider is unavailable"
-                };
-                let is_far = jiff::Timestamp::now().duration_until(until).as_hours() >= 12;
-                let time = figures::local_time(until, if is_far { "%a %H:%M" } else { "%H:%M:%S" });
-                lane.wrapped(
-                    &format!("    {YELLOW}!{YELLOW:#} "),
-                    &format!("{what}: {}", cut(&one_line(message), LOG_WIDTH)),
-                );
-                lane.wrapped(
-                    "      ",
-                    &format!("Trying again at {time}. This uses no attempt."),
-                );
-                lane.spin("until the next try", Some(until));
-            }
-            Event::HintChecked { result, .. } => lane.say(&lane.verdicts(4).hint(result)),
-            Event::Judged {
-                attempt: None,
-                findings,
-                violations,
-            } => state.first_look_at_gates = gates(lane, findings, violations),
-            Event::Judged {
-                findings,
-                violations,
-                ..
-            } => gates(lane, findings, violations)
-                .iter()
-                .for_each(|lines| lane.say(lines)),
-            Event::Swept(sweep) => lane.say(&format!(
-                "\n{}",
-                lane.verdicts(0)
-                    .marked(sweep.status == SweepStatus::Passed, "final sweep")
-            )),
-            Event::Completed(result) => lane.say(
-                &lane
-                    .verdicts(0)
-                    .marked(result.command.succeeded(), "completion gate"),
-            ),
-            Event::TaskStalled { repeat_count, .. } => {
-                lane.wrapped(
-                    &format!("    {YELLOW}!{YELLOW:#} "),
-                    &format!("Stalled: the same failure {repeat_count} times in a row"),
-                );
-            }
-            Event::Diagnosed {
-                opinion: Ok(opinion),
-                ..
-            } => {
-                let text = format!(
-                    "Diagnosis, with {} confidence: {}",
-                    opinion.confidence,
-                    one_line(&opinion.hypothesis)
-                );
-                lane.wrapped(&format!("    {YELLOW}?{YELLOW:#} "), &text);
-            }
-            Event::TaskEnded {
-                status,
-                attempts,
-                reason,
-                ..
-            } => {
-                state.is_in_task = false;
-                lane.pause();
-                state.show_first_look(lane);
-                let detail = match reason {
-                    Some(reason) => format!(": {}", one_line(reason)),
-                    None if attempts == 0 => " with no attempt".to_owned(),
-                    None => format!(" after {}", counted(attempts as usize, "attempt")),
-                };
-                lane.wrapped("  ", &format!("{}{detail}", status_word(status)));
-            }
-            Event::Merged { result, .. } => {
-                state.show_first_look(lane);
-                lane.say(&lane.verdicts(4).merge(result));
-            }
-            Event::Busy(activity) => lane.spin(activity, None),
-            Event::HintStarted(hint) => lane.spin(&hint.source, None),
-            Event::JobEnded => lane.close(),
-            _ => Brief(self.terminal).observe(event),
-        }
-    }
-
-    fn banner(&self, lane: &Lane, resumed: bool, tasks: usize, done: usize, jobs: usize) {
-        let Compiled { prd, plan, .. } = self.compiled;
-        let provider = plan.config.executor();
-        let permissions = match provider.permissions {
-            _ if provider.kind == ProviderKind::Command => "the program's own",
-            _ if zurdo_providers::facts(provider.kind).permissions_are_in(&provider.extra_args) => {
-                "as in extra_args"
-            }
-            Permissions::Workspace => "workspace",
-            Permissions::Full => "full",
-        };
-        let efforts = plan
-            .config
-            .effort_map
-            .get(&provider.name)
-            .into_iter()
-            .flatten();
-        let of_all = if tasks < plan.tasks().len() {
-            format!(" of {}", plan.tasks().len())
-        } else {
-            String::new()
-        };
-        let earlier = if resumed {
-            format!(", resumed with {done} passed")
-        } else {
-            String::new()
-        };
-        let at_once = if jobs > 1 {
-            format!(", up to {jobs} at once")
-        } else {
-            String::new()
-        };
-        let rows = [
-            ("PRD", prd.name().to_owned()),
-            ("State", format!(".zurdo/{}", prd.slug())),
-            ("Provider", format!("{} ({})", provider.name, provider.cli)),
-            (
-                "Models",
-                efforts
-                    .map(|(label, model)| format!("{label}={model}"))
-                    .collect::<Vec<_>>()
-                    .join(", "),
-            ),
-            ("Permissions", permissions.to_owned()),
-            ("Tasks", format!("{tasks}{of_all}{earlier}{at_once}")),
-        ];
-        lane.wrapped(
-            "",
-            &format!(
-                "{BOLD}zurdo {}{BOLD:#} — {}",
-                env!("CARGO_PKG_VERSION"),
-                one_line(&plan.title)
-            ),
-        );
-        rows.iter().for_each(|(label, value)| {
-            lane.wrapped(&format!("  {DIM}{label:<12}{DIM:#} "), &one_line(value))
-        });
-    }
-
-    fn agent_output(&self, lane: &mut Lane, live: Live, state: &mut State) {
-        match (self.agent_view, live) {
-            (AgentView::Raw, Live::Raw(bytes @ [_, ..])) => lane.raw(bytes),
-            (AgentView::Steps, Live::Step(step)) if lane.has_live_steps() => {
-                lane.reword(&describe(step, &state.root))
-            }
-            (AgentView::Steps, Live::Step(step)) => {
-                state.steps += 1;
-                if state.steps <= MAX_STEPS_SHOWN {
-                    lane.dimmed(&format!("    │ {}", describe(step, &state.root)));
-                } else if state.steps == MAX_STEPS_SHOWN + 1 {
-                    lane.dimmed("    │ (further steps are only in the transcript)");
-                }
-            }
-            _ => {}
+        View {
+            lane,
+            agent_view: self.agent_view,
+            first_look: Vec::new(),
+            first_look_at_gates: Vec::new(),
+            is_in_task: false,
+            steps: 0,
+            root: String::new(),
         }
     }
 }
 
-fn gates(lane: &Lane, findings: &Findings, violations: &[Violation]) -> Vec<String> {
-    let verdicts = lane.verdicts(4);
-    let standing = findings
-        .standing_results
-        .iter()
-        .map(|result| verdicts.labelled("standing rule: ", result));
-    let coverage = findings
-        .coverage
-        .iter()
-        .map(|result| verdicts.coverage(result));
-    let clean_room = findings
-        .clean_room
-        .iter()
-        .map(|result| verdicts.clean_room(result));
-    standing
-        .chain(verdicts.frozen(violations))
-        .chain(coverage)
-        .chain(clean_room)
-        .collect()
+impl View<'_> {
+    fn show(&mut self, event: &RunEvent) {
+        let verdicts = self.lane.verdicts(4);
+        match event {
+            RunEvent::Note(text) => {
+                let indent = if self.is_in_task { "    " } else { "" };
+                self.lane.wrapped(indent, &printable(text));
+            }
+            RunEvent::Busy(activity) | RunEvent::HintStarted(activity) => {
+                self.lane.spin(activity, None)
+            }
+            RunEvent::ModelProbed { model, .. } => {
+                let text = format!("{} answers", one_line(model));
+                self.lane.wrapped(&format!("{GREEN}✓{GREEN:#} "), &text);
+            }
+            RunEvent::TaskStarted {
+                task_id,
+                title,
+                position,
+                of,
+            } => self.start_task(task_id, title, *position, *of),
+            RunEvent::AttemptStarted {
+                attempt, of, model, ..
+            } => self.start_attempt(*attempt, *of, model),
+            RunEvent::AgentInvoked { root, .. } => {
+                self.steps = 0;
+                self.root = format!("{}/", root.display());
+                if self.agent_view == AgentView::Raw && !self.lane.is_of_job() {
+                    self.lane.pause();
+                } else {
+                    self.lane.spin("the agent is working", None);
+                }
+            }
+            RunEvent::AgentOutput(bytes)
+                if self.agent_view == AgentView::Raw && !bytes.is_empty() =>
+            {
+                self.lane.raw(bytes)
+            }
+            RunEvent::AgentStep(step) if self.agent_view == AgentView::Steps => {
+                self.show_step(step)
+            }
+            RunEvent::AgentCompleted { call, .. } => {
+                self.lane.pause();
+                self.lane.end_raw_line();
+                self.lane.wrapped("    ", &call_line(call));
+            }
+            RunEvent::Waiting {
+                reason,
+                message,
+                until,
+                ..
+            } => self.show_wait(*reason, message, *until),
+            RunEvent::HintChecked {
+                attempt: None,
+                result,
+                ..
+            } => self.first_look.push(result.clone()),
+            RunEvent::HintChecked { result, .. } => self.lane.say(&verdicts.hint(result)),
+            RunEvent::Judged {
+                attempt: None,
+                findings,
+                ..
+            } => {
+                self.first_look_at_gates = findings.iter().map(|it| verdicts.finding(it)).collect();
+            }
+            RunEvent::Judged { findings, .. } => {
+                for finding in findings {
+                    self.lane.say(&verdicts.finding(finding));
+                }
+            }
+            RunEvent::Merged { findings, .. } => {
+                self.show_first_look();
+                for finding in findings {
+                    self.lane.say(&verdicts.finding(finding));
+                }
+            }
+            RunEvent::TaskStalled { repeat_count, .. } => {
+                self.remark(
+                    '!',
+                    &format!("Stalled: the same failure {repeat_count} times in a row"),
+                );
+            }
+            RunEvent::Diagnosed {
+                opinion: Ok(opinion),
+                ..
+            } => {
+                let confidence = opinion.confidence;
+                let hypothesis = one_line(&opinion.hypothesis);
+                self.remark(
+                    '?',
+                    &format!("Diagnosis, with {confidence} confidence: {hypothesis}"),
+                );
+            }
+            RunEvent::TaskEnded {
+                status,
+                attempts,
+                reason,
+                ..
+            } => self.end_task(*status, *attempts, reason.as_deref()),
+            RunEvent::Swept(sweep) => {
+                let passed = sweep.status == SweepStatus::Passed;
+                let line = self.lane.verdicts(0).marked(passed, "final sweep");
+                self.lane.say(&format!("\n{line}"));
+            }
+            RunEvent::Completed(result) => {
+                let passed = result.command.succeeded();
+                self.lane
+                    .say(&self.lane.verdicts(0).marked(passed, "completion gate"));
+            }
+            _ => {}
+        }
+    }
+
+    fn start_task(&mut self, id: &str, title: &str, position: usize, of: usize) {
+        self.is_in_task = true;
+        let mut heading = one_line(title);
+        if !self.lane.is_of_job() {
+            self.lane.say("");
+            heading = format!("{BOLD}{id}{BOLD:#} — {heading}");
+        }
+        self.lane
+            .wrapped(&format!("{BOLD}[{position}/{of}]{BOLD:#} "), &heading);
+    }
+
+    fn start_attempt(&mut self, attempt: u32, of: u32, model: &str) {
+        for result in self.first_look.drain(..) {
+            if attempt == 1 && result.passed && !result.is_manual() {
+                let hint = one_line(&result.hint);
+                self.lane
+                    .dimmed(&format!("  already true, so it proves nothing: {hint}"));
+            }
+        }
+        self.first_look_at_gates.clear();
+        self.lane.say(&format!(
+            "  Attempt {attempt} of {of}, with {}",
+            one_line(model)
+        ));
+    }
+
+    fn end_task(&mut self, status: Status, attempts: u32, reason: Option<&str>) {
+        self.is_in_task = false;
+        self.lane.pause();
+        self.show_first_look();
+        let detail = match reason {
+            Some(reason) => format!(": {}", one_line(reason)),
+            None if attempts == 0 => " with no attempt".to_owned(),
+            None => format!(" after {}", counted(attempts as usize, "attempt")),
+        };
+        self.lane
+            .wrapped("  ", &format!("{}{detail}", status_word(status)));
+    }
+
+    fn show_first_look(&mut self) {
+        for result in self.first_look.drain(..) {
+            self.lane.say(&self.lane.verdicts(4).hint(&result));
+        }
+        for lines in self.first_look_at_gates.drain(..) {
+            self.lane.say(&lines);
+        }
+    }
+
+    fn show_step(&mut self, step: &Step) {
+        if self.lane.has_live_steps() {
+            return self.lane.reword(&describe(step, &self.root));
+        }
+        self.steps += 1;
+        if self.steps <= MAX_STEPS_SHOWN {
+            self.lane
+                .dimmed(&format!("    │ {}", describe(step, &self.root)));
+        } else if self.steps == MAX_STEPS_SHOWN + 1 {
+            self.lane
+                .dimmed("    │ (further steps are only in the transcript)");
+        }
+    }
+
+    fn show_wait(&mut self, reason: WaitReason, message: &str, until: Timestamp) {
+        let what = match reason {
+            WaitReason::UsageLimit => "Usage limit",
+            WaitReason::Transient => "The provider is unavailable",
+        };
+        let is_far = Timestamp::now().duration_until(until).as_hours() >= 12;
+        let time = figures::local_time(until, if is_far { "%a %H:%M" } else { "%H:%M:%S" });
+        self.remark(
+            '!',
+            &format!("{what}: {}", cut(&one_line(message), LOG_WIDTH)),
+        );
+        self.lane.wrapped(
+            "      ",
+            &format!("Trying again at {time}. This uses no attempt."),
+        );
+        self.lane.spin("until the next try", Some(until));
+    }
+
+    fn remark(&self, mark: char, text: &str) {
+        self.lane
+            .wrapped(&format!("    {YELLOW}{mark}{YELLOW:#} "), text);
+    }
 }
 
 fn describe(step: &Step, root: &str) -> String {
@@ -402,7 +364,7 @@ fn describe(step: &Step, root: &str) -> String {
     one_line(&format!("{label} {}", start.replace(root, "")))
 }
 
-fn call_line(call: &CallEnd) -> String {
+fn call_line(call: &CallSummary) -> String {
     let time = figures::duration(call.duration);
     let ending = match call.exit_code {
         _ if call.timed_out => format!("{YELLOW}The agent timed out{YELLOW:#} after {time}"),
@@ -410,21 +372,15 @@ fn call_line(call: &CallEnd) -> String {
         Some(code) => format!("The agent exited with {code} after {time}"),
         None => format!("The agent was stopped after {time}"),
     };
-    let Spend {
-        tokens_in,
-        tokens_out,
-        premium_requests,
-        cost_usd_est,
-        ..
-    } = *call.spend;
-    let usage = figures::usage(tokens_in, tokens_out, premium_requests)
-        .into_iter()
-        .chain(cost_usd_est.map(figures::dollars));
-    [ending]
-        .into_iter()
-        .chain(usage)
-        .collect::<Vec<_>>()
-        .join(" · ")
+    let spend = &call.spend;
+    let mut parts = vec![ending];
+    parts.extend(figures::usage(
+        spend.tokens_in,
+        spend.tokens_out,
+        spend.premium_requests,
+    ));
+    parts.extend(spend.cost_usd_est.map(figures::dollars));
+    parts.join(" · ")
 }
 
 pub(crate) fn status_word(status: Status) -> String {

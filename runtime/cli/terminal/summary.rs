@@ -51,23 +51,26 @@ pub(crate) fn render(outcome: &Outcome, width: Option<usize>) -> String {
 }
 
 fn closing_checks(report: &Report, verdicts: Verdicts) -> Vec<String> {
-    let regressions = report
-        .final_sweep
-        .iter()
-        .flat_map(|sweep| &sweep.failures)
-        .map(|regression| {
-            verdicts.labelled(
-                &format!("final sweep, {}: ", regression.owner()),
-                &regression.result,
-            )
-        });
-    let gate = report
-        .completion_gate
-        .iter()
-        .filter(|gate| !gate.command.succeeded());
-    regressions
-        .chain(gate.map(|gate| verdicts.command("completion gate", &gate.command)))
-        .collect()
+    let mut lines = Vec::new();
+    if let Some(sweep) = &report.final_sweep {
+        for regression in &sweep.failures {
+            let name = format!(
+                "final sweep, {}: {}",
+                regression.owner(),
+                regression.result.hint
+            );
+            lines.push(verdicts.named_hint(&name, &regression.result));
+        }
+        for finding in sweep.gate_findings.iter().filter(|it| it.is_red()) {
+            lines.push(verdicts.finding(finding));
+        }
+    }
+    if let Some(gate) = &*report.completion_gate
+        && !gate.command.succeeded()
+    {
+        lines.push(verdicts.command("completion gate", &gate.command));
+    }
+    lines
 }
 
 fn for_the_reviewer(tasks: &[&TaskReport], width: Option<usize>) -> Vec<String> {

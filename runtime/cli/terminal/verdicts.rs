@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use zurdo_checks::HintResult;
-use zurdo_engine::gates::{
-    CleanRoomResult, CommandResult, CoverageResult, CoverageStatus, MergeResult, SourceResult,
-};
+use zurdo_engine::gates::{CommandResult, Detail, Finding, FindingStatus};
 use zurdo_host::printable;
 
 use super::layout::{LOG_WIDTH, cut, hanging, one_line};
@@ -22,26 +20,44 @@ pub(crate) struct Verdicts {
 
 impl Verdicts {
     pub(crate) fn hint(self, result: &HintResult) -> String {
-        self.labelled("", result)
+        self.named_hint(&result.hint, result)
+    }
+
+    /// What a gate found. Only a red finding shows its detail.
+    pub(crate) fn finding(self, finding: &Finding) -> String {
+        let heading = printable(&finding.heading);
+        let mut lines = match (&finding.detail, finding.status) {
+            (Some(Detail::Hint(result)), _) => self.named_hint(&finding.name, result),
+            (_, FindingStatus::Skipped) => self.skipped(&heading),
+            (_, FindingStatus::Passed) => self.marked(true, &heading),
+            (Some(Detail::Items(items)), _) => self.marked(false, &heading) + &self.head(items),
+            _ => self.marked(false, &heading) + &self.tail(&finding.text()),
+        };
+        let inner = Self {
+            indent: self.indent + 2,
+            ..self
+        };
+        for cause in &finding.causes {
+            lines += "\n";
+            lines += &inner.finding(cause);
+        }
+        lines
     }
 
     /// A hint's verdict and, if it is red, why, with the end of its output.
-    pub(crate) fn labelled(self, label: &str, result: &HintResult) -> String {
+    pub(crate) fn named_hint(self, name: &str, result: &HintResult) -> String {
         if result.is_manual() && result.passed {
             return self.line(
                 &format!("{YELLOW}?{YELLOW:#} "),
                 "manual: for a person to judge",
             );
         }
-        let time =
-            Some(Duration::from_millis(result.duration_ms)).filter(|time| time.as_secs() > 0);
-        let time = time
-            .map(|time| format!(" {DIM}({}){DIM:#}", figures::duration(time)))
-            .unwrap_or_default();
-        let heading = self.marked(
-            result.passed,
-            &format!("{}{}{time}", printable(label), printable(&result.hint)),
-        );
+        let mut name = printable(name);
+        let time = Duration::from_millis(result.duration_ms);
+        if time.as_secs() > 0 {
+            name += &format!(" {DIM}({}){DIM:#}", figures::duration(time));
+        }
+        let heading = self.marked(result.passed, &name);
         if result.passed {
             return heading;
         }
@@ -50,90 +66,11 @@ impl Verdicts {
     }
 
     pub(crate) fn command(self, label: &str, result: &CommandResult) -> String {
-        match result.succeeded() {
-            true => self.marked(true, &format!("{label}: {}", printable(&result.command))),
-            false => {
-                self.marked(false, &format!("{label}: {}", printable(&result.ending())))
-                    + &self.tail(&result.output())
-            }
+        if result.succeeded() {
+            return self.marked(true, &format!("{label}: {}", printable(&result.command)));
         }
-    }
-
-    pub(crate) fn frozen(self, violations: &[impl ToString]) -> Option<String> {
-        (!violations.is_empty())
-            .then(|| self.marked(false, "frozen files were changed") + &self.head(violations))
-    }
-
-    pub(crate) fn coverage(self, result: &CoverageResult) -> String {
-        let describe = |source: &SourceResult| {
-            let heading = self.marked(
-                source.passed(),
-                &printable(&format!(
-                    "coverage of {}: {}",
-                    source.name,
-                    source.summary()
-                )),
-            );
-            match &source.failed_command {
-                Some(command) => heading + &self.tail(&command.output()),
-                None if source.passed() => heading,
-                None => heading + &self.head(&source.missed()),
-            }
-        };
-        match result.status {
-            CoverageStatus::Exempt => self.skipped("coverage: the task is exempt"),
-            _ if result.sources.is_empty() => {
-                self.skipped("coverage: no measured file was changed")
-            }
-            _ => result
-                .sources
-                .iter()
-                .map(describe)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        }
-    }
-
-    pub(crate) fn clean_room(self, result: &CleanRoomResult) -> String {
-        if result.passed {
-            return self.marked(true, "clean room");
-        }
-        let inner = Self {
-            indent: self.indent + 2,
-            ..self
-        };
-        let heading = self.marked(false, &format!("clean room: {}", result.difference()));
-        let setup = result
-            .failed_setup
-            .iter()
-            .map(|command| inner.command("set-up", command));
-        [heading]
-            .into_iter()
-            .chain(setup)
-            .chain(result.failures.iter().map(|it| inner.hint(it)))
-            .collect::<Vec<_>>()
-            .join("\n")
-    }
-
-    pub(crate) fn merge(self, result: &MergeResult) -> String {
-        let inner = Self {
-            indent: self.indent + 2,
-            ..self
-        };
-        let heading = self.marked(
-            result.passed,
-            &format!("merge: {}", one_line(&result.summary())),
-        );
-        let failures = result
-            .failures
-            .iter()
-            .map(|it| inner.hint(it))
-            .chain(inner.frozen(&result.frozen_violations));
-        [heading]
-            .into_iter()
-            .chain(failures)
-            .collect::<Vec<_>>()
-            .join("\n")
+        let heading = self.marked(false, &format!("{label}: {}", printable(&result.ending())));
+        heading + &self.tail(&result.output())
     }
 
     pub(crate) fn skipped(self, text: &str) -> String {
@@ -141,29 +78,23 @@ impl Verdicts {
     }
 
     pub(crate) fn marked(self, passed: bool, text: &str) -> String {
-        self.line(
-            &if passed {
-                format!("{GREEN}✓{GREEN:#} ")
-            } else {
-                format!("{RED}✗{RED:#} ")
-            },
-            text,
-        )
+        let (style, mark) = if passed { (GREEN, '✓') } else { (RED, '✗') };
+        self.line(&format!("{style}{mark}{style:#} "), text)
     }
 
     fn line(self, lead: &str, text: &str) -> String {
         hanging(&format!("{:1$}{lead}", "", self.indent), text, self.width)
     }
 
-    fn head(self, items: &[impl ToString]) -> String {
-        let more = (items.len() > FAILURE_LINES)
-            .then(|| format!("and {} more", items.len() - FAILURE_LINES));
-        let shown = items
-            .iter()
-            .take(FAILURE_LINES)
-            .map(ToString::to_string)
-            .chain(more);
-        shown.map(|item| self.detail(&one_line(&item))).collect()
+    fn head(self, items: &[String]) -> String {
+        let mut lines = String::new();
+        for item in items.iter().take(FAILURE_LINES) {
+            lines += &self.detail(&one_line(item));
+        }
+        if items.len() > FAILURE_LINES {
+            lines += &self.detail(&format!("and {} more", items.len() - FAILURE_LINES));
+        }
+        lines
     }
 
     fn tail(self, output: &str) -> String {

@@ -90,6 +90,14 @@ impl Error {
         }
     }
 
+    /// Puts `remark` before the help.
+    pub(crate) fn with_help_after(self, remark: &str) -> Self {
+        Self {
+            help: format!("{remark}; {}", self.help),
+            ..self
+        }
+    }
+
     pub(crate) fn without_baseline(error: io::Error) -> Self {
         let help = "check the disk space and that `git status` works here, then try again";
         Self::new(

@@ -1,35 +1,33 @@
-//! The interpreter of zurdo plans. It never prints: it emits [`Event`]s and returns values.
+//! The interpreter of zurdo plans. It never prints: it emits [`RunEvent`]s and returns values.
+//!
+//! Each module below uses only those that are listed before it.
 
-pub mod assist;
-pub mod authoring;
-pub mod check;
-mod copy;
-pub mod doctor;
 mod error;
-mod events;
-mod fingerprint;
-pub mod gates;
-mod globs;
-pub mod index;
-pub mod init;
-pub mod lessons;
-mod outage;
-mod prd;
-mod project;
-mod prompt;
-mod provider_errors;
-pub mod report;
-pub mod review;
-pub mod run;
-pub mod skills;
-pub mod state;
 mod template;
-pub mod user_files;
-pub mod verify;
 
-use zurdo_host::locked;
+mod model;
 
+mod project;
+
+pub mod state;
+
+mod worktree;
+
+mod agent;
+
+pub mod gates;
+
+mod advice;
+
+pub mod report;
+
+pub mod run;
+
+mod commands;
+
+pub use advice::lessons;
+pub use agent::skills;
+pub use commands::{assist, authoring, check, doctor, index, init, review, verify};
 pub use error::{Cause, Error, Result};
-pub use events::{CallEnd, Event, Observer, WaitReason};
-pub use prd::Prd;
-pub use project::{Compiled, Project};
+pub use model::{CallEnd, CallSummary, Event, Observer, RunEvent, WaitReason};
+pub use project::{Compiled, Prd, Project, user_files};

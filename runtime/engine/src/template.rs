@@ -30,7 +30,7 @@ pub(crate) fn render(template: &'static str, values: &impl Serialize) -> String 
 }
 
 /// A code block that `text` cannot close early.
-fn fenced(text: &str) -> String {
+pub(crate) fn fenced(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}\n{}\n{fence}", text.trim_end())

@@ -3,13 +3,18 @@
 pub mod coverage;
 mod disk;
 mod http;
-mod pass;
+
 mod result;
+mod runner;
 mod shell;
 pub mod structural;
 mod test_runs;
 
 pub use disk::DiskTree;
 pub use http::status_at;
-pub use pass::{Pass, Progress};
+
 pub use result::HintResult;
+/// The name that [`HintRunner`] had in release 0.1.
+#[doc(hidden)]
+pub use runner::HintRunner as Pass;
+pub use runner::{HintRunner, Progress};

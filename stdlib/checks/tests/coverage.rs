@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
-use zurdo_checks::coverage::{Report, ReportError, has_nothing_to_execute};
+use zurdo_checks::coverage::{CoverageReport, ReportError, has_nothing_to_execute};
 use zurdo_compiler::CoverageFormat::{self, Cobertura, Go, Jacoco, Lcov};
 use zurdo_compiler::{CoverageSource, Glob, RepoPath};
 
@@ -83,12 +83,12 @@ impl Repo {
     }
 
     /// `/repo` in the report stands for the root.
-    fn read(&self, format: CoverageFormat, report: &str) -> Result<Report, ReportError> {
+    fn read(&self, format: CoverageFormat, report: &str) -> Result<CoverageReport, ReportError> {
         self.write(
             self.source.report.as_str(),
             report.replace("/repo/", &format!("{}/", self.root.display())),
         );
-        Report::read(
+        CoverageReport::read(
             &CoverageSource {
                 format,
                 ..self.source.clone()
@@ -123,7 +123,7 @@ fn lcov_of(paths: &[&str]) -> String {
 }
 
 /// The covered lines, then the others.
-fn split(report: &Report, path: &str) -> [Vec<u32>; 2] {
+fn split(report: &CoverageReport, path: &str) -> [Vec<u32>; 2] {
     let lines = report
         .lines(path)
         .unwrap_or_else(|| panic!("no {path} in {report:?}"));
@@ -289,7 +289,7 @@ fn absolute_paths_may_come_through_a_link() {
     repo.root = link;
     assert_eq!(
         split(
-            &Report::read(&repo.source, &repo.root).unwrap(),
+            &CoverageReport::read(&repo.source, &repo.root).unwrap(),
             "src/lib.rs"
         ),
         [vec![1], vec![]]
@@ -336,15 +336,15 @@ fn paths_from_elsewhere_need_source_roots() {
 fn a_report_may_be_missing_or_empty_but_must_be_a_file() {
     let repo = Repo::with(&["a.c"]);
     assert_eq!(
-        Report::read(&repo.source, &repo.root),
+        CoverageReport::read(&repo.source, &repo.root),
         Err(ReportError::Missing)
     );
-    assert_eq!(repo.read(Lcov, ""), Ok(Report::default()));
-    assert_eq!(repo.read(Go, "mode: set\n"), Ok(Report::default()));
+    assert_eq!(repo.read(Lcov, ""), Ok(CoverageReport::default()));
+    assert_eq!(repo.read(Go, "mode: set\n"), Ok(CoverageReport::default()));
     fs::remove_file(repo.root.join("report")).unwrap();
     repo.write("report/x", "");
     assert!(
-        matches!(Report::read(&repo.source, &repo.root), Err(ReportError::Unreadable(why)) if why.contains("not a regular file"))
+        matches!(CoverageReport::read(&repo.source, &repo.root), Err(ReportError::Unreadable(why)) if why.contains("not a regular file"))
     );
 }
 

@@ -7,12 +7,13 @@ use minijinja::Environment;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use serde_json::{Value, json};
+use zurdo_engine::gates::Finding;
 use zurdo_engine::report::diff::{Diff, FileDiff};
 use zurdo_engine::report::{AttemptReport, CriterionReport, Report, Requirement, Sum, TaskReport};
 use zurdo_engine::state::Status;
 use zurdo_host::printable;
 
-use super::wording::{self, Finding};
+use super::wording;
 use crate::terminal::layout::cut;
 use crate::terminal::{figures, summary};
 
@@ -79,7 +80,7 @@ fn page(report: &Report, diff: Diff) -> Value {
         "spent": spent(&report.totals.sum),
         "log_fault": report.review_log_fault.as_deref().map(wording::log_fault),
         "tasks": report.tasks.iter().map(|it| task(it, dearest)).collect::<Value>(),
-        "closing": wording::closing_checks(report),
+        "closing": findings(wording::closing_checks(report)),
         "diagnoses": wording::diagnoses(report),
         "lessons": wording::lessons(report),
         "doubts": wording::doubts(report),
@@ -121,7 +122,7 @@ fn task(task: &TaskReport, dearest: f64) -> Value {
         "spent": spent(&task.sum),
         "cost_share": task.sum.cost_usd_est.filter(|_| dearest > 0.0).map(|usd| (usd / dearest * 1000.0).round() / 10.0),
         "criteria": task.criteria.iter().map(|it| criterion(it, task)).collect::<Value>(),
-        "gates": wording::gates_of(task),
+        "gates": findings(wording::gates_of(task)),
         "flags": task.flags().map(|(what, paths)| json!({"what": what, "paths": paths})).collect::<Value>(),
         "iterations": task.iterations.iter().map(attempt).collect::<Value>(),
     })
@@ -151,7 +152,17 @@ fn criterion(criterion: &CriterionReport, task: &TaskReport) -> Value {
     })
 }
 
+fn findings(findings: impl IntoIterator<Item = Finding>) -> Value {
+    let describe =
+        |it: Finding| json!({"passed": !it.is_red(), "heading": it.heading, "detail": it.text()});
+    findings.into_iter().map(describe).collect()
+}
+
 fn attempt(attempt: &AttemptReport) -> Value {
+    let failures = attempt
+        .failed_criteria
+        .iter()
+        .map(|it| Finding::of_hint("", &it.result));
     json!({
         "number": attempt.attempt,
         "passed": attempt.passed,
@@ -159,7 +170,7 @@ fn attempt(attempt: &AttemptReport) -> Value {
         "summary": attempt.summary,
         "time": figures::milliseconds(attempt.milliseconds()),
         "spent": spent(&attempt.sum),
-        "failures": attempt.failed_criteria.iter().map(|it| Finding::of_hint("", &it.result)).collect::<Vec<_>>(),
+        "failures": findings(failures),
     })
 }
 

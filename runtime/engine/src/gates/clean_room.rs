@@ -1,156 +1,268 @@
-//! The clean room: a green pass is repeated without the environment, and the ignored files, that happen to be here.
+//! The clean room. Green checks are repeated without the variables, and the ignored files, that
+//! happen to be here.
 
-use serde::{Deserialize, Serialize};
-use zurdo_checks::HintResult;
-use zurdo_compiler::{CleanRoom, Config};
+use zurdo_compiler::{self as compiler, Config};
 use zurdo_host::Workspace;
-use zurdo_host::git::{TreeId, Trees};
 use zurdo_host::process::{Command, Tails};
 
-use super::{Checker, CommandResult};
-use crate::copy::TreeCopy;
-use crate::{Cause, Error, Event, Result};
+use super::{
+    Audience, Checker, Evidence, Gate, GateContext, Occasion, Tasks, run_command, standing, sweep,
+};
+use crate::agent::prompt::failure_text;
+use crate::model::{
+    CLEAN_VARIABLES, CheckResults, CleanRoomResult, CommandResult, Detail, Finding, Place,
+    Position, Regression, stall,
+};
+use crate::template::fenced;
+use crate::worktree::TreeCopy;
+use crate::{Cause, Error, Result};
 
-const VARIABLES: [&str; 7] = ["PATH", "HOME", "USER", "LANG", "TZ", "TMPDIR", "TERM"];
 const LIST_EDITABLE_INSTALLS: &str = include_str!("editable_installs.py");
+pub(crate) const SETUP_HELP: &str =
+    "mend it, or list the ignored files that it needs in `isolation.copy`; no attempt was used";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct CleanRoomResult {
-    pub passed: bool,
-    /// Whether it was a fresh copy, and not only a clean environment.
-    pub copied: bool,
-    /// The hints and standing rules that are red only here.
-    pub failures: Vec<HintResult>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failed_setup: Option<CommandResult>,
-}
+pub(super) struct CleanRoom;
 
-impl CleanRoomResult {
-    /// How the room differs from the working tree.
-    pub fn difference(&self) -> String {
-        let variables = format!(
-            "only {}, LC_* and `env_passthrough` set",
-            VARIABLES.join(", ")
-        );
-        if self.copied {
-            format!("a fresh copy without git-ignored files, with {variables}")
-        } else {
-            format!("the same tree, with {variables}")
+impl Gate for CleanRoom {
+    fn name(&self) -> &'static str {
+        "clean room"
+    }
+
+    fn applies(&self, occasion: Occasion, checker: &Checker) -> bool {
+        checker.clean_room != compiler::CleanRoom::Off
+            && matches!(
+                occasion,
+                Occasion::Attempt | Occasion::Sweep | Occasion::Check
+            )
+    }
+
+    fn judge(&self, context: &mut GateContext) -> Result<Vec<Finding>> {
+        context.stop_services();
+        if let (Occasion::Sweep, Tasks::Finished(tasks)) = (context.occasion, context.tasks)
+            && sweep::is_all_known(
+                context.checker.plan,
+                tasks,
+                &context.found.caches[Place::CleanRoom],
+            )
+        {
+            return Ok(Vec::new());
+        }
+        context.found.results.clean_room = Some(repeat_checks(context)?).into();
+        Ok(Vec::new())
+    }
+
+    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+        let Some(room) = &*evidence.results.clean_room else {
+            return Vec::new();
+        };
+        match audience {
+            Audience::Progress | Audience::Check => vec![for_terminal(room)],
+            Audience::Report => for_report(room),
+            _ if room.passed => Vec::new(),
+            Audience::Agent => vec![for_agent(room)],
+            Audience::Reasoner => vec![for_reasoner(room)],
+        }
+    }
+
+    fn stable_key(&self, results: &CheckResults) -> String {
+        match &*results.clean_room {
+            Some(CleanRoomResult {
+                failed_setup: Some(setup),
+                ..
+            }) => stall::command_key(setup),
+            _ => String::new(),
         }
     }
 }
 
-impl Checker<'_> {
-    /// `pass` is the pass to repeat. `baseline` is the tree before the work, which tells whose fault a failed set-up is.
-    pub(crate) fn clean_room(
-        &self,
-        mode: CleanRoom,
-        baseline: Option<(&Trees, &TreeId)>,
-        pass: impl FnOnce(&Checker) -> Result<Vec<HintResult>>,
-    ) -> Result<Option<CleanRoomResult>> {
-        let config = &self.plan.config;
-        let copy = match mode {
-            CleanRoom::Off => return Ok(None),
-            CleanRoom::Env => None,
-            CleanRoom::Tree => {
-                self.busy("copying the tree for the clean room");
-                Some(TreeCopy::of(
-                    self.workspace,
-                    &config.isolation,
-                    &std::env::temp_dir(),
-                )?)
-            }
-        };
-        let room = with_clean_environment(
-            copy.as_ref().map_or(self.workspace, |copy| &copy.workspace),
-            config,
-        );
-        let mut result = CleanRoomResult {
-            passed: false,
-            copied: copy.is_some(),
-            failures: Vec::new(),
-            failed_setup: None,
-        };
-        if let Some(copy) = &copy {
-            result.failed_setup = self.failed_setup(copy)?;
-            if result.failed_setup.is_some() {
-                baseline.map_or(Ok(()), |(trees, tree)| self.require_setup_of(trees, tree))?;
-                return Ok(Some(result));
-            }
-            self.warn_of_editable_installs(&room);
+fn repeat_checks(context: &mut GateContext) -> Result<CleanRoomResult> {
+    let checker = context.checker;
+    let config = checker.config();
+    let mut copy = None;
+    if checker.clean_room == compiler::CleanRoom::Tree {
+        checker.events.busy("copying the tree for the clean room");
+        copy = Some(TreeCopy::of(
+            checker.workspace,
+            &config.isolation,
+            &std::env::temp_dir(),
+        )?);
+    }
+    let mut result = CleanRoomResult {
+        passed: false,
+        copied: copy.is_some(),
+        failures: Vec::new(),
+        failed_setup: None,
+    };
+    let room = match &copy {
+        Some(copy) => with_clean_environment(&copy.workspace, config),
+        None => with_clean_environment(checker.workspace, config),
+    };
+    if let Some(copy) = &copy {
+        if let Some(setup) = failed_setup(checker, &copy.workspace)? {
+            require_setup_before_the_work(context)?;
+            context.found.red_in_clean_room = vec![Regression::of_setup(setup.clone())];
+            result.failed_setup = Some(setup);
+            return Ok(result);
         }
-        result.failures = pass(&self.at(&room))?
-            .into_iter()
-            .filter(|result| !result.passed)
-            .collect();
-        Ok(Some(CleanRoomResult {
-            passed: result.failures.is_empty(),
-            ..result
-        }))
+        warn_of_editable_installs(checker, &room);
     }
 
-    /// The set-up keeps the whole environment, since an installer may need a proxy or a token.
-    pub(crate) fn failed_setup(&self, copy: &TreeCopy) -> Result<Option<CommandResult>> {
-        let config = &self.plan.config;
-        let Some(script) = &config.isolation.setup else {
-            return Ok(None);
-        };
-        self.busy(script);
-        let result = CommandResult::of(
-            script,
-            config.timeouts.completion,
-            &copy.workspace,
-            self.interrupts,
-        )?;
-        Ok((!result.succeeded()).then_some(result))
-    }
+    let in_room = checker.moved_to(&room);
+    let tasks = context.run_hints(&in_room, Place::CleanRoom, &|_| {});
+    let standing = match &tasks {
+        Ok(_) => standing::run_in(context, &in_room, Place::CleanRoom),
+        Err(_) => Ok(Vec::new()),
+    };
+    // They run in the copy, so they must end before it is deleted, on an error too.
+    context.stop_services();
+    let red = Regression::among(&tasks?, &standing?, true);
+    result.passed = red.is_empty();
+    result.failures = red.iter().map(|it| it.result.clone()).collect();
+    context.found.red_in_clean_room = red;
+    Ok(result)
+}
 
-    fn require_setup_of(&self, trees: &Trees, tree: &TreeId) -> Result<()> {
-        let copy = TreeCopy::of_snapshot(self.workspace, &self.plan.config.isolation, trees, tree)?;
-        let Some(result) = self.failed_setup(&copy)? else {
-            return Ok(());
-        };
+/// Runs `isolation.setup` in a copy, and returns how it failed if it did. It keeps the whole
+/// environment, since an installer may need a proxy or a token.
+pub(crate) fn failed_setup(checker: &Checker, copy: &Workspace) -> Result<Option<CommandResult>> {
+    let config = checker.config();
+    let Some(script) = &config.isolation.setup else {
+        return Ok(None);
+    };
+    checker.events.busy(script);
+    let result = run_command(script, config.timeouts.completion, copy, checker.interrupts)?;
+    Ok(if result.succeeded() {
+        None
+    } else {
+        Some(result)
+    })
+}
+
+/// A set-up that fails without the work too is the config's fault, and must cost no attempt.
+fn require_setup_before_the_work(context: &GateContext) -> Result<()> {
+    let checker = context.checker;
+    if context.occasion == Occasion::Check {
+        return Ok(());
+    }
+    let Some((trees, before)) = context.subject.before() else {
+        return Ok(());
+    };
+    let copy = TreeCopy::of_snapshot(
+        checker.workspace,
+        &checker.config().isolation,
+        trees,
+        &before,
+    )?;
+    let Some(result) = failed_setup(checker, &copy.workspace)? else {
+        return Ok(());
+    };
+    let message = format!(
+        "`isolation.setup` fails even on the tree from before the task: {}",
+        result.summary()
+    );
+    Err(Error::new(Cause::SetupFailed, message, SETUP_HELP))
+}
+
+/// A copy must test itself, but an editable install makes Python import the original.
+pub(crate) fn warn_of_editable_installs(checker: &Checker, copy: &Workspace) {
+    let pythons = [".venv/bin/python", "venv/bin/python", "python3", "python"];
+    let Some(python) = pythons.iter().find_map(|name| copy.find_program(name)) else {
+        return;
+    };
+    let mut found = Tails::new(1024);
+    let command = Command::new(python, copy)
+        .args(["-B", "-c", LIST_EDITABLE_INSTALLS])
+        .args([checker.workspace.root()]);
+    let _ = command.run(
+        checker.config().timeouts.criterion,
+        checker.interrupts,
+        &mut found,
+    );
+    if let Some(folder) = found.stdout.text().lines().next() {
         let message = format!(
-            "`isolation.setup` fails even on the tree from before the task: {}",
-            result.summary()
+            "an editable Python install points at {folder}, so checks in a copy of the tree may \
+             test that code instead"
         );
-        let help = "mend it, or list the ignored files that it needs in `isolation.copy`; no attempt was used";
-        Err(Error::new(Cause::SetupFailed, message, help))
-    }
-
-    /// A copy must test itself, but such an install makes Python import the original.
-    pub(crate) fn warn_of_editable_installs(&self, room: &Workspace) {
-        let pythons = [".venv/bin/python", "venv/bin/python", "python3", "python"];
-        let Some(python) = pythons.iter().find_map(|name| room.find_program(name)) else {
-            return;
-        };
-        let mut found = Tails::new(1024);
-        let command = Command::new(python, room)
-            .args(["-B", "-c", LIST_EDITABLE_INSTALLS])
-            .args([self.workspace.root()]);
-        let _ = command.run(
-            self.plan.config.timeouts.criterion,
-            self.interrupts,
-            &mut found,
-        );
-        if let Some(folder) = found.stdout.text().lines().next() {
-            self.observer.observe(&Event::Warning {
-                message: &format!("an editable Python install points at {folder}, so checks in a copy of the tree may test that code instead"),
-                help: "make a virtual environment in `isolation.setup` and use it in the hints, as `uv sync` and `uv run` do",
-            });
-        }
+        let help = "make a virtual environment in `isolation.setup` and use it in the hints, as \
+                    `uv sync` and `uv run` do";
+        checker.events.warn_once(&message, help);
     }
 }
 
 fn with_clean_environment(workspace: &Workspace, config: &Config) -> Workspace {
-    let is_let_in = |name: &str| {
-        config
-            .verification
-            .env_passthrough
-            .iter()
-            .any(|it| it == name)
-    };
+    let passed_through = &config.verification.env_passthrough;
     workspace.keeping_vars(|name| {
-        VARIABLES.contains(&name) || name.starts_with("LC_") || is_let_in(name)
+        CLEAN_VARIABLES.contains(&name)
+            || name.starts_with("LC_")
+            || passed_through.iter().any(|it| it == name)
     })
+}
+
+fn for_terminal(room: &CleanRoomResult) -> Finding {
+    if room.passed {
+        return Finding::new(true, "clean room");
+    }
+    let mut causes = Vec::new();
+    if let Some(setup) = &room.failed_setup {
+        let finding = Finding::new(false, format!("set-up: {}", setup.ending()));
+        causes.push(finding.with(Detail::Output(setup.output())));
+    }
+    for failure in &room.failures {
+        causes.push(Finding::of_hint("", failure));
+    }
+    Finding::new(false, format!("clean room: {}", room.difference())).because(causes)
+}
+
+fn for_report(room: &CleanRoomResult) -> Vec<Finding> {
+    let mut finding = Finding::named(
+        room.passed,
+        "Clean room",
+        &format!(": {}", room.difference()),
+    );
+    if let Some(setup) = &room.failed_setup {
+        finding = finding.with(Detail::Output(format!(
+            "{}\n{}",
+            setup.ending(),
+            setup.output()
+        )));
+    }
+    let mut findings = vec![finding];
+    for failure in &room.failures {
+        findings.push(Finding::of_hint("In the clean room: ", failure));
+    }
+    findings
+}
+
+fn for_agent(room: &CleanRoomResult) -> Finding {
+    let mut paragraphs = vec![format!(
+        "The checks pass in this working tree, but not in {}. The work relies on something that \
+         exists only here.",
+        room.difference()
+    )];
+    if let Some(setup) = &room.failed_setup {
+        paragraphs.push(format!("### The set-up {}", setup.ending()));
+        paragraphs.push(fenced(&setup.output()));
+    }
+    for failure in &room.failures {
+        paragraphs.push(format!("### [{}]", failure.hint));
+        paragraphs.push(failure_text(failure));
+    }
+    Finding::section("Failed in the clean room", &paragraphs).at(Position::Last)
+}
+
+fn for_reasoner(room: &CleanRoomResult) -> Finding {
+    let mut paragraphs = Vec::new();
+    if let Some(setup) = &room.failed_setup {
+        paragraphs.push(format!("The set-up {}", setup.ending()));
+        paragraphs.push(fenced(&setup.output()));
+    }
+    for failure in &room.failures {
+        paragraphs.push(format!("## There: [{}]", failure.hint));
+        paragraphs.push(failure_text(failure));
+    }
+    let heading = format!(
+        "The checks pass in the agent's tree, but not in {}",
+        room.difference()
+    );
+    Finding::section(heading, &paragraphs)
 }

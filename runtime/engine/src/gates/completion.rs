@@ -1,51 +1,30 @@
-//! The completion gate: one command, run once every task has passed.
+//! The completion gate: one command, run once every task has passed and the final sweep is green.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use super::{Checker, CommandResult};
+use super::Checker;
 use crate::Result;
+use crate::model::{CompletionResult, CompletionStatus};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct CompletionResult {
-    pub status: CompletionStatus,
-    pub ran_at: Timestamp,
-    #[serde(flatten)]
-    pub command: CommandResult,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum CompletionStatus {
-    Passed,
-    Failed,
-    TimedOut,
-}
-
-impl Checker<'_> {
-    /// `None` when the config has no `completion_command`.
-    pub(crate) fn completion(&self) -> Result<Option<CompletionResult>> {
-        let config = &self.plan.config;
-        let Some(script) = &config.verification.completion_command else {
-            return Ok(None);
-        };
-        self.busy(script);
-        let ran_at = Timestamp::now();
-        let command = CommandResult::of(
-            script,
-            config.timeouts.completion,
-            self.workspace,
-            self.interrupts,
-        )?;
-        let status = match (command.succeeded(), command.timed_out) {
-            (true, _) => CompletionStatus::Passed,
-            (_, true) => CompletionStatus::TimedOut,
-            _ => CompletionStatus::Failed,
-        };
-        Ok(Some(CompletionResult {
-            status,
-            ran_at,
-            command,
-        }))
-    }
+/// `None` when the config has no `completion_command`.
+pub(crate) fn run(checker: &Checker) -> Result<Option<CompletionResult>> {
+    let config = checker.config();
+    let Some(script) = &config.verification.completion_command else {
+        return Ok(None);
+    };
+    checker.events.busy(script);
+    let ran_at = Timestamp::now();
+    let command = checker.command(script, config.timeouts.completion)?;
+    let status = if command.succeeded() {
+        CompletionStatus::Passed
+    } else if command.timed_out {
+        CompletionStatus::TimedOut
+    } else {
+        CompletionStatus::Failed
+    };
+    Ok(Some(CompletionResult {
+        status,
+        ran_at,
+        command,
+    }))
 }

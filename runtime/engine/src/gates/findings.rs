@@ -1,73 +1,94 @@
-//! What one verification pass found, in the shape that `prd.json` stores.
+//! What all gates together have to say about a round of checks.
 
-use serde::{Deserialize, Serialize};
-use zurdo_checks::HintResult;
+use zurdo_compiler::{Plan, Task};
 
-use super::{CleanRoomResult, CoverageResult, CoverageStatus, MergeResult};
-use crate::state::Tolerant;
+use super::GATES;
+use crate::model::{CheckResults, Finding, Violation, stall};
 
-/// A gate that was not reached, or is off, has left nothing here.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Findings {
-    pub criteria_results: Vec<HintResult>,
-    pub frozen_violations: Vec<String>,
-    pub standing_results: Tolerant<Vec<HintResult>>,
-    pub coverage: Tolerant<Option<CoverageResult>>,
-    pub clean_room: Tolerant<Option<CleanRoomResult>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub merge: Option<MergeResult>,
-    /// This and the next two are flags for the reviewer, and fail nothing.
-    pub build_files: Tolerant<Vec<String>>,
-    pub test_files: Tolerant<Vec<String>>,
-    pub out_of_tree_refs: Tolerant<Vec<String>>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Audience {
+    /// The terminal, during a run.
+    Progress,
+    /// The terminal, after `zurdo check`.
+    Check,
+    /// The reports and the review screen.
+    Report,
+    /// The agent, which is to mend what is red.
+    Agent,
+    /// The reasoner, which is to explain it.
+    Reasoner,
 }
 
-impl Findings {
-    pub fn is_green(&self) -> bool {
-        self.criteria_results.iter().all(|result| result.passed)
-            && self.red_gates().next().is_none()
-    }
+/// A round's results, with what is known around them. A report has only the results.
+pub(crate) struct Evidence<'a> {
+    pub results: &'a CheckResults,
+    pub plan: Option<&'a Plan>,
+    /// `results.frozen_violations`, with what was done to each file.
+    pub violations: &'a [Violation],
+    /// It undoes the violations.
+    pub restoring_command: Option<String>,
+    /// The commit that `check --base` compared with.
+    pub base: Option<&'a str>,
+}
 
+impl<'a> Evidence<'a> {
+    pub(crate) fn of(results: &'a CheckResults) -> Self {
+        Self {
+            results,
+            plan: None,
+            violations: &[],
+            restoring_command: None,
+            base: None,
+        }
+    }
+}
+
+pub(crate) fn findings(evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+    let mut all = Vec::new();
+    for gate in GATES {
+        for finding in gate.describe(evidence, audience) {
+            all.push(finding.found_by(gate.name()));
+        }
+    }
+    // A newer zurdo may have stored the findings of a gate that this one lacks.
+    for finding in &evidence.results.gate_findings {
+        if known_name(&finding.gate).is_none() {
+            all.push(finding.clone());
+        }
+    }
+    all.sort_by_key(|finding| finding.position);
+    all
+}
+
+/// What the gates will demand of the task, for its prompt.
+pub(crate) fn rules(plan: &Plan, task: &Task) -> Vec<String> {
+    GATES
+        .iter()
+        .filter_map(|gate| gate.rule(plan, task))
+        .collect()
+}
+
+/// Equal for equal failures, and `None` when nothing failed.
+pub(crate) fn fingerprint(results: &CheckResults) -> Option<String> {
+    let keys: String = GATES.iter().map(|gate| gate.stable_key(results)).collect();
+    stall::fingerprint(results, &keys)
+}
+
+fn known_name(name: &str) -> Option<&'static str> {
+    GATES
+        .iter()
+        .map(|gate| gate.name())
+        .find(|known| *known == name)
+}
+
+impl CheckResults {
     /// The names of the gates that failed.
-    pub fn red_gates(&self) -> impl Iterator<Item = &'static str> {
-        let gates = [
-            ("frozen paths", !self.frozen_violations.is_empty()),
-            ("standing rules", self.breaks_a_standing_rule()),
-            (
-                "coverage",
-                self.coverage
-                    .as_ref()
-                    .is_some_and(|it| it.status == CoverageStatus::Failed),
-            ),
-            (
-                "clean room",
-                self.clean_room.as_ref().is_some_and(|it| !it.passed),
-            ),
-            ("merge", self.refused_merge().is_some()),
-        ];
-        gates
+    pub fn red_gates(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let names: Vec<_> = self
+            .red_gate_names()
             .into_iter()
-            .filter(|(_, is_red)| *is_red)
-            .map(|(name, _)| name)
-    }
-
-    pub(crate) fn refused_merge(&self) -> Option<&MergeResult> {
-        self.merge.as_ref().filter(|merge| !merge.passed)
-    }
-
-    /// Of the hints and standing rules, and then of those that are red only elsewhere.
-    pub(crate) fn results(&self) -> impl Iterator<Item = &HintResult> {
-        let in_clean_room = self.clean_room.iter().flat_map(|room| &room.failures);
-        let when_merged = self.merge.iter().flat_map(|merge| &merge.failures);
-        self.criteria_results
-            .iter()
-            .chain(self.standing_results.iter())
-            .chain(in_clean_room)
-            .chain(when_merged)
-    }
-
-    pub(crate) fn breaks_a_standing_rule(&self) -> bool {
-        self.standing_results.iter().any(|result| !result.passed)
+            .filter_map(known_name)
+            .collect();
+        names.into_iter()
     }
 }

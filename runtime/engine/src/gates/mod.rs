@@ -1,112 +1,59 @@
-//! The gates: what must hold, beside a task's hints, for work to count as done. One file each.
+//! The gates: what must hold, beside a task's hints, for work to count as done.
+//!
+//! A gate is one file that implements [`Gate`], and one line in [`GATES`].
 
-pub(crate) mod changed_lines;
+mod checker;
 pub(crate) mod clean_room;
-mod command;
 pub(crate) mod completion;
+mod context;
 pub(crate) mod coverage;
 mod findings;
 pub(crate) mod flags;
-pub(crate) mod frozen;
+mod frozen;
+mod gate;
 mod merge;
-pub(crate) mod out_of_tree;
-pub(crate) mod services;
+mod services;
 mod standing;
+mod subject;
 pub(crate) mod sweep;
 
-use std::sync::{Arc, Mutex};
+pub(crate) use self::checker::{Checker, run_command};
+pub(crate) use self::context::{GateContext, Round, Tasks};
+pub(crate) use self::findings::{Audience, Evidence, findings, fingerprint, rules};
+pub(crate) use self::gate::{Gate, Occasion, Timing};
+pub(crate) use self::services::ServiceTurns;
+pub(crate) use self::subject::{Diff, NoWork, RunWork, Subject, TaskWork};
+use crate::Result;
+/// The name that [`CheckResults`] had in release 0.1.
+#[doc(hidden)]
+pub use crate::model::CheckResults as Findings;
+pub use crate::model::{
+    CheckResults, CleanRoomResult, CommandResult, CompletionResult, CompletionStatus,
+    CoverageResult, CoverageStatus, Detail, FinalSweep, Finding, FindingStatus, MergeResult,
+    Regression, SourceResult, SweepStatus, SweptTask, Violation,
+};
 
-use zurdo_checks::{Pass, structural};
-use zurdo_compiler::{Plan, RepoPath};
-use zurdo_host::process::Leftovers;
-use zurdo_host::{Interrupts, Workspace};
-use zurdo_index::Lumen;
+/// Gates of the same [`Timing`] run in this order, so the cheaper ones come first.
+const GATES: &[&dyn Gate] = &[
+    &standing::StandingRules,
+    &frozen::FrozenPaths,
+    &merge::Merge,
+    &coverage::ChangedLineCoverage,
+    &clean_room::CleanRoom,
+];
 
-pub use self::clean_room::CleanRoomResult;
-pub use self::command::CommandResult;
-pub use self::completion::{CompletionResult, CompletionStatus};
-pub use self::coverage::{CoverageResult, CoverageStatus, SourceResult};
-pub use self::findings::Findings;
-pub use self::frozen::Violation;
-pub use self::merge::MergeResult;
-pub use self::sweep::{FinalSweep, Regression, SweepStatus, SweptTask};
-use crate::{Compiled, Event, Observer};
-
-/// Runs hints and gates in one workspace. `run`, `check` and `verify` all judge through it.
-#[derive(Clone)]
-pub(crate) struct Checker<'a> {
-    pub plan: &'a Plan,
-    pub workspace: &'a Workspace,
-    prd: Option<RepoPath>,
-    index: Arc<Lumen>,
-    interrupts: &'a Interrupts,
-    observer: &'a dyn Observer,
-    /// What agents left running, which must make way for a service.
-    leftovers: Vec<&'a Mutex<Vec<Leftovers>>>,
+/// For pre-flight: fails if a gate lacks a tool that it needs.
+pub(crate) fn require_tools(checker: &Checker) -> Result<()> {
+    for gate in GATES {
+        gate.require_tools(checker)?;
+    }
+    Ok(())
 }
 
-impl<'a> Checker<'a> {
-    pub(crate) fn new(
-        compiled: &'a Compiled,
-        workspace: &'a Workspace,
-        interrupts: &'a Interrupts,
-        observer: &'a dyn Observer,
-    ) -> Self {
-        let index = Arc::new(Lumen::private(
-            workspace,
-            structural::settings(&compiled.plan.config),
-        ));
-        Self {
-            plan: &compiled.plan,
-            workspace,
-            prd: compiled.prd.repo_path(),
-            index,
-            interrupts,
-            observer,
-            leftovers: Vec::new(),
-        }
+/// For pre-flight: fails if a gate is red before any work, since every task would pay for that.
+pub(crate) fn require_green_start(checker: &Checker) -> Result<()> {
+    for gate in GATES {
+        gate.require_green_start(checker)?;
     }
-
-    /// Without one, structural hints are answered from the files alone, and nothing is stored.
-    pub(crate) fn asking(self, index: Option<&Arc<Lumen>>) -> Self {
-        Self {
-            index: index.cloned().unwrap_or(self.index),
-            ..self
-        }
-    }
-
-    pub(crate) fn displacing(self, leftovers: Vec<&'a Mutex<Vec<Leftovers>>>) -> Self {
-        Self { leftovers, ..self }
-    }
-
-    fn at<'b>(&self, workspace: &'b Workspace) -> Checker<'b>
-    where
-        'a: 'b,
-    {
-        let is_copy = workspace.root() != self.workspace.root();
-        let index = if is_copy {
-            Arc::new(self.index.for_copy(workspace))
-        } else {
-            self.index.clone()
-        };
-        Checker {
-            workspace,
-            index,
-            ..self.clone()
-        }
-    }
-
-    fn pass(&self) -> Pass<'_> {
-        Pass::new(
-            self.workspace,
-            &self.plan.config,
-            self.prd.as_ref(),
-            &self.index,
-            self.interrupts,
-        )
-    }
-
-    fn busy(&self, activity: &str) {
-        self.observer.observe(&Event::Busy(activity));
-    }
+    Ok(())
 }

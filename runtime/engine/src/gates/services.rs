@@ -1,43 +1,77 @@
-//! Services: started for each verification pass, so that an http hint always meets the current code.
+//! Services. They are started for each round of checks, so that an http hint always meets the
+//! current code.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use zurdo_checks::{HintResult, Progress, status_at};
-use zurdo_compiler::{Check, FailureReason, Hint, Service, Task};
+use zurdo_checks::{HintResult, status_at};
+use zurdo_compiler::{Check, Config, FailureReason, Hint, Service, Task};
 use zurdo_host::process::{Command, Ending, Listener, Stream};
-use zurdo_host::{Interrupts, Tail, Workspace};
+use zurdo_host::{Interrupts, Tail, Workspace, locked};
 
 use super::Checker;
-use crate::{Event, Result, locked};
+use crate::Result;
+use crate::model::Events;
 
 const OUTPUT_BYTES: usize = 2048;
 const ONE_REQUEST: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(25);
 
+/// A service has one port, so jobs take turns at it.
+pub(crate) struct ServiceTurns(BTreeMap<String, Mutex<()>>);
+
+impl ServiceTurns {
+    pub(crate) fn new(config: &Config) -> Self {
+        let mut turns = BTreeMap::new();
+        for service in &config.verification.services {
+            turns.insert(service.name.clone(), Mutex::default());
+        }
+        Self(turns)
+    }
+
+    /// Turns are taken in the order of the names, so that no two jobs wait for each other.
+    pub(crate) fn take(&self, task: &Task, events: &Events) -> Vec<MutexGuard<'_, ()>> {
+        let mut taken = Vec::new();
+        for (name, turn) in &self.0 {
+            if !task.services.contains(name) {
+                continue;
+            }
+            match turn.try_lock() {
+                Ok(turn) => taken.push(turn),
+                Err(_) => {
+                    events.busy(format!("waiting for its turn at the service {name}"));
+                    taken.push(locked(turn));
+                }
+            }
+        }
+        taken
+    }
+}
+
 /// A task's services, which stop when this is dropped.
 #[derive(Default)]
-pub(crate) struct Services {
+pub(super) struct Services {
     running: Vec<Running>,
     /// Why they are not all ready.
     problem: Option<String>,
 }
 
-impl Checker<'_> {
-    pub(crate) fn start_services(&self, task: &Task) -> Result<Services> {
-        let defined = &self.plan.config.verification.services;
+impl Services {
+    pub(super) fn start(checker: &Checker, task: &Task) -> Result<Self> {
         if !task.services.is_empty() {
-            self.leftovers
-                .iter()
-                .for_each(|leftovers| locked(leftovers).clear());
+            for processes in &checker.processes {
+                processes.end_all();
+            }
         }
-        let mut services = Services::default();
+        let defined = &checker.config().verification.services;
+        let mut services = Self::default();
         for name in &task.services {
             let outcome = match defined.iter().find(|service| service.name == *name) {
-                Some(service) => self.start_service(service)?,
+                Some(service) => start_and_wait(checker, service)?,
                 None => {
                     Err("is not defined under `[[verification.service]]` in the config".to_owned())
                 }
@@ -53,90 +87,68 @@ impl Checker<'_> {
         Ok(services)
     }
 
-    /// A result for each hint, in order. Without its services no hint is run, and all are red.
-    pub(crate) fn hints(
-        &self,
-        hints: &[&Hint],
-        services: &Services,
-        on_result: &(dyn Fn(&HintResult) + Sync),
-    ) -> Result<Vec<HintResult>> {
-        if let Some(problem) = &services.problem {
-            let has_automated = hints.iter().any(|hint| hint.check != Check::Manual);
-            let mut message = problem.as_str();
-            let unavailable = |hint: &&Hint| {
-                let mut result = HintResult {
-                    hint: HintResult::name_of(hint).to_owned(),
-                    passed: true,
-                    ..HintResult::default()
-                };
-                if !(has_automated && result.is_manual()) {
-                    result.fail(
-                        FailureReason::ServiceUnavailable,
-                        std::mem::take(&mut message),
-                    );
-                }
-                result
+    /// Red results for `hints`, if a service is not ready. Only the first carries the reason.
+    pub(super) fn results_if_unavailable(&self, hints: &[&Hint]) -> Option<Vec<HintResult>> {
+        let mut message = self.problem.as_deref()?;
+        let has_automated = hints.iter().any(|hint| hint.check != Check::Manual);
+        let mut results = Vec::new();
+        for hint in hints {
+            let mut result = HintResult {
+                hint: HintResult::name_of(hint).to_owned(),
+                passed: true,
+                ..HintResult::default()
             };
-            return Ok(hints.iter().map(unavailable).inspect(on_result).collect());
+            if !(has_automated && result.is_manual()) {
+                result.fail(FailureReason::ServiceUnavailable, message);
+                message = "";
+            }
+            results.push(result);
         }
-        let mut results = self.pass().run_all(hints, &|progress| match progress {
-            Progress::Started(hint) => self.observer.observe(&Event::HintStarted(hint)),
-            Progress::Finished(result) => on_result(result),
-        })?;
-        // The cause of a 500 is in the server's log, not in its answer.
-        let is_red_request = |(hint, result): &(&&Hint, &mut HintResult)| {
-            !result.passed && matches!(hint.check, Check::Http(_))
-        };
-        if let Some((_, result)) = hints.iter().zip(&mut results).find(is_red_request) {
-            services
-                .running
-                .iter()
-                .for_each(|running| result.append(&running.output()));
-        }
-        Ok(results)
+        Some(results)
     }
 
-    fn start_service(&self, service: &Service) -> Result<Result<Running, String>> {
-        let Service {
-            name,
-            ready,
-            ready_timeout,
-            ..
-        } = service;
-        self.busy(&format!("starting the service {name}"));
-        if status_at(ready, ONE_REQUEST).is_some() {
-            return Ok(Err(format!(
-                "was not started: something else already answers at {ready}; stop that first"
-            )));
+    pub(super) fn append_output_to(&self, result: &mut HintResult) {
+        for running in &self.running {
+            result.append(&running.output());
         }
-        let (running, started) = (
-            Running::start(service, self.workspace, self.interrupts),
-            Instant::now(),
-        );
-        let problem = loop {
-            self.interrupts.urgent().map_or(Ok(()), Err)?;
-            let status = status_at(ready, ONE_REQUEST);
-            match (locked(&running.shared.failure).clone(), status) {
-                (Some(failure), _) => break failure,
-                (_, Some(..500)) => break String::new(),
-                _ if started.elapsed() > *ready_timeout => {
-                    let last =
-                        status.map_or("no answer".to_owned(), |status| format!("status {status}"));
-                    break format!(
-                        "was not ready within its `ready_seconds` of {}: {last} from {ready}",
-                        ready_timeout.as_secs()
-                    );
-                }
-                _ => {}
-            }
-            thread::sleep(POLL);
-        };
-        Ok(if problem.is_empty() {
-            Ok(running)
-        } else {
-            Err(format!("{problem}\n{}", running.output()))
-        })
     }
+}
+
+/// The inner error says why the service is not ready.
+fn start_and_wait(checker: &Checker, service: &Service) -> Result<Result<Running, String>> {
+    let ready = &service.ready;
+    checker
+        .events
+        .busy(format!("starting the service {}", service.name));
+    if status_at(ready, ONE_REQUEST).is_some() {
+        return Ok(Err(format!(
+            "was not started: something else already answers at {ready}; stop that first"
+        )));
+    }
+    let running = Running::start(service, checker.workspace, checker.interrupts);
+    let started = Instant::now();
+    let problem = loop {
+        if let Some(signal) = checker.interrupts.urgent() {
+            return Err(signal.into());
+        }
+        let status = status_at(ready, ONE_REQUEST);
+        if let Some(failure) = running.failure() {
+            break failure;
+        }
+        let answer = match status {
+            Some(..500) => return Ok(Ok(running)),
+            Some(status) => format!("status {status}"),
+            None => "no answer".to_owned(),
+        };
+        if started.elapsed() > service.ready_timeout {
+            let seconds = service.ready_timeout.as_secs();
+            break format!(
+                "was not ready within its `ready_seconds` of {seconds}: {answer} from {ready}"
+            );
+        }
+        thread::sleep(POLL);
+    };
+    Ok(Err(format!("{problem}\n{}", running.output())))
 }
 
 struct Running {
@@ -158,12 +170,10 @@ impl Running {
             failure: Mutex::default(),
             must_stop: AtomicBool::new(false),
         });
-        let (script, workspace, interrupts, own) = (
-            service.command.clone(),
-            workspace.clone(),
-            interrupts.clone(),
-            Arc::clone(&shared),
-        );
+        let script = service.command.clone();
+        let workspace = workspace.clone();
+        let interrupts = interrupts.clone();
+        let own = Arc::clone(&shared);
         let thread = thread::spawn(move || {
             let finished =
                 Command::shell(&script, &workspace).run(Duration::MAX, &interrupts, &mut &*own);
@@ -171,7 +181,8 @@ impl Running {
                 Err(error) => Some(format!("could not be started: {error}")),
                 Ok(finished) => match finished.ending {
                     Ending::Exited(code @ 1..) => Some(format!("exited with {code}")),
-                    // With exit 0 it may have put the server in the background, or asked a daemon to start it.
+                    // With exit 0 it may have put the server in the background, or asked a
+                    // daemon to start it.
                     _ => None,
                 },
             };
@@ -184,6 +195,10 @@ impl Running {
             shared,
             thread: Some(thread),
         }
+    }
+
+    fn failure(&self) -> Option<String> {
+        locked(&self.shared.failure).clone()
     }
 
     fn output(&self) -> String {

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use crate::state::{Advice, Extraction, Injection, Opinion, PostMortem, Ruling, RunRecord};
+use crate::model::{Extraction, Injection, Opinion, PostMortem, Ruling};
+use crate::state::RunRecord;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct AdviceReport {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub diagnoses: Vec<OfTask<Opinion>>,
@@ -30,39 +31,34 @@ pub struct OfTask<T> {
 
 impl AdviceReport {
     pub(super) fn new(record: &RunRecord) -> Self {
-        let diagnoses = gather(record, |advice| {
-            advice
-                .diagnoses
-                .iter()
-                .filter_map(|it| it.opinion.clone())
-                .collect()
-        });
-        let ruled = |verdict: Ruling| {
-            diagnoses
-                .iter()
-                .filter(|it| it.item.verdict == verdict)
-                .cloned()
-                .collect()
-        };
-        Self {
-            halts: ruled(Ruling::HaltTask),
-            heal_routings: ruled(Ruling::SuggestHeal),
-            post_mortems: gather(record, |advice| advice.post_mortems.clone()),
-            lessons_extracted: gather(record, |advice| advice.lessons_extracted.clone()),
-            lessons_injected: gather(record, |advice| advice.lessons_injected.clone()),
-            diagnoses,
+        let mut report = Self::default();
+        for (id, task) in record.tasks() {
+            let advice = &task.advice;
+            for opinion in advice.diagnoses.iter().filter_map(|it| it.opinion.as_ref()) {
+                report.diagnoses.push(of_task(id, opinion));
+                match opinion.verdict {
+                    Ruling::HaltTask => report.halts.push(of_task(id, opinion)),
+                    Ruling::SuggestHeal => report.heal_routings.push(of_task(id, opinion)),
+                    Ruling::RetryWithGuidance => {}
+                }
+            }
+            for post_mortem in &advice.post_mortems {
+                report.post_mortems.push(of_task(id, post_mortem));
+            }
+            for extraction in &advice.lessons_extracted {
+                report.lessons_extracted.push(of_task(id, extraction));
+            }
+            for injection in &advice.lessons_injected {
+                report.lessons_injected.push(of_task(id, injection));
+            }
         }
+        report
     }
 }
 
-fn gather<T>(record: &RunRecord, items: fn(&Advice) -> Vec<T>) -> Vec<OfTask<T>> {
-    let tasks = record.tasks.iter();
-    tasks
-        .flat_map(|(id, task)| {
-            items(&task.advice).into_iter().map(|item| OfTask {
-                task_id: id.clone(),
-                item,
-            })
-        })
-        .collect()
+fn of_task<T: Clone>(id: &str, item: &T) -> OfTask<T> {
+    OfTask {
+        task_id: id.to_owned(),
+        item: item.clone(),
+    }
 }

@@ -4,7 +4,8 @@ use serde::Serialize;
 use zurdo_checks::HintResult;
 
 use super::TaskReport;
-use crate::state::{OutlinedCriterion, OutlinedTask, ReviewLog, RunRecord, SignOff, TaskRecord};
+use crate::model::TaskRecord;
+use crate::state::{OutlinedCriterion, OutlinedTask, ReviewLog, RunRecord, SignOff};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct CriterionReport {
@@ -43,25 +44,30 @@ impl CriterionReport {
         run: &RunRecord,
         review_log: &ReviewLog,
     ) -> Vec<Self> {
-        let own = record
-            .latest_findings()
-            .into_iter()
-            .flat_map(|findings| &findings.criteria_results);
-        let latest: Vec<&HintResult> = run.regressions(&task.id).chain(own).collect();
-
-        let report = |(number, criterion): (usize, &OutlinedCriterion)| {
-            let automated: Vec<&String> = criterion
+        let mut latest = run.regressions(&task.id);
+        if let Some(results) = record.latest_results() {
+            latest.extend(&results.criteria_results);
+        }
+        let mut reports = Vec::new();
+        for (number, criterion) in (1..).zip(&task.criteria) {
+            let mut results = Vec::new();
+            let mut is_complete = true;
+            for hint in criterion
                 .hints
                 .iter()
                 .filter(|hint| *hint != HintResult::MANUAL)
-                .collect();
-            let result_of =
-                |hint: &&String| latest.iter().find(|it| it.hint == **hint).copied().cloned();
-            let results: Vec<HintResult> = automated.iter().filter_map(result_of).collect();
-            let is_green = match &results[..] {
-                results if results.iter().any(|result| !result.passed) => Some(false),
-                results if results.len() == automated.len() => Some(true),
-                _ => summarized(criterion, record),
+            {
+                match latest.iter().find(|result| result.hint == *hint) {
+                    Some(&result) => results.push(result.clone()),
+                    None => is_complete = false,
+                }
+            }
+            let is_green = if results.iter().any(|result| !result.passed) {
+                Some(false)
+            } else if is_complete {
+                Some(true)
+            } else {
+                summarized(criterion, record)
             };
             let sign_off = review_log.find(&task.id, number, &criterion.text).cloned();
             let verdict = match is_green {
@@ -71,17 +77,16 @@ impl CriterionReport {
                 Some(true) if sign_off.is_some() => Verdict::Signed,
                 Some(true) => Verdict::Unsigned,
             };
-            let OutlinedCriterion { text, hints, .. } = criterion.clone();
-            Self {
+            reports.push(Self {
                 address: format!("{}:{number}", task.id),
-                text,
+                text: criterion.text.clone(),
                 verdict,
-                hints,
+                hints: criterion.hints.clone(),
                 results,
                 sign_off,
-            }
-        };
-        (1..).zip(&task.criteria).map(report).collect()
+            });
+        }
+        reports
     }
 
     pub fn is_manual(&self) -> bool {
@@ -95,15 +100,12 @@ impl CriterionReport {
 
 /// Of a check outside any attempt, Zurdo 1.x keeps only whether each criterion passed.
 fn summarized(criterion: &OutlinedCriterion, record: &TaskRecord) -> Option<bool> {
-    let summaries = record
-        .preflight_pass
-        .as_ref()
-        .map(|pass| &pass.results)
-        .or(record.preflight_results.as_ref())?;
-    summaries
-        .iter()
-        .find(|summary| summary.criterion == criterion.text)
-        .map(|summary| summary.passed)
+    let summaries = match &record.preflight_pass {
+        Some(evidence) => &evidence.results,
+        None => record.preflight_results.as_ref()?,
+    };
+    let summary = summaries.iter().find(|it| it.criterion == criterion.text)?;
+    Some(summary.passed)
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -124,33 +126,29 @@ pub struct Proof {
 }
 
 impl Requirement {
-    pub(super) fn all<'a>(
-        task: &'a OutlinedTask,
-        report: &'a TaskReport,
-    ) -> impl Iterator<Item = Self> + 'a {
-        task.requirements.iter().map(|(id, text)| {
-            let proving = task
-                .criteria
-                .iter()
-                .zip(&report.criteria)
-                .filter(|(it, _)| it.proves.contains(id));
-            let criteria: Vec<Proof> = proving
-                .map(|(_, it)| Proof {
-                    address: it.address.clone(),
-                    text: it.text.clone(),
-                    verdict: it.verdict,
-                })
-                .collect();
+    pub(super) fn all(task: &OutlinedTask, report: &TaskReport) -> Vec<Self> {
+        let mut requirements = Vec::new();
+        for (id, text) in &task.requirements {
+            let mut criteria = Vec::new();
+            for (outlined, criterion) in task.criteria.iter().zip(&report.criteria) {
+                if outlined.proves.contains(id) {
+                    criteria.push(Proof {
+                        address: criterion.address.clone(),
+                        text: criterion.text.clone(),
+                        verdict: criterion.verdict,
+                    });
+                }
+            }
             let is_met =
                 !criteria.is_empty() && criteria.iter().all(|proof| proof.verdict.is_met());
-            let proven = is_met && report.status.is_passed();
-            Self {
+            requirements.push(Self {
                 task_id: task.id.clone(),
                 id: id.clone(),
                 text: text.clone(),
-                proven,
+                proven: is_met && report.status.is_passed(),
                 criteria,
-            }
-        })
+            });
+        }
+        requirements
     }
 }

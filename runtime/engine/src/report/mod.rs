@@ -1,8 +1,10 @@
 //! The report: one model of a run, which the summary and every format are drawn from.
 
 mod advice;
+mod attempt;
 mod criterion;
 pub mod diff;
+mod gates;
 mod structural;
 mod task;
 mod totals;
@@ -11,18 +13,18 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use advice::{AdviceReport, OfTask};
-pub use criterion::{CriterionReport, Proof, Requirement, Verdict};
-pub use structural::StructuralVerdict;
-pub use task::{AttemptReport, FailedCriterion, GateReport, TaskReport};
-pub use totals::{Breakdown, Sum, Totals};
-
-use crate::gates::{CompletionResult, FinalSweep};
+pub use self::advice::{AdviceReport, OfTask};
+pub use self::attempt::{AttemptReport, FailedCriterion};
+pub use self::criterion::{CriterionReport, Proof, Requirement, Verdict};
+pub use self::gates::GateReport;
+pub use self::structural::StructuralVerdict;
+pub use self::task::TaskReport;
+pub use crate::model::{Breakdown, Sum, Totals};
+use crate::model::{CompletionResult, FinalSweep, Spend, Status, Tolerant, stall};
 use crate::state::{
-    CallRecord, Locks, Outline, ReviewLog, RunRecord, RunStatus, SignOff, Spend, Status, Stored,
-    Tolerant, UNCATEGORIZED,
+    Locks, Outline, PlanEdit, ReviewLog, RunRecord, RunStatus, SignOff, Stored, UNCATEGORIZED,
 };
-use crate::{Prd, Project, Result, run};
+use crate::{Prd, Project, Result};
 
 pub const SCHEMA_VERSION: u32 = 1;
 
@@ -111,7 +113,8 @@ pub struct Category {
     pub passed: usize,
 }
 
-/// The report of `prd`'s latest run. Takes no lock, and needs neither the config nor the PRD to compile.
+/// The report of `prd`'s latest run. It takes no lock, and needs neither the config nor the PRD to
+/// compile.
 pub fn read(project: &Project, prd: &Prd) -> Result<Report> {
     let Stored {
         folder,
@@ -125,26 +128,19 @@ pub fn read(project: &Project, prd: &Prd) -> Result<Report> {
         outline.stall_attempts = config.reason.stall_attempts;
     }
     let mut report = Report::new(&record, &outline, &review_log, &config.roles.executor);
-    let now = project
-        .compile(prd.clone())
-        .ok()
-        .map(|it| Outline::new(&it.plan, &it.prd_hash()));
-    if let Some(changes) = now.and_then(|now| run::plan_changes(&folder, &record, &now)) {
-        report
-            .tasks
-            .iter_mut()
-            .for_each(|task| task.edited_since_run = changes.touch(&task.id));
-    }
-    let is_running = Locks::of(project).is_running(&folder);
-    Ok(if is_running {
-        Report {
-            status: RunStatus::Running,
-            ended_at: None,
-            ..report
+    if let Ok(compiled) = project.compile(prd.clone())
+        && let now = Outline::new(&compiled.plan, &compiled.prd_hash())
+        && let Some(edit) = PlanEdit::find(&folder, &record, &now)
+    {
+        for task in &mut report.tasks {
+            task.edited_since_run = edit.touches(&task.id);
         }
-    } else {
-        report
-    })
+    }
+    if Locks::of(project).is_running(&folder) {
+        report.status = RunStatus::Running;
+        report.ended_at = None;
+    }
+    Ok(report)
 }
 
 impl Report {
@@ -155,101 +151,115 @@ impl Report {
         review_log: &ReviewLog,
         executor: &str,
     ) -> Self {
-        let tasks: Vec<TaskReport> = outline
-            .tasks
-            .iter()
-            .map(|task| TaskReport::new(task, outline, record, review_log))
-            .collect();
-        let is_stuck = |task: &&TaskReport| {
-            matches!(task.status, Status::Failed | Status::BlockedByDependency)
+        let mut tasks = Vec::new();
+        let mut requirements = Vec::new();
+        for task in &outline.tasks {
+            let report = TaskReport::new(task, outline, record, review_log);
+            requirements.extend(Requirement::all(task, &report));
+            tasks.push(report);
+        }
+        let title = if outline.title.is_empty() {
+            &record.prd_path
+        } else {
+            &outline.title
         };
-        let stalled = tasks.iter().filter(is_stuck).map(|task| Stalled {
-            id: task.id.clone(),
-            reason: task
-                .reason
-                .clone()
-                .unwrap_or_else(|| task.status.as_str().to_owned()),
-        });
-        let fingerprint_stalls = record.tasks.iter().filter_map(|(id, task)| {
-            let (fingerprint, repeat_count) =
-                task.failure_runs().max_by_key(|(_, length)| *length)?;
-            let stall = FingerprintStall {
-                task_id: id.clone(),
-                fingerprint: fingerprint?.to_owned(),
-                repeat_count,
-            };
-            (repeat_count >= outline.stall_attempts.max(2) as usize).then_some(stall)
-        });
-        let mut sign_offs: Vec<SignOff> = tasks
-            .iter()
-            .flat_map(|task| &task.criteria)
-            .filter_map(|criterion| criterion.sign_off.clone())
-            .collect();
-        sign_offs.sort_by_key(|sign_off| sign_off.signed_at);
         Self {
             report_schema_version: SCHEMA_VERSION,
             generated_at: Timestamp::now(),
             prd_path: record.prd_path.clone(),
             prd_hash: record.prd_hash.clone(),
-            title: if outline.title.is_empty() {
-                &record.prd_path
-            } else {
-                &outline.title
-            }
-            .clone(),
+            title: title.clone(),
             status: RunStatus::of(record),
             started_at: record.started_at,
             ended_at: Some(record.last_updated),
-            totals: Totals::new(&tasks, record),
+            totals: totals::of(&tasks, record),
             hotspots: hotspots(record),
             model_usage: model_usage(record, executor),
-            stalled: stalled.collect(),
+            stalled: stalled(&tasks),
             categories: categories(&tasks),
             completion_gate: record.completion_gate.clone(),
             final_sweep: Option::clone(&record.final_sweep),
             out_of_tree: out_of_tree(record),
             structural_verdicts: structural::verdicts(record),
-            fingerprint_stalls: fingerprint_stalls.collect(),
-            requirements: outline
-                .tasks
-                .iter()
-                .zip(&tasks)
-                .flat_map(|(task, it)| Requirement::all(task, it))
-                .collect(),
+            fingerprint_stalls: fingerprint_stalls(record, outline),
+            requirements,
             advice: AdviceReport::new(record),
-            sign_offs,
+            sign_offs: sign_offs(&tasks),
             review_log_fault: review_log.fault.clone(),
             tasks,
         }
     }
 }
 
+fn stalled(tasks: &[TaskReport]) -> Vec<Stalled> {
+    let mut stalled = Vec::new();
+    for task in tasks {
+        if matches!(task.status, Status::Failed | Status::BlockedByDependency) {
+            let reason = task.reason.as_deref().unwrap_or(task.status.as_str());
+            stalled.push(Stalled {
+                id: task.id.clone(),
+                reason: reason.to_owned(),
+            });
+        }
+    }
+    stalled
+}
+
+/// The longest stall of each task that had one.
+fn fingerprint_stalls(record: &RunRecord, outline: &Outline) -> Vec<FingerprintStall> {
+    let mut stalls = Vec::new();
+    for (id, task) in record.tasks() {
+        if let Some(streak) = stall::streaks(task).into_iter().max_by_key(|it| it.length)
+            && let Some(fingerprint) = &streak.last.failure_fingerprint
+            && streak.length >= outline.stall_attempts.max(2) as usize
+        {
+            stalls.push(FingerprintStall {
+                task_id: id.clone(),
+                fingerprint: fingerprint.clone(),
+                repeat_count: streak.length,
+            });
+        }
+    }
+    stalls
+}
+
+/// Oldest first.
+fn sign_offs(tasks: &[TaskReport]) -> Vec<SignOff> {
+    let mut sign_offs = Vec::new();
+    for criterion in tasks.iter().flat_map(|task| &task.criteria) {
+        sign_offs.extend(criterion.sign_off.clone());
+    }
+    sign_offs.sort_by_key(|sign_off: &SignOff| sign_off.signed_at);
+    sign_offs
+}
+
 fn out_of_tree(record: &RunRecord) -> Vec<OutOfTree> {
-    let attempts = record
-        .tasks
-        .iter()
-        .flat_map(|(id, task)| task.iterations.iter().map(move |iteration| (id, iteration)));
-    let all = attempts.map(|(id, iteration)| OutOfTree {
-        task_id: id.clone(),
-        attempt: iteration.attempt,
-        refs: iteration.findings.out_of_tree_refs.to_vec(),
-    });
-    all.filter(|attempt| !attempt.refs.is_empty()).collect()
+    let mut attempts = Vec::new();
+    for (id, task) in record.tasks() {
+        for iteration in &task.iterations {
+            let refs = iteration.results.out_of_tree_refs.to_vec();
+            if !refs.is_empty() {
+                attempts.push(OutOfTree {
+                    task_id: id.clone(),
+                    attempt: iteration.attempt,
+                    refs,
+                });
+            }
+        }
+    }
+    attempts
 }
 
 fn hotspots(record: &RunRecord) -> Vec<Hotspot> {
     let mut by_hint: IndexMap<&str, Hotspot> = IndexMap::new();
-    for (id, task) in &record.tasks {
-        for result in task
+    for (id, task) in record.tasks() {
+        let results = task
             .iterations
             .iter()
-            .flat_map(|iteration| &iteration.findings.criteria_results)
-            .filter(|result| !result.passed)
-        {
-            let hotspot = by_hint.entry(&result.hint).or_insert_with(|| Hotspot {
-                hint: result.hint.clone(),
-                ..Hotspot::default()
-            });
+            .flat_map(|it| &it.results.criteria_results);
+        for result in results.filter(|result| !result.passed) {
+            let hotspot = by_hint.entry(&result.hint).or_default();
+            hotspot.hint.clone_from(&result.hint);
             hotspot.failure_count += 1;
             if hotspot.task_ids.last() != Some(id) {
                 hotspot.task_ids.push(id.clone());
@@ -263,48 +273,40 @@ fn hotspots(record: &RunRecord) -> Vec<Hotspot> {
 fn model_usage(record: &RunRecord, executor: &str) -> Vec<ModelUsage> {
     let mut by_model: IndexMap<(&str, &str), (usize, Vec<&Spend>)> = IndexMap::new();
     for iteration in record.iterations() {
-        let (count, spends) = by_model
-            .entry((
-                iteration.provider.as_deref().unwrap_or(executor),
-                &iteration.model,
-            ))
-            .or_default();
-        *count += 1;
+        let provider = iteration.provider.as_deref().unwrap_or(executor);
+        let (attempts, spends) = by_model.entry((provider, &iteration.model)).or_default();
+        *attempts += 1;
         spends.push(&iteration.spend);
     }
-    for CallRecord {
-        provider,
-        model,
-        spend,
-        ..
-    } in record.uncounted_calls.iter().chain(&record.side_calls)
-    {
-        by_model.entry((provider, model)).or_default().1.push(spend);
+    for call in record.uncounted_calls.iter().chain(&record.side_calls) {
+        let (_, spends) = by_model.entry((&call.provider, &call.model)).or_default();
+        spends.push(&call.spend);
     }
-    let usage =
-        by_model.into_iter().map(
-            |((provider, model), (iteration_count, spends))| ModelUsage {
-                provider: provider.to_owned(),
-                model: model.to_owned(),
-                iteration_count,
-                sum: Sum::of(spends),
-            },
-        );
-    usage.collect()
+    let mut usage = Vec::new();
+    for ((provider, model), (iteration_count, spends)) in by_model {
+        usage.push(ModelUsage {
+            provider: provider.to_owned(),
+            model: model.to_owned(),
+            iteration_count,
+            sum: Sum::of(spends),
+        });
+    }
+    usage
 }
 
 fn categories(tasks: &[TaskReport]) -> Option<Vec<Category>> {
-    let mut by_name: IndexMap<&str, Vec<&TaskReport>> = IndexMap::new();
-    tasks
-        .iter()
-        .for_each(|task| by_name.entry(&task.category).or_default().push(task));
-    let categories = by_name.iter().map(|(name, tasks)| Category {
-        name: (*name).to_owned(),
-        task_ids: tasks.iter().map(|task| task.id.clone()).collect(),
-        passed: tasks.iter().filter(|task| task.status.is_passed()).count(),
-    });
-    by_name
-        .keys()
-        .any(|name| *name != UNCATEGORIZED)
-        .then(|| categories.collect())
+    if tasks.iter().all(|task| task.category == UNCATEGORIZED) {
+        return None;
+    }
+    let mut by_name: IndexMap<&str, Category> = IndexMap::new();
+    for task in tasks {
+        let category = by_name.entry(&task.category).or_insert(Category {
+            name: task.category.clone(),
+            task_ids: Vec::new(),
+            passed: 0,
+        });
+        category.task_ids.push(task.id.clone());
+        category.passed += usize::from(task.status.is_passed());
+    }
+    Some(by_name.into_values().collect())
 }

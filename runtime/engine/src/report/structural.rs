@@ -1,7 +1,7 @@
-//! What the code index found for each structural hint, in each task's latest pass.
+//! What the code index found for each structural hint, in each task's latest round of checks.
 
 use serde::Serialize;
-use zurdo_checks::HintResult;
+
 use zurdo_checks::structural::Finding;
 
 use crate::state::RunRecord;
@@ -20,39 +20,28 @@ pub struct StructuralVerdict {
 
 pub(super) fn verdicts(record: &RunRecord) -> Vec<StructuralVerdict> {
     let mut all = Vec::new();
-    for (id, findings) in record
-        .tasks
-        .iter()
-        .filter_map(|(id, task)| Some((id, task.latest_findings()?)))
-    {
-        let verdict = |result: &HintResult, standing| {
-            let (task_id, hint, failure_reason) = (
-                id.clone(),
-                result.hint.clone(),
-                result.failure_reason.clone(),
-            );
-            let finding = *result.structural.clone()?;
-            Some(StructuralVerdict {
-                task_id,
-                hint,
-                standing,
-                passed: result.passed,
-                failure_reason,
-                finding,
-            })
+    for (id, task) in record.tasks() {
+        let Some(latest) = task.latest_results() else {
+            continue;
         };
-        all.extend(
-            findings
-                .criteria_results
-                .iter()
-                .filter_map(|result| verdict(result, false)),
-        );
-        all.extend(
-            findings
-                .standing_results
-                .iter()
-                .filter_map(|result| verdict(result, true)),
-        );
+        for (results, standing) in [
+            (&latest.criteria_results, false),
+            (&latest.standing_results, true),
+        ] {
+            for result in results {
+                let Some(finding) = &result.structural else {
+                    continue;
+                };
+                all.push(StructuralVerdict {
+                    task_id: id.clone(),
+                    hint: result.hint.clone(),
+                    standing,
+                    passed: result.passed,
+                    failure_reason: result.failure_reason.clone(),
+                    finding: Finding::clone(finding),
+                });
+            }
+        }
     }
     all
 }

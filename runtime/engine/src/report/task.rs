@@ -1,13 +1,11 @@
 //! One task of a report.
 
 use indexmap::IndexSet;
-use jiff::Timestamp;
 use serde::Serialize;
-use zurdo_checks::HintResult;
 
-use super::{CriterionReport, Sum, Verdict};
-use crate::gates::{CleanRoomResult, CoverageResult, Findings, MergeResult};
-use crate::state::{Iteration, Outline, OutlinedTask, ReviewLog, RunRecord, Status, TaskRecord};
+use super::{AttemptReport, CriterionReport, GateReport, Verdict};
+use crate::model::{Status, Sum, TaskRecord};
+use crate::state::{Outline, OutlinedTask, ReviewLog, RunRecord};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct TaskReport {
@@ -38,7 +36,7 @@ pub struct TaskReport {
     /// Criteria that were green before any work on the task.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub green_before_work: Vec<String>,
-    /// Of its latest verification pass.
+    /// Of its latest round of checks.
     #[serde(flatten)]
     pub gates: GateReport,
     /// The paths outside the repository that any of its attempts named.
@@ -58,84 +56,6 @@ pub struct TaskReport {
     pub unmerged_patch: Option<String>,
 }
 
-/// What the gates and the reviewer flags have to say about one verification pass.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct GateReport {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub frozen_violations: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub failed_standing_rules: Vec<HintResult>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub coverage: Option<CoverageResult>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub clean_room: Option<CleanRoomResult>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub merge: Option<MergeResult>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub build_files: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub test_files: Vec<String>,
-    /// The hints whose file differs from the run's baseline.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub evidence_modified: Vec<String>,
-}
-
-impl GateReport {
-    fn new(findings: &Findings) -> Self {
-        let modified = findings
-            .criteria_results
-            .iter()
-            .filter(|result| result.evidence_modified == Some(true));
-        Self {
-            frozen_violations: findings.frozen_violations.clone(),
-            failed_standing_rules: findings
-                .standing_results
-                .iter()
-                .filter(|result| !result.passed)
-                .cloned()
-                .collect(),
-            coverage: Option::clone(&findings.coverage),
-            clean_room: Option::clone(&findings.clean_room),
-            merge: findings.merge.clone(),
-            build_files: findings.build_files.to_vec(),
-            test_files: findings.test_files.to_vec(),
-            evidence_modified: modified
-                .map(|result| &result.hint)
-                .collect::<IndexSet<_>>()
-                .into_iter()
-                .cloned()
-                .collect(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct AttemptReport {
-    pub attempt: u32,
-    pub started_at: Timestamp,
-    pub ended_at: Option<Timestamp>,
-    pub model: String,
-    #[serde(flatten)]
-    pub sum: Sum,
-    /// Its hints and its gates were green.
-    pub passed: bool,
-    pub criteria_passed: usize,
-    pub criteria_total: usize,
-    pub failed_hints: Vec<String>,
-    pub summary: String,
-    pub failed_criteria: Vec<FailedCriterion>,
-    #[serde(flatten)]
-    pub gates: GateReport,
-}
-
-/// A red hint, with the text of its criterion.
-#[derive(Clone, Debug, Serialize)]
-pub struct FailedCriterion {
-    pub criterion: String,
-    #[serde(flatten)]
-    pub result: HintResult,
-}
-
 impl TaskReport {
     pub(super) fn new(
         task: &OutlinedTask,
@@ -144,31 +64,43 @@ impl TaskReport {
         review_log: &ReviewLog,
     ) -> Self {
         let untouched = TaskRecord::default();
-        let record = run.tasks.get(&task.id).map_or(&untouched, |record| record);
-        let iterations: Vec<AttemptReport> = record
-            .iterations
-            .iter()
-            .map(|iteration| AttemptReport::new(task, iteration))
-            .collect();
-        let latest = iterations.last();
-        let criteria_total = task.criteria.len();
-        let outside = record
-            .iterations
-            .iter()
-            .flat_map(|it| it.findings.out_of_tree_refs.iter().cloned());
-        let green_before_work: Vec<String> = record
-            .preflight_results
-            .iter()
-            .flatten()
-            .filter(|it| it.passed)
-            .map(|it| it.criterion.clone())
-            .collect();
-        let uncounted = run
-            .uncounted_calls
-            .iter()
-            .filter(|call| call.task_id.as_ref() == Some(&task.id));
+        let record = run.task(&task.id).unwrap_or(&untouched);
+        let mut iterations = Vec::new();
+        let mut spends = Vec::new();
+        let mut out_of_tree_refs = IndexSet::new();
+        for iteration in &record.iterations {
+            iterations.push(AttemptReport::new(task, iteration));
+            spends.push(&iteration.spend);
+            out_of_tree_refs.extend(iteration.results.out_of_tree_refs.to_vec());
+        }
+        for call in &run.uncounted_calls {
+            if call.task_id.as_ref() == Some(&task.id) {
+                spends.push(&call.spend);
+            }
+        }
+        let mut green_before_work = Vec::new();
+        for summary in record.preflight_results.iter().flatten() {
+            if summary.passed {
+                green_before_work.push(summary.criterion.clone());
+            }
+        }
+
         let criteria = CriterionReport::all(task, record, run, review_log);
-        let regressed = run.regressions(&task.id).next().is_some();
+        let regressed = !run.regressions(&task.id).is_empty();
+        let criteria_passed_final = if regressed {
+            criteria
+                .iter()
+                .filter(|it| it.verdict != Verdict::Failed)
+                .count()
+        } else if record.status.is_passed() {
+            criteria.len()
+        } else if let Some(attempt) = iterations.last()
+            && record.attempts > 0
+        {
+            attempt.criteria_passed
+        } else {
+            green_before_work.len()
+        };
         Self {
             id: task.id.clone(),
             title: task.title.clone(),
@@ -179,23 +111,9 @@ impl TaskReport {
             attempts_used: record.attempts,
             max_attempts: task.max_attempts.unwrap_or(outline.default_max_attempts),
             wall_clock_ms: iterations.iter().map(AttemptReport::milliseconds).sum(),
-            criteria_passed_final: match latest {
-                _ if regressed => criteria
-                    .iter()
-                    .filter(|criterion| criterion.verdict != Verdict::Failed)
-                    .count(),
-                _ if record.status.is_passed() => criteria_total,
-                Some(attempt) if record.attempts > 0 => attempt.criteria_passed,
-                _ => green_before_work.len(),
-            },
-            criteria_total,
-            sum: Sum::of(
-                record
-                    .iterations
-                    .iter()
-                    .map(|it| &it.spend)
-                    .chain(uncounted.map(|call| &call.spend)),
-            ),
+            criteria_passed_final,
+            criteria_total: criteria.len(),
+            sum: Sum::of(spends),
             criteria,
             iterations,
             passed_at_preflight: record.status.is_passed() && !record.was_worked_on(),
@@ -203,15 +121,15 @@ impl TaskReport {
             edited_since_run: false,
             green_before_work,
             gates: record
-                .latest_findings()
+                .latest_results()
                 .map(GateReport::new)
                 .unwrap_or_default(),
-            out_of_tree_refs: outside.collect::<IndexSet<_>>().into_iter().collect(),
+            out_of_tree_refs: out_of_tree_refs.into_iter().collect(),
             healed_from: record.healed_from.clone(),
             unmerged_patch: record.unmerged.patch.clone(),
             undo_patches: record.undo_patches.clone(),
             undo_may_hold_other_edits: !record.undo_patches.is_empty()
-                && record.spans.iter().any(|span| span.ended_late),
+                && record.periods.iter().any(|period| period.ended_late),
         }
     }
 
@@ -222,7 +140,8 @@ impl TaskReport {
             && criterion.verdict == Verdict::Unsigned
     }
 
-    /// What a reviewer should look at, as a remark on the task and the paths or hints that it concerns.
+    /// What a reviewer should look at. Each is a remark on the task, with the paths or hints that
+    /// it concerns.
     pub fn flags(&self) -> impl Iterator<Item = (&'static str, &[String])> {
         let flags = [
             ("changed build files", &self.gates.build_files[..]),
@@ -232,90 +151,4 @@ impl TaskReport {
         ];
         flags.into_iter().filter(|(_, paths)| !paths.is_empty())
     }
-}
-
-impl AttemptReport {
-    pub fn milliseconds(&self) -> u64 {
-        self.ended_at.map_or(0, |end| {
-            self.started_at.duration_until(end).as_millis().max(0) as u64
-        })
-    }
-
-    fn new(task: &OutlinedTask, iteration: &Iteration) -> Self {
-        let criteria = by_criterion(task, &iteration.findings.criteria_results);
-        let criteria_passed = criteria
-            .iter()
-            .filter(|(_, results)| results.iter().all(|result| result.passed))
-            .count();
-        let failed_criteria: Vec<FailedCriterion> = criteria
-            .iter()
-            .flat_map(|(text, results)| {
-                results
-                    .iter()
-                    .filter(|result| !result.passed)
-                    .map(move |result| (text, result))
-            })
-            .map(|(text, result)| FailedCriterion {
-                criterion: (*text).to_owned(),
-                result: result.clone(),
-            })
-            .collect();
-        let timed_out = if iteration.timed_out {
-            "; the agent timed out"
-        } else {
-            ""
-        };
-        let gates: String = iteration
-            .findings
-            .red_gates()
-            .map(|name| format!("; red: {name}"))
-            .collect();
-        Self {
-            attempt: iteration.attempt,
-            started_at: iteration.started_at,
-            ended_at: iteration.ended_at,
-            model: iteration.model.clone(),
-            sum: Sum::of([&iteration.spend]),
-            passed: iteration.findings.is_green(),
-            criteria_passed,
-            criteria_total: criteria.len(),
-            failed_hints: failed_criteria
-                .iter()
-                .map(|failed| failed.result.hint.clone())
-                .collect(),
-            summary: format!(
-                "{criteria_passed} of {} criteria passed{gates}{timed_out}",
-                criteria.len()
-            ),
-            failed_criteria,
-            gates: GateReport::new(&iteration.findings),
-        }
-    }
-}
-
-/// Results are stored per hint. If the task has changed since, each hint has to stand for a criterion.
-fn by_criterion<'a>(
-    task: &'a OutlinedTask,
-    mut results: &'a [HintResult],
-) -> Vec<(&'a str, &'a [HintResult])> {
-    if !task
-        .criteria
-        .iter()
-        .flat_map(|criterion| &criterion.hints)
-        .eq(results.iter().map(|result| &result.hint))
-    {
-        return results
-            .chunks(1)
-            .map(|one| (one[0].hint.as_str(), one))
-            .collect();
-    }
-    task.criteria
-        .iter()
-        .filter_map(|criterion| {
-            Some((
-                criterion.text.as_str(),
-                results.split_off(..criterion.hints.len())?,
-            ))
-        })
-        .collect()
 }

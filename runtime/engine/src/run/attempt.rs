@@ -1,200 +1,203 @@
 //! One attempt: prompt the agent, then let the tree decide.
 
-use jiff::Timestamp;
-use zurdo_host::last_bytes;
-use zurdo_host::process::Ending;
+use std::ops::ControlFlow;
 
-use super::call::OpenCall;
-use super::stint::Stint;
-use super::{Run, diagnosis, task};
-use crate::gates::Findings;
-use crate::prompt::{self, Feedback};
-use crate::state::{Iteration, RunRecord, Status, Stem, TaskRecord};
-use crate::{Cause, Error, Event, Result, fingerprint};
+use jiff::Timestamp;
+use zurdo_host::process::Ending;
+use zurdo_host::{last_bytes, printable};
+
+use super::task::TaskRunner;
+use crate::advice::{RunLessons, diagnosis};
+use crate::agent::prompt::{self, Feedback, Prompt};
+use crate::agent::{Answer, Executor, Route};
+use crate::gates::{self, Audience, Evidence};
+use crate::model::{
+    AttemptEnd, CheckResults, Iteration, MergeResult, Status, TaskRecord, Transition, Work, stall,
+};
+use crate::state::Change;
+use crate::{Cause, Error, Result, RunEvent};
 
 const MESSAGE_BYTES: usize = 2048;
 
-impl Run<'_> {
-    /// Returns whether the work in this tree is over.
-    pub(super) fn attempt(&self, stint: &mut Stint) -> Result<bool> {
-        if self.diagnose_stall(stint)?.is_break() {
-            return Ok(true);
+impl TaskRunner<'_> {
+    /// Breaks when the work in this tree is over.
+    pub(super) fn attempt(&mut self) -> Result<ControlFlow<()>> {
+        if diagnosis::diagnose_stall(&self.reasoner(), &self.results)?.is_break() {
+            return Ok(ControlFlow::Break(()));
         }
-        self.stop_if_asked()?;
-        self.claim_attempt()?;
-        self.check_funds()?;
-        self.begin_work(stint)?;
-        let Stint { task, site, .. } = *stint;
-        let before = self.record_of(task);
-        let (attempt, max_attempts) = (before.attempts + 1, self.plan.max_attempts(task));
-        let model = self.plan.model(task).unwrap_or_default();
-        self.emit(Event::AttemptStarted {
-            task,
+        let Self { context, task, .. } = *self;
+        let agents = &context.agents;
+        agents.halt.check()?;
+        agents.budget.claim_attempt()?;
+        agents.budget.require_funds()?;
+        self.tree.begin_work()?;
+
+        let before = self.tree.record();
+        let was_green = self.results.is_green();
+        let attempt = before.attempts + 1;
+        let max_attempts = context.plan().max_attempts(task);
+        let route = Route::of_task(context.plan(), task);
+        context.events().emit(RunEvent::AttemptStarted {
+            task_id: task.id.to_string(),
             attempt,
             of: max_attempts,
-            model,
+            model: route.model.clone(),
         });
+        let answer = self.call_agent(&route, attempt, &before)?;
+        if let Err(stop) = self.judge_attempt(attempt, &answer) {
+            let reason = match stop.cause {
+                Cause::Interrupted | Cause::Terminated => "interrupted",
+                _ => "not-judged",
+            };
+            agents.file_as_uncounted(&answer.files, &answer.spend, reason, Vec::new())?;
+            return Err(stop);
+        }
 
-        let was_green = stint.findings.is_green();
-        let feedback = self.feedback(stint, &before);
-        let prompt = prompt::build(self.plan, task, &site.workspace, attempt, &feedback);
-        let call = self.call_until_answered(task, attempt, model, &prompt, site)?;
-        self.count_uses(task, attempt, &feedback.lessons);
-        self.verify(stint, attempt, &call.stem).or_else(|stop| {
-            let is_signal = matches!(stop.cause, Cause::Interrupted | Cause::Terminated);
-            self.file_as_uncounted(
-                &call.stem,
-                &call.spend,
-                if is_signal {
-                    "interrupted"
-                } else {
-                    "not-judged"
+        let refusal = self.results.refused_merge();
+        if let Some(refusal) = refusal
+            && before.unmerged.refused_calls == 0
+        {
+            self.forgive_first_refusal(&answer, refusal)?;
+            return Ok(ControlFlow::Break(()));
+        }
+        let reply = answer.outcome.reply.as_deref().unwrap_or_default();
+        let end = AttemptEnd {
+            iteration: self.iteration(attempt, &route, &answer),
+            max_attempts,
+            is_signed: context.recorder().is_signed(task),
+            was_green,
+            blocked: prompt::blocked_reason(reply)
+                .map(|it| last_bytes(it, MESSAGE_BYTES).to_owned()),
+            call_ended_well: answer.ending == Ending::Exited(0) && answer.outcome.failure.is_none(),
+        };
+        agents.file_as_attempt(
+            &answer,
+            Change::task(&task.id, Transition::Attempted(Box::new(end))),
+        )?;
+
+        let after = self.tree.record();
+        self.announce_stall(&after);
+        if after.status == Status::InProgress && refusal.is_none() {
+            Ok(ControlFlow::Continue(()))
+        } else {
+            Ok(ControlFlow::Break(()))
+        }
+    }
+
+    fn call_agent(&self, route: &Route, attempt: u32, record: &TaskRecord) -> Result<Answer> {
+        let Self { context, task, .. } = *self;
+        let plan = context.plan();
+        let feedback = self.feedback(record);
+        let lessons = context.lessons.for_prompt(plan, task, feedback.red);
+        let prompt = Prompt {
+            plan,
+            task,
+            workspace: &self.tree.tree.workspace,
+            attempt,
+            is_in_copy: self.tree.is_copy(),
+            rules: gates::rules(plan, task),
+            lessons: &lessons,
+            feedback,
+        };
+        let executor = Executor {
+            agents: &context.agents,
+            route,
+            task,
+            attempt,
+            tree: self.tree.tree,
+        };
+        let answer = executor.call_until_answered(&prompt.render())?;
+        RunLessons::count_uses(context.recorder(), task, attempt, &lessons);
+        Ok(answer)
+    }
+
+    fn feedback<'f>(&'f self, record: &'f TaskRecord) -> Feedback<'f> {
+        let is_retry = record.was_worked_on() && !self.results.is_green();
+        let red = is_retry.then_some(&self.results);
+        let nothing = CheckResults::default();
+        let evidence = Evidence {
+            plan: Some(self.context.plan()),
+            violations: &self.tree.violations,
+            restoring_command: self.tree.restoring_command(),
+            ..Evidence::of(red.unwrap_or(&nothing))
+        };
+        Feedback {
+            last_attempt: record.iterations.last(),
+            red,
+            findings: gates::findings(&evidence, Audience::Agent),
+            diagnosis: red.and_then(|red| diagnosis::guidance(record, red)),
+            left_out: self.left_out.as_ref(),
+        }
+    }
+
+    /// Judges the tree that the agent left, keeps the attempt's patch, and merges a green copy.
+    fn judge_attempt(&mut self, attempt: u32, answer: &Answer) -> Result<()> {
+        let before = self.tree.snapshot.clone();
+        self.tree.tree.restart_verdicts()?;
+        self.judge(Some(attempt), true)?;
+        if let (Some(trees), Some(before), Some(after)) =
+            (self.tree.tree.trees(), before, &self.tree.snapshot)
+        {
+            let from = trees
+                .comparable(&before, after)
+                .map_err(Error::without_baseline)?;
+            answer.files.save_patch(
+                trees,
+                &Work {
+                    from,
+                    to: after.clone(),
                 },
             )?;
-            Err(stop)
-        })?;
-
-        let refusal = stint.findings.refused_merge();
-        let note_refusal = |record: &mut TaskRecord| {
-            record.unmerged.refusal = None;
-            refusal.inspect(|refusal| record.unmerged.refuse(refusal));
-            record.unmerged.refused_calls += u32::from(refusal.is_some());
-        };
-        if refusal.is_some() && before.unmerged.refused_calls == 0 {
-            self.refund_attempt();
-            self.emit(Event::Note(
-                "It goes again on the tree as it is now. This uses no attempt.",
-            ));
-            let also = |record: &mut RunRecord| note_refusal(record.task_mut(&task.id));
-            return self
-                .file_as_uncounted_and(&call.stem, &call.spend, "merge-refused", also)
-                .map(|()| true);
         }
+        self.merge(true)
+    }
 
-        let iteration = self.iteration(attempt, model, &call, &stint.findings);
-        let blocked = call
-            .outcome
-            .reply
-            .as_deref()
-            .and_then(prompt::blocked_reason);
-        let blocked = blocked.map(|reason| {
-            format!(
-                "the agent is blocked: {}",
-                last_bytes(reason, MESSAGE_BYTES)
-            )
-        });
-        let trouble = blocked.clone().or_else(|| match call.ending {
-            Ending::Exited(0) if call.outcome.failure.is_none() => None,
-            _ => Some("the agent's call did not end well".to_owned()),
-        });
-        // One write, so that no crash can leave an attempt counted twice or a verdict without its attempt.
-        self.save(|record| {
-            call.close(record);
-            let record = record.task_mut(&task.id);
-            let is_green = iteration.findings.is_green();
-            (record.attempts, record.last_check) = (attempt, None);
-            record.iterations.push(iteration);
-            note_refusal(record);
-            match blocked.filter(|_| attempt > 1) {
-                _ if is_green => {
-                    task::pass(task, &self.store.review_log, record);
-                    let doubt = |trouble| {
-                        format!("its checks were green before the attempt, and {trouble}")
-                    };
-                    record.reason = trouble.filter(|_| was_green).map(doubt);
-                }
-                Some(reason) => task::fail(record, Some(reason)),
-                None if attempt >= max_attempts => task::fail(record, None),
-                None => {}
-            }
-        })?;
+    /// The agent could not know what other tasks would do meanwhile, so this uses no attempt.
+    fn forgive_first_refusal(&self, answer: &Answer, refusal: &MergeResult) -> Result<()> {
+        let agents = &self.context.agents;
+        agents.budget.refund_attempt();
+        agents
+            .events()
+            .note("It goes again on the tree as it is now. This uses no attempt.");
+        let refused = Change::task(&self.task.id, Transition::MergeRefused(refusal.clone()));
+        agents.file_as_uncounted(&answer.files, &answer.spend, "merge-refused", vec![refused])
+    }
 
-        let after = self.record_of(task);
-        if let Some((Some(fingerprint), repeat_count)) = after.failure_runs().last()
-            && repeat_count >= self.config.reason.stall_attempts as usize
+    fn iteration(&self, attempt: u32, route: &Route, answer: &Answer) -> Iteration {
+        let mut results = self.results.clone();
+        results.out_of_tree_refs = answer.out_of_tree_refs.clone().into();
+        let reply = answer.outcome.reply.as_deref();
+        Iteration {
+            attempt,
+            started_at: answer.started_at,
+            ended_at: Some(Timestamp::now()),
+            provider: Some(route.provider.name.clone()),
+            model: route.model.clone(),
+            agent_exit_code: answer.ending.exit_code(),
+            agent_stdout_path: Some(answer.files.recorded("out")),
+            agent_stderr_path: Some(answer.files.recorded("err")),
+            agent_stdout_bytes: answer.stdout_bytes,
+            agent_stderr_bytes: answer.stderr_bytes,
+            agent_message: reply.map(|reply| printable(last_bytes(reply.trim(), MESSAGE_BYTES))),
+            spend: answer.spend.clone(),
+            timed_out: answer.ending == Ending::TimedOut,
+            failure_fingerprint: gates::fingerprint(&results),
+            results,
+            ..Iteration::default()
+        }
+    }
+
+    fn announce_stall(&self, record: &TaskRecord) {
+        if let Some(streak) = stall::streaks(record).pop()
+            && let Some(fingerprint) = &streak.last.failure_fingerprint
+            && streak.length >= self.context.config().reason.stall_attempts as usize
         {
-            self.emit(Event::TaskStalled {
-                task,
-                attempt,
-                fingerprint,
-                repeat_count,
+            self.context.events().emit(RunEvent::TaskStalled {
+                task_id: self.task.id.to_string(),
+                attempt: streak.last.attempt,
+                fingerprint: fingerprint.clone(),
+                repeat_count: streak.length,
             });
         }
-        Ok(after.status != Status::InProgress || refusal.is_some())
-    }
-
-    fn feedback<'f>(&self, stint: &'f Stint, record: &'f TaskRecord) -> Feedback<'f> {
-        let Stint {
-            findings,
-            violations,
-            site,
-            intact,
-            ..
-        } = stint;
-        let restoring = || {
-            self.frozen_guard
-                .restoring_command(violations, site, intact.as_ref())
-        };
-        let red = (record.was_worked_on() && !findings.is_green()).then_some(findings);
-        Feedback {
-            findings: red,
-            diagnosis: red.and_then(|findings| diagnosis::opinion_of(record, findings)),
-            lessons: self.lessons_for(stint.task, red),
-            attempt: record.iterations.last(),
-            violations,
-            left_out: stint.left_out.as_ref(),
-            is_in_copy: site.copy.is_some(),
-            restoring_command: (!violations.is_empty()).then(restoring).flatten(),
-        }
-    }
-
-    /// Judges the tree that the agent left, keeps the attempt's patch, and merges what is green in a copy.
-    fn verify(&self, stint: &mut Stint, attempt: u32, stem: &Stem) -> Result<()> {
-        let before = stint.tree.clone();
-        stint.site.start_witnessing()?;
-        self.judge(stint, Some(attempt), true)?;
-        if let (Some(trees), Some(before), Some(after)) = (stint.site.trees(), before, &stint.tree)
-        {
-            stem.save_patch(
-                trees,
-                &trees
-                    .comparable(&before, after)
-                    .map_err(Error::without_baseline)?,
-                after,
-            )?;
-        }
-        self.merge(stint, true)
-    }
-
-    fn iteration(
-        &self,
-        attempt: u32,
-        model: &str,
-        call: &OpenCall,
-        findings: &Findings,
-    ) -> Iteration {
-        let mut iteration = Iteration {
-            attempt,
-            started_at: call.started_at,
-            ended_at: Some(Timestamp::now()),
-            provider: Some(self.config.executor().name.clone()),
-            model: model.to_owned(),
-            agent_exit_code: call.ending.exit_code(),
-            agent_stdout_bytes: call.stdout_bytes,
-            agent_stderr_bytes: call.stderr_bytes,
-            agent_message: call
-                .outcome
-                .reply
-                .as_ref()
-                .map(|reply| zurdo_host::printable(last_bytes(reply.trim(), MESSAGE_BYTES))),
-            spend: call.spend.clone(),
-            timed_out: call.ending == Ending::TimedOut,
-            findings: findings.clone(),
-            failure_fingerprint: fingerprint::of(findings),
-            ..Iteration::default()
-        };
-        iteration.findings.out_of_tree_refs = call.out_of_tree_refs.clone().into();
-        iteration.point_to(&call.stem);
-        iteration
     }
 }

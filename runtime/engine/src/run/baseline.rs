@@ -1,188 +1,166 @@
-//! The tree as it was when the run began, and each task's stretches of work since.
+//! The tree as it was when the run began.
 
 use jiff::Timestamp;
 use zurdo_compiler::Config;
 use zurdo_host::Workspace;
 use zurdo_host::git::{Git, Snapshots, TreeId};
 
-use super::site::Site;
-use super::{Options, Run};
+use super::Options;
 use crate::gates::coverage;
-use crate::gates::frozen::Scope;
-use crate::state::{Baseline, RunRecord, Span, StateFolder, Status};
-use crate::{Cause, Error, Event, Observer, Project, Result};
+use crate::model::{Events, Status, TaskRecord, Transition};
+use crate::project::globs::Scope;
+use crate::state::{Baseline, RunRecord, StateFolder};
+use crate::worktree::Worktree;
+use crate::{Cause, Error, Project, Result};
 
-/// The user's tree. Outside git it has no snapshots, which only the coverage gate cannot do without.
-pub(super) fn open_site(
+/// The user's tree. Outside git it has no snapshots, which only the coverage gate needs.
+pub(super) fn open_tree(
     project: &Project,
     workspace: Workspace,
     folder: &StateFolder,
     config: &Config,
-    observer: &dyn Observer,
-) -> Result<Site> {
-    let git = project
-        .git_dir()
-        .map(|_| Git::of(&workspace).line(&["rev-parse", "--git-dir"]));
-    let problem = match git {
-        Some(Ok(_)) => {
-            let store = project.snapshot_store();
-            let snapshots = Snapshots::new(
-                &workspace,
-                &store,
-                store.join(format!("{}.index", folder.slug())),
-            );
-            return Ok(Site::new(workspace, Some(snapshots)));
+    events: &Events,
+) -> Result<Worktree> {
+    let needs_git = coverage::enabled(config).is_some();
+    if project.git_dir().is_none() {
+        if needs_git {
+            return Err(coverage::needs_git(
+                "this folder is not the top of a git work tree",
+            ));
         }
-        Some(Err(ref error)) => error.to_string(),
-        None => "this folder is not the top of a git work tree".to_owned(),
-    };
-    if coverage::enabled(config).is_some() {
-        return Err(coverage::needs_git(&problem));
+        return Ok(Worktree::new(workspace, None));
     }
-    if git.is_some() {
-        let help = "the run goes on without patches and reviewer flags; make `git status` work here to have them";
-        observer.observe(&Event::Warning {
-            message: &problem,
-            help,
-        });
+    if let Err(error) = Git::of(&workspace).line(&["rev-parse", "--git-dir"]) {
+        if needs_git {
+            return Err(coverage::needs_git(&error.to_string()));
+        }
+        let help = "the run goes on without patches and reviewer flags; make `git status` work \
+                    here to have them";
+        events.warn(error.to_string(), help);
+        return Ok(Worktree::new(workspace, None));
     }
-    Ok(Site::new(workspace, None))
+    let store = project.snapshot_store();
+    let index = store.join(format!("{}.index", folder.slug()));
+    let snapshots = Snapshots::new(&workspace, &store, index);
+    Ok(Worktree::new(workspace, Some(snapshots)))
 }
 
-/// Fills in what an earlier run's `baseline` lacks from the tree as it is now. Brings `record` into line.
+/// Fills in what an earlier run's `baseline` lacks from the tree as it is now, and brings `record`
+/// into line with the snapshots that still exist.
 pub(super) fn establish(
-    site: &Site,
-    mut baseline: Baseline,
+    tree: &Worktree,
+    baseline: &mut Baseline,
     record: &mut RunRecord,
     config: &Config,
     options: &Options,
-) -> Result<Baseline> {
-    if let Some(snapshots) = &site.snapshots {
-        baseline.ignored.extend(
-            Git::of(&site.workspace)
-                .ignored()
-                .map_err(Error::without_baseline)?,
-        );
+) -> Result<()> {
+    if let Some(snapshots) = &tree.snapshots {
+        baseline
+            .ignored
+            .extend(tree.git().ignored().map_err(Error::without_baseline)?);
         snapshots.leave_out(&baseline.ignored);
     }
-    let now = site.start_witnessing()?;
-    let is_kept = |tree: &TreeId| {
-        site.snapshots
-            .as_ref()
-            .is_some_and(|snapshots| snapshots.recover(tree))
-    };
-    for (id, task) in record
-        .tasks
-        .iter_mut()
-        .filter(|(_, task)| !task.status.is_passed() && task.was_worked_on())
-    {
-        // State that Zurdo 1.x wrote knows only where its last task began.
-        if task.spans.is_empty()
-            && task.status == Status::InProgress
-            && baseline.task_id.as_ref() == Some(id)
-        {
-            task.spans.extend(
-                baseline
-                    .task_tree
-                    .clone()
-                    .filter(is_kept)
-                    .map(Span::starting_at),
-            );
+    let now = tree.restart_verdicts()?;
+
+    let mut transitions = Vec::new();
+    for (id, task) in record.tasks() {
+        let mut add = |transition| transitions.push((id.clone(), transition));
+        if let Some(transition) = recover_work(tree, baseline, id, task, config)? {
+            add(transition);
         }
-        if !task
-            .spans
-            .iter()
-            .flat_map(|span| [Some(&span.from), span.to.as_ref()])
-            .flatten()
-            .all(is_kept)
-        {
-            if coverage::enabled(config).is_some() {
-                let message = format!(
-                    "the snapshots of what {id} changed are gone, so its coverage cannot be measured"
-                );
-                return Err(Error::new(
-                    Cause::NoBaseline,
-                    message,
-                    "undo its edits, and start over with `--reset`",
-                ));
-            }
-            task.spans.clear();
+        add(Transition::WorkCutOff(now.clone()));
+        if task.ignore_rules.is_some() && options.accept_frozen {
+            add(Transition::IgnoreRulesSet(None));
         }
     }
-    for task in record.tasks.values_mut() {
-        let task = &mut **task;
-        match task.spans.last_mut().filter(|span| span.to.is_none()) {
-            Some(span) if span.is_apart => {
-                span.to = Some(
-                    task.unmerged
-                        .to_resume
-                        .as_ref()
-                        .map_or(&span.from, |work| &work.to)
-                        .clone(),
-                );
-            }
-            // A kill cut it off, so all that has changed since has to count as the task's.
-            Some(span) => (span.to, span.ended_late) = (now.clone(), true),
-            None => {}
-        }
-        if task.ignore_rules.is_some() && options.accept_frozen {
-            task.ignore_rules = None;
-        }
+    for (id, transition) in transitions {
+        record.transition(&id, transition);
     }
 
-    if !baseline.run_tree.as_ref().is_some_and(is_kept) {
-        let git = Git::of(&site.workspace);
-        let ask = |args: &[&str]| {
-            now.as_ref()
-                .map(|_| git.line(args))
-                .transpose()
-                .map_err(Error::without_baseline)
-        };
-        baseline.dirty = ask(&["status", "--porcelain", "--", ".", ":!.zurdo"])?
-            .is_some_and(|lines| !lines.is_empty());
-        baseline.git_version =
-            ask(&["version"])?.map(|line| line.trim_start_matches("git version ").to_owned());
-        (baseline.run_tree, baseline.captured_at) = (now, Timestamp::now());
+    if !baseline
+        .run_tree
+        .as_ref()
+        .is_some_and(|it| tree.has_snapshot(it))
+    {
+        start_at(baseline, now, &tree.git())?;
     }
-    // The rules stay those of the first baseline, so that one task cannot prepare a hiding place for the next.
-    let sources = coverage::enabled(config)
-        .into_iter()
-        .flat_map(|coverage| &coverage.sources);
-    let measured = sources.flat_map(|source| source.include.clone()).collect();
-    for (scope, globs) in [
-        (&mut baseline.protected, config.verification.protected()),
-        (&mut baseline.measured, measured),
-    ] {
-        if scope.globs != globs || options.accept_frozen || options.accept_changes {
-            *scope = Scope::new(&site.workspace, globs);
-        }
-    }
-    Ok(baseline)
+    set_scopes(baseline, &tree.workspace, config, options);
+    Ok(())
 }
 
-impl Run<'_> {
-    /// Writes `run-diff.patch`. Losing it costs no verdict, so a failure only warns.
-    pub(super) fn write_run_diff(&self) {
-        let (Some(trees), Some(start)) = (
-            self.site.trees(),
-            self.store.baseline(|it| it.run_tree.clone()),
-        ) else {
-            return;
-        };
-        let write = || {
-            let Some(now) = self.site.snapshot()? else {
-                return Ok(());
-            };
-            let start = trees
-                .comparable(&start, &now)
-                .map_err(Error::without_baseline)?;
-            self.store.folder.save_run_diff(trees, &start, &now)
-        };
-        if let Err(error) = write() {
-            self.warn(
-                &format!("run-diff.patch was not written: {}", error.message),
-                &error.help,
-            );
+/// What has to change in an unfinished task's record for it to name only snapshots that exist.
+fn recover_work(
+    tree: &Worktree,
+    baseline: &Baseline,
+    id: &str,
+    task: &TaskRecord,
+    config: &Config,
+) -> Result<Option<Transition>> {
+    if task.status.is_passed() || !task.was_worked_on() {
+        return Ok(None);
+    }
+    // State that Zurdo 1.x wrote knows only where its last task began.
+    if task.periods.is_empty()
+        && task.status == Status::InProgress
+        && baseline.task_id.as_deref() == Some(id)
+        && let Some(start) = &baseline.task_tree
+        && tree.has_snapshot(start)
+    {
+        return Ok(Some(Transition::WorkStarted {
+            tree: Some(start.clone()),
+            is_in_copy: false,
+        }));
+    }
+    let mut snapshots = Vec::new();
+    for period in &task.periods {
+        snapshots.push(&period.from);
+        snapshots.extend(&period.to);
+    }
+    if snapshots.into_iter().all(|it| tree.has_snapshot(it)) {
+        return Ok(None);
+    }
+    if coverage::enabled(config).is_some() {
+        let message = format!(
+            "the snapshots of what {id} changed are gone, so its coverage cannot be measured"
+        );
+        let help = "undo its edits, and start over with `--reset`";
+        return Err(Error::new(Cause::NoBaseline, message, help));
+    }
+    Ok(Some(Transition::WorkForgotten))
+}
+
+fn start_at(baseline: &mut Baseline, now: Option<TreeId>, git: &Git) -> Result<()> {
+    baseline.dirty = false;
+    baseline.git_version = None;
+    if now.is_some() {
+        let status = git
+            .line(&["status", "--porcelain", "--", ".", ":!.zurdo"])
+            .map_err(Error::without_baseline)?;
+        let version = git.line(&["version"]).map_err(Error::without_baseline)?;
+        baseline.dirty = !status.is_empty();
+        baseline.git_version = Some(version.trim_start_matches("git version ").to_owned());
+    }
+    baseline.run_tree = now;
+    baseline.captured_at = Timestamp::now();
+    Ok(())
+}
+
+/// The ignore rules stay those of the first baseline, so that one task cannot prepare a hiding
+/// place for the next.
+fn set_scopes(baseline: &mut Baseline, workspace: &Workspace, config: &Config, options: &Options) {
+    let mut measured = Vec::new();
+    if let Some(table) = coverage::enabled(config) {
+        for source in &table.sources {
+            measured.extend_from_slice(&source.include);
+        }
+    }
+    let scopes = [
+        (&mut baseline.protected, config.verification.protected()),
+        (&mut baseline.measured, measured),
+    ];
+    for (scope, globs) in scopes {
+        if scope.globs != globs || options.accept_frozen || options.accept_changes {
+            *scope = Scope::new(workspace, globs);
         }
     }
 }

@@ -1,202 +1,190 @@
 //! What stands between the last task and exit 0: the final sweep, and then the completion gate.
 
 use jiff::Timestamp;
-use zurdo_compiler::{Check, FinalSweep as Mode, Task};
+use zurdo_compiler::{CleanRoom, FinalSweep as SweepMode, Task};
 
-use super::Run;
-use crate::gates::sweep::Known;
-use crate::gates::{CompletionStatus, FinalSweep, Regression, SweepStatus};
-use crate::{Cause, Error, Event, Result};
+use super::context::RunContext;
+use crate::gates::{Occasion, Round, RunWork, completion, sweep};
+use crate::model::{CompletionStatus, FinalSweep, HintCaches, Place, Regression, SweepStatus};
+use crate::state::Change;
+use crate::worktree::Shutdown;
+use crate::{Cause, Error, Result, RunEvent};
 
-impl Run<'_> {
-    pub(super) fn close(&self, selected: &[&Task]) -> Result<()> {
-        let has_passed = |task: &&Task| {
-            self.store
-                .read(|record| record.status(&task.id).is_passed())
+/// Does nothing unless every task of `selected` has passed.
+pub(super) fn run(context: &RunContext, selected: &[&Task]) -> Result<()> {
+    let recorder = context.recorder();
+    let user_tree = context.user_tree;
+    let has_passed = |task: &&Task| recorder.status(&task.id).is_passed();
+    if !selected.iter().all(has_passed) {
+        return Ok(());
+    }
+    context.halt().check()?;
+    recorder.store.stage(Change::ClosingChecksDropped);
+    let mut sweeper = Sweeper {
+        context,
+        passed: context
+            .plan()
+            .order()
+            .into_iter()
+            .filter(has_passed)
+            .collect(),
+        caches: user_tree.tree.green_hints()?,
+    };
+    user_tree.guarded(
+        "after the last task, so the final sweep cannot be trusted",
+        || {
+            sweeper.sweep()?;
+            if sweeper.passed.len() == context.plan().tasks().len() {
+                complete(context)?;
+            }
+            Ok(())
+        },
+    )?;
+
+    // Http hints needed the agents' processes alive, and those can write files as they end.
+    let shutdown = user_tree.end_processes(context.plan())?;
+    if shutdown == Shutdown::NothingRan {
+        return Ok(());
+    }
+    user_tree.guarded("in the final sweep", || sweeper.sweep_after(shutdown))
+}
+
+struct Sweeper<'a> {
+    context: &'a RunContext<'a>,
+    passed: Vec<&'a Task>,
+    caches: HintCaches,
+}
+
+impl Sweeper<'_> {
+    fn sweep(&mut self) -> Result<()> {
+        // A later task can also make an earlier one rely on an ignored file or a variable.
+        let store = self.context.recorder().store;
+        let has_agent_worked =
+            store.read(|record| record.tasks().any(|(_, task)| task.was_worked_on()));
+        let clean_room = if has_agent_worked {
+            self.context.clean_room
+        } else {
+            CleanRoom::Off
         };
-        if !selected.iter().all(has_passed) {
-            return Ok(());
+        match self.judge(clean_room)? {
+            Some(sweep) => self.record(sweep),
+            None => Ok(()),
         }
-        self.stop_if_asked()?;
-        self.store.stage(|record| {
-            (record.final_sweep, record.completion_gate) = (None.into(), None.into())
-        });
-        let passed: Vec<&Task> = self.plan.order().into_iter().filter(has_passed).collect();
-        let [mut known, known_in_clean_room] = self.site.known_green()?;
-        self.guarded(
-            "after the last task, so the final sweep cannot be trusted",
-            || {
-                self.sweep(|| {
-                    let failures = self.regressions(&passed, &mut known)?;
-                    if failures.is_empty() {
-                        self.regressions_in_clean_room(&passed, known_in_clean_room)
-                    } else {
-                        Ok(failures)
-                    }
-                })?;
-                if passed.len() == self.plan.tasks().len() {
-                    self.complete()
-                } else {
-                    Ok(())
-                }
-            },
+    }
+
+    fn sweep_after(&mut self, shutdown: Shutdown) -> Result<()> {
+        let has_tree_changed = shutdown == Shutdown::TreeChanged;
+        let cache = &mut self.caches[Place::Tree];
+        sweep::forget_after_shutdown(self.context.plan(), &self.passed, has_tree_changed, cache);
+        match self.judge(CleanRoom::Off)? {
+            Some(sweep) if sweep.status != SweepStatus::Passed => {
+                self.context
+                    .events()
+                    .note("The tree changed as what the agent left running was ended.");
+                self.record(sweep)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// `None` if the final sweep is off.
+    fn judge(&mut self, clean_room: CleanRoom) -> Result<Option<FinalSweep>> {
+        let context = self.context;
+        let mode = context.config().verification.final_sweep;
+        if mode == SweepMode::Off {
+            return Ok(None);
+        }
+        let ran_at = Timestamp::now();
+        let tree = &context.user_tree.tree;
+        let mut checker = context.checker(tree);
+        checker.clean_room = clean_room;
+        let start = context.recorder().store.baseline(|it| it.run_tree.clone());
+        let round = Round::of_finished(&checker, Occasion::Sweep, &self.passed);
+        let found = round.judge(
+            &mut RunWork { tree, start },
+            std::mem::take(&mut self.caches),
         )?;
+        self.caches = found.caches;
 
-        // What agents left running has had its last chance to write to the tree. Http hints needed it alive.
-        let Some(has_changed) = self.end_leftovers()? else {
-            return Ok(());
+        let mut failures = Regression::among(&found.tasks, &found.results.standing_results, false);
+        failures.extend(found.red_in_clean_room);
+        let status = if found.results.is_green() {
+            SweepStatus::Passed
+        } else if mode == SweepMode::Warn {
+            SweepStatus::Warned
+        } else {
+            SweepStatus::Failed
         };
-        let of_tasks = passed
-            .iter()
-            .flat_map(|task| task.hints().map(|hint| (hint, &task.services[..])));
-        for (hint, services) in of_tasks.chain(
-            self.plan
-                .standing()
-                .iter()
-                .map(|rule| (&rule.hint, &[][..])),
-        ) {
-            match hint.check {
-                Check::Http(_) => {}
-                Check::Shell { .. } if !has_changed => {}
-                _ => known.forget(hint, services),
-            }
-        }
-        self.guarded("in the final sweep", || {
-            match self.regressions(&passed, &mut known)? {
-                failures if failures.is_empty() => Ok(()),
-                failures => {
-                    self.emit(Event::Note(
-                        "The tree changed as what the agent left running was ended.",
-                    ));
-                    self.sweep(|| Ok(failures))
-                }
-            }
-        })
-    }
-
-    /// Runs `work` outside any task, and refuses what it did to frozen files.
-    pub(super) fn guarded<T>(&self, when: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let intact = self.site.latest_snapshot();
-        self.frozen_guard.arm(self.site, None, intact.as_ref())?;
-        let worked = work();
-        let violations = self.frozen_guard.settle(self.site, None, intact.as_ref())?;
-        if violations.is_empty() {
-            return worked;
-        }
-        let message = format!("frozen files changed {when}:");
-        Err(self.frozen_guard.refusal(
-            Cause::LeftBroken,
-            &message,
-            &violations,
-            self.site,
-            intact.as_ref(),
-        ))
-    }
-
-    fn regressions(&self, passed: &[&Task], known: &mut Known) -> Result<Vec<Regression>> {
-        if self.config.verification.final_sweep == Mode::Off {
-            return Ok(Vec::new());
-        }
-        let (tasks, standing) = self.checker(self.site).sweep(passed, known)?;
-        Ok(Regression::among(tasks, standing, false))
-    }
-
-    /// A later task can also make an earlier one rely on an ignored file or a variable.
-    fn regressions_in_clean_room(
-        &self,
-        passed: &[&Task],
-        mut known: Known,
-    ) -> Result<Vec<Regression>> {
-        let has_agent_worked = self
-            .store
-            .read(|record| record.tasks.values().any(|task| task.was_worked_on()));
-        if !has_agent_worked || known.covers(passed, self.plan.standing()) {
-            return Ok(Vec::new());
-        }
-        let mut failures = Vec::new();
-        let start = self.store.baseline(|baseline| baseline.run_tree.clone());
-        let baseline = self.site.trees().zip(start.as_ref());
-        let room =
-            self.checker(self.site)
-                .clean_room(self.clean_room_mode(), baseline, |room| {
-                    let (tasks, standing) = room.sweep(passed, &mut known)?;
-                    failures = Regression::among(tasks, standing, true);
-                    Ok(Vec::new())
-                })?;
-        failures.extend(
-            room.and_then(|room| room.failed_setup)
-                .map(Regression::of_setup),
-        );
-        Ok(failures)
-    }
-
-    fn sweep(&self, find: impl FnOnce() -> Result<Vec<Regression>>) -> Result<()> {
-        let mode = self.config.verification.final_sweep;
-        if mode == Mode::Off {
-            return Ok(());
-        }
-        let (ran_at, failures) = (Timestamp::now(), find()?);
-        let status = match mode {
-            _ if failures.is_empty() => SweepStatus::Passed,
-            Mode::Warn => SweepStatus::Warned,
-            _ => SweepStatus::Failed,
-        };
-        let sweep = FinalSweep {
+        Ok(Some(FinalSweep {
             status,
             ran_at,
             failures,
-        };
-        self.save(|record| record.final_sweep = Some(sweep.clone()).into())?;
-        self.emit(Event::Swept(&sweep));
+            gate_findings: found.results.gate_findings,
+        }))
+    }
 
-        let mut owners: Vec<String> = sweep.failures.iter().map(Regression::owner).collect();
-        owners.dedup();
-        let message = format!(
-            "the final sweep found checks that no longer hold, in {}",
-            owners.join(", ")
-        );
-        let help = match sweep
-            .failures
-            .iter()
-            .any(|failure| failure.task_id.is_none())
-        {
-            true => "make it hold, then run again",
-            false => {
-                "reopen the task with `--retry-failed`; or, if a later task is meant to undo the criterion, mark it \
-                 `[temporary]` and give `--accept-changes`"
-            }
-        };
-        match status {
-            SweepStatus::Passed => {}
-            SweepStatus::Warned => self.warn(&message, help),
-            SweepStatus::Failed => return Err(Error::new(Cause::SweepFailed, message, help)),
+    fn record(&self, sweep: FinalSweep) -> Result<()> {
+        let context = self.context;
+        context
+            .recorder()
+            .save_all(vec![Change::Swept(sweep.clone())])?;
+        context.events().emit(RunEvent::Swept(sweep.clone()));
+        if sweep.status == SweepStatus::Passed {
+            return Ok(());
         }
+        let error = explain(&sweep);
+        if sweep.status == SweepStatus::Failed {
+            return Err(error);
+        }
+        context.events().warn(error.message, error.help);
         Ok(())
     }
+}
 
-    fn complete(&self) -> Result<()> {
-        self.stop_if_asked()?;
-        let Some(result) = self.checker(self.site).completion()? else {
-            return Ok(());
-        };
-        self.save(|record| record.completion_gate = Some(result.clone()).into())?;
-        self.emit(Event::Completed(&result));
-        let help = match result.status {
-            CompletionStatus::Passed => return Ok(()),
-            CompletionStatus::Failed => {
-                "mend what it reports, or add a task that does; the next run tries the gate again"
-            }
-            CompletionStatus::TimedOut => {
-                "raise `timeouts.completion_seconds`; the next run tries the gate again"
-            }
-        };
-        Err(Error::new(
-            Cause::CompletionFailed,
-            format!(
-                "every task passed, but the completion gate {}",
-                result.command.ending()
-            ),
-            help,
-        ))
+fn explain(sweep: &FinalSweep) -> Error {
+    let mut owners: Vec<String> = sweep.failures.iter().map(Regression::owner).collect();
+    let mut can_tasks_mend_it = sweep.failures.iter().all(|it| it.task_id.is_some());
+    for finding in &sweep.gate_findings {
+        if finding.is_red() {
+            owners.push(finding.gate.clone());
+            can_tasks_mend_it = false;
+        }
     }
+    owners.dedup();
+    let message = format!(
+        "the final sweep found checks that no longer hold, in {}",
+        owners.join(", ")
+    );
+    let help = if can_tasks_mend_it {
+        "reopen the task with `--retry-failed`; or, if a later task is meant to undo the \
+         criterion, mark it `[temporary]` and give `--accept-changes`"
+    } else {
+        "make it hold, then run again"
+    };
+    Error::new(Cause::SweepFailed, message, help)
+}
+
+fn complete(context: &RunContext) -> Result<()> {
+    context.halt().check()?;
+    let Some(result) = completion::run(&context.checker(&context.user_tree.tree))? else {
+        return Ok(());
+    };
+    context
+        .recorder()
+        .save_all(vec![Change::Completed(result.clone())])?;
+    context.events().emit(RunEvent::Completed(result.clone()));
+    let help = match result.status {
+        CompletionStatus::Passed => return Ok(()),
+        CompletionStatus::Failed => {
+            "mend what it reports, or add a task that does; the next run tries the gate again"
+        }
+        CompletionStatus::TimedOut => {
+            "raise `timeouts.completion_seconds`; the next run tries the gate again"
+        }
+    };
+    let message = format!(
+        "every task passed, but the completion gate {}",
+        result.command.ending()
+    );
+    Err(Error::new(Cause::CompletionFailed, message, help))
 }

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use zurdo_compiler::{CONFIG_PATH, Task};
 use zurdo_host::counted;
 
-use super::Run;
+use super::context::RunContext;
+use crate::advice::RunLessons;
 use crate::report::Report;
-use crate::state::{HealLog, Outline, SavedReport, Status, Store};
-use crate::{Cause, Compiled, Error, Event, Result};
+use crate::state::{Change, ConfigGuard, HealLog, Outline, Recorder, SavedReport};
+use crate::{Cause, Error, Result, RunEvent};
 
 /// A run that got past pre-flight.
 #[derive(Debug)]
@@ -23,110 +24,132 @@ pub struct Outcome {
     pub result: Result<()>,
 }
 
-impl Run<'_> {
-    pub(super) fn end(
-        &self,
-        tasks: &[&Task],
-        passed_before: HashSet<String>,
-        result: Result<()>,
-    ) -> Outcome {
-        let result = result.and(self.end_leftovers().map(drop));
-        self.remove_copies();
-        self.write_lessons();
-        self.store
-            .stage(|record| record.heals_seen = HealLog::read(&self.store.folder).len());
-        // After a failed write another would most likely fail too, and the first error is the one to show.
-        let saved = if result.as_ref().is_err_and(|error| error.cause == Cause::Io) {
-            Ok(())
-        } else {
-            self.save(|_| {})
-        };
-        if saved.is_ok() {
-            self.write_run_diff();
-            self.store.mirror.discard();
-        }
-        if self.has_plan_changed() {
-            let help = "this run kept to the plan that it began with; look at the edit before you give `--accept-changes`";
-            self.warn(
-                &format!(
-                    "the plan in {} was edited during this run",
-                    self.compiled.prd.name()
-                ),
-                help,
-            );
-        }
-        if !self.config_guard.is_intact() {
-            let help =
-                "look at the change; the next run refuses it unless you give `--accept-changes`";
-            self.warn(
-                &format!(
-                    "`[verification]` or `[coverage]` in {CONFIG_PATH} changed during this run"
-                ),
-                help,
-            );
-        }
+/// `result` is how the work on `tasks` ended.
+pub(super) fn end(
+    context: &RunContext,
+    config_guard: &ConfigGuard,
+    tasks: &[&Task],
+    passed_before: HashSet<String>,
+    result: Result<()>,
+) -> Outcome {
+    let recorder = context.recorder();
+    let store = recorder.store;
+    let result = clean_up(context, result);
+    warn_of_edits(recorder, config_guard);
 
-        let Store {
-            outline,
-            review_log,
-            ..
-        } = &self.store;
-        let report = self
-            .store
-            .read(|record| Report::new(record, outline, review_log, &self.config.executor().name));
-        let warn =
-            |error: &Error| self.warn(&error.message, "`zurdo report` gives the same report");
-        let saved_report = self.store.save_report(&report).inspect_err(warn).ok();
-        let stop = saved.and(result).and_then(|()| self.stop_if_asked());
-        self.emit(Event::RunEnded {
-            totals: &report.totals,
-            stopped_by: stop.as_ref().err().map(|error| error.cause),
-        });
-        let selected = tasks.iter().map(|task| task.id.to_string()).collect();
-        Outcome {
-            report,
-            saved_report,
-            selected,
-            passed_before,
-            result: stop.and_then(|()| self.verdict(tasks)),
-        }
+    let executor = &context.config().executor().name;
+    let report =
+        store.read(|record| Report::new(record, &store.outline, &store.review_log, executor));
+    let saved_report = store.save_report(&report);
+    if let Err(error) = &saved_report {
+        context
+            .events()
+            .warn(&error.message, "`zurdo report` gives the same report");
     }
+    let result = result.and(context.halt().check());
+    context.events().emit(RunEvent::RunEnded {
+        totals: Box::new(report.totals.clone()),
+        stopped_by: result.as_ref().err().map(|error| error.cause),
+    });
+    Outcome {
+        report,
+        saved_report: saved_report.ok(),
+        selected: tasks.iter().map(|task| task.id.to_string()).collect(),
+        passed_before,
+        result: result.and(require_all_passed(recorder, tasks)),
+    }
+}
 
-    fn has_plan_changed(&self) -> bool {
-        let Compiled {
-            prd,
-            prd_bytes,
-            config_bytes,
-            ..
-        } = self.compiled;
-        let is_same = |now: Compiled| {
-            Outline::new(&now.plan, "")
-                .changes_since(&self.store.outline)
-                .is_empty()
-        };
-        prd.read().is_ok_and(|bytes| bytes != *prd_bytes)
-            && !self
-                .project
-                .compile_under(prd.clone(), config_bytes.clone())
-                .is_ok_and(is_same)
-    }
+/// Ends what still runs and saves the record. Returns the error to show, if there is one.
+fn clean_up(context: &RunContext, result: Result<()>) -> Result<()> {
+    let recorder = context.recorder();
+    let shutdown = context.user_tree.end_processes(context.plan());
+    let result = result.and(shutdown.map(drop));
+    context.user_tree.copies.remove(context.events());
+    RunLessons::write_files(recorder);
+    recorder
+        .store
+        .stage(Change::HealsSeen(HealLog::read(recorder.folder()).len()));
 
-    fn verdict(&self, tasks: &[&Task]) -> Result<()> {
-        let statuses: Vec<Status> = self
-            .store
-            .read(|record| tasks.iter().map(|task| record.status(&task.id)).collect());
-        let unpassed = statuses.iter().filter(|status| !status.is_passed()).count();
-        if unpassed == 0 {
-            return Ok(());
-        }
-        let help = "give the agent fresh attempts with `--retry-failed`, or mend the code yourself and run again";
-        Err(Error::new(
-            Cause::TasksFailed,
-            format!(
-                "{unpassed} of {} did not pass",
-                counted(statuses.len(), "task")
-            ),
-            help,
-        ))
+    // After a failed write another would most likely fail too, and would hide the first error.
+    let has_write_failed = matches!(&result, Err(error) if error.cause == Cause::Io);
+    if !has_write_failed {
+        recorder.flush()?;
     }
+    if let Err(error) = write_run_diff(context) {
+        let message = format!("run-diff.patch was not written: {}", error.message);
+        context.events().warn(message, error.help);
+    }
+    recorder.store.mirror.discard();
+    result
+}
+
+fn write_run_diff(context: &RunContext) -> Result<()> {
+    let tree = &context.user_tree.tree;
+    let store = context.recorder().store;
+    let (Some(trees), Some(start)) = (tree.trees(), store.baseline(|it| it.run_tree.clone()))
+    else {
+        return Ok(());
+    };
+    let Some(now) = tree.snapshot()? else {
+        return Ok(());
+    };
+    let start = trees
+        .comparable(&start, &now)
+        .map_err(Error::without_baseline)?;
+    store.folder.save_run_diff(trees, &start, &now)
+}
+
+fn warn_of_edits(recorder: &Recorder, config_guard: &ConfigGuard) {
+    if has_plan_changed(recorder) {
+        let prd = recorder.compiled.prd.name();
+        recorder.events.warn(
+            format!("the plan in {prd} was edited during this run"),
+            "this run kept to the plan that it began with; look at the edit before you give \
+             `--accept-changes`",
+        );
+    }
+    if !config_guard.is_intact() {
+        recorder.events.warn(
+            format!("`[verification]` or `[coverage]` in {CONFIG_PATH} changed during this run"),
+            "look at the change; the next run refuses it unless you give `--accept-changes`",
+        );
+    }
+}
+
+fn has_plan_changed(recorder: &Recorder) -> bool {
+    let compiled = recorder.compiled;
+    let was_edited = compiled
+        .prd
+        .read()
+        .is_ok_and(|bytes| bytes != compiled.prd_bytes);
+    if !was_edited {
+        return false;
+    }
+    match recorder
+        .project
+        .compile_under(compiled.prd.clone(), compiled.config_bytes.clone())
+    {
+        Ok(now) => !Outline::new(&now.plan, "")
+            .changes_since(&recorder.store.outline)
+            .is_empty(),
+        Err(_) => true,
+    }
+}
+
+fn require_all_passed(recorder: &Recorder, tasks: &[&Task]) -> Result<()> {
+    let unpassed = tasks
+        .iter()
+        .filter(|task| !recorder.status(&task.id).is_passed())
+        .count();
+    if unpassed == 0 {
+        return Ok(());
+    }
+    let message = format!(
+        "{unpassed} of {} did not pass",
+        counted(tasks.len(), "task")
+    );
+    let help = "give the agent fresh attempts with `--retry-failed`, or mend the code yourself \
+                and run again";
+    Err(Error::new(Cause::TasksFailed, message, help))
 }

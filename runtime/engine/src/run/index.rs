@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use zurdo_checks::structural;
-use zurdo_compiler::{Check, Plan};
+use zurdo_compiler::{Check, Hint, Plan, Task};
 use zurdo_host::{Area, IgnoreRules, Interrupts};
 use zurdo_index::Lumen;
 
 use super::Options;
-use crate::index::vela;
+use crate::model::Events;
+use crate::project::vela;
 use crate::state::Baseline;
-use crate::{Event, Observer, Project, Result};
+use crate::{Project, Result};
 
 /// `None`, with nothing opened, if no hint is structural.
 pub(super) fn repaired(
@@ -19,22 +20,22 @@ pub(super) fn repaired(
     baseline: &mut Baseline,
     options: &Options,
     interrupts: &Interrupts,
-    observer: &dyn Observer,
+    events: &Events,
 ) -> Result<Option<Arc<Lumen>>> {
-    let rules = plan.standing().iter().map(|rule| &rule.hint);
-    let mut hints = plan
-        .tasks()
+    let mut hints: Vec<&Hint> = plan.tasks().iter().flat_map(Task::hints).collect();
+    hints.extend(plan.standing().iter().map(|rule| &rule.hint));
+    if !hints
         .iter()
-        .flat_map(|task| task.hints())
-        .chain(rules);
-    if !hints.any(|hint| matches!(hint.check, Check::Structural(_))) {
+        .any(|hint| matches!(hint.check, Check::Structural(_)))
+    {
         return Ok(None);
     }
-    observer.observe(&Event::Busy("repairing the code index"));
+    events.busy("repairing the code index");
     // The ignore rules stay those of the first invocation, so that a new one cannot hide a caller.
-    let earlier = baseline.indexed.take().filter(|_| !options.accept_changes);
-    let rules =
-        earlier.unwrap_or_else(|| IgnoreRules::capture(project.workspace(), &[Area::EVERYTHING]));
+    let rules = match baseline.indexed.take() {
+        Some(rules) if !options.accept_changes => rules,
+        _ => IgnoreRules::capture(project.workspace(), &[Area::EVERYTHING]),
+    };
     baseline.indexed = Some(rules.clone());
     let index =
         Lumen::shared(project.workspace(), structural::settings(&plan.config)).guarded(rules);

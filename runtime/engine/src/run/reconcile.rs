@@ -1,199 +1,132 @@
-//! Brings an earlier run's record into line with the plan as it is now.
-
-use std::collections::HashSet;
-use std::fmt;
+//! Brings an earlier run's record into line with the plan as it is now, in memory only.
 
 use super::Options;
+use crate::model::{Status, Transition};
 use crate::state::{
-    CallRecord, HealLog, Outline, OutlinedTask, PlanChanges, RunRecord, StateFolder, Status,
+    HealLog, Mirror, Outline, OutlinedTask, PlanEdit, ReviewLog, RunRecord, StateFolder,
 };
 use crate::{Cause, Error, Prd, Result};
 
-pub(crate) enum Changes {
-    Known(PlanChanges),
-    /// The PRD's bytes changed, and there is no `plan.json` to say what that meant.
-    Unknown,
+/// The state that a run starts from.
+pub(super) struct Reconciled {
+    pub record: RunRecord,
+    pub review_log: ReviewLog,
+    pub is_resumed: bool,
+    /// The changes to the plan that were accepted.
+    pub edit: Option<PlanEdit>,
+    /// `heal` made every one of those changes.
+    pub is_healed: bool,
+    /// The log of sign-offs on disk has to make way for `review_log`.
+    pub restarts_log: bool,
 }
 
-/// `None` if the record still describes `now`, even though the PRD may have been reformatted.
-pub(crate) fn plan_changes(
-    folder: &StateFolder,
-    record: &RunRecord,
-    now: &Outline,
-) -> Option<Changes> {
-    if record.prd_hash == now.prd_hash {
-        return None;
-    }
-    match folder
-        .read_outline(record)
-        .map(|earlier| now.changes_since(&earlier))
-    {
-        Some(changes) => (!changes.is_empty()).then_some(Changes::Known(changes)),
-        None => Some(Changes::Unknown),
-    }
-}
-
-/// Whether `heal` made every change to the plan.
-pub(super) fn is_healed(folder: &StateFolder, record: &RunRecord, now: &Outline) -> bool {
-    record.prd_hash != now.prd_hash
-        && folder
-            .read_outline(record)
-            .is_some_and(|earlier| HealLog::read(folder).explains(record, &earlier, now))
-}
-
-/// Changes `record` in memory only. Returns the changes to the plan that it accepted.
+/// `earlier` is the record to resume, if there is one.
 pub(super) fn reconcile(
-    record: &mut RunRecord,
+    earlier: Option<RunRecord>,
     folder: &StateFolder,
+    mirror: &Mirror,
     now: &Outline,
     prd: &Prd,
     options: &Options,
-    is_healed: bool,
-) -> Result<Option<Changes>> {
+) -> Result<Reconciled> {
+    let is_resumed = earlier.is_some();
+    let mut review_log = match &earlier {
+        Some(record) => ReviewLog::read(folder, record),
+        None => ReviewLog::new(&now.prd_hash),
+    };
+    let mut record = earlier.unwrap_or_else(|| RunRecord::new(prd.name(), &now.prd_hash));
     if record.prd_path != prd.name() && record.prd_hash != now.prd_hash {
         let message = format!(
             "the state in {} belongs to {}",
             folder.path().display(),
             record.prd_path
         );
-        return Err(Error::new(
-            Cause::PlanChanged,
-            message,
-            "rename one of the two PRDs, whose names give the same folder",
-        ));
+        let help = "rename one of the two PRDs, whose names give the same folder";
+        return Err(Error::new(Cause::PlanChanged, message, help));
     }
-    let changes = plan_changes(folder, record, now);
-    if let Some(changes) = changes
-        .as_ref()
-        .filter(|_| !options.accept_changes && !is_healed)
+
+    let edit = PlanEdit::find(folder, &record, now);
+    // What a run that died left in the log of heals may be its agent's.
+    let is_healed = !mirror.is_left() && note_heals(&mut record, folder, now);
+    if let Some(edit) = &edit
+        && !options.accept_changes
+        && !is_healed
     {
-        return Err(changes.refusal(prd));
+        return Err(edit.refusal(prd));
     }
-
-    if let Some(earlier) = is_healed.then(|| folder.read_outline(record)).flatten() {
-        note_heals(record, &earlier, now);
-    }
+    let is_edited = |id: &str| edit.as_ref().is_some_and(|edit| edit.touches(id));
     record.prd_hash.clone_from(&now.prd_hash);
-    let regressions = record.final_sweep.iter().flat_map(|sweep| &sweep.failures);
-    let regressed: HashSet<String> = regressions
-        .filter_map(|failure| failure.task_id.clone())
-        .collect();
-    let mut earlier = std::mem::take(&mut record.tasks);
-    for id in now.tasks.iter().map(|task| &task.id) {
-        let mut task = earlier.swap_remove(id).unwrap_or_default();
-        if changes.as_ref().is_some_and(|changes| changes.touch(id)) {
-            task.reopen();
-            (task.preflight_results, task.ignore_rules) = (None, None);
-        } else if options.retry_failed
-            && (task.status == Status::Failed || task.status.is_passed() && regressed.contains(id))
-        {
-            task.regressed |= task.status.is_passed();
-            task.reopen();
-        } else if task.status == Status::BlockedByDependency {
-            (task.status, task.reason) = (Status::Pending, None);
+    record.set_tasks(now.tasks.iter().map(|task| &task.id));
+    for OutlinedTask { id, .. } in &now.tasks {
+        if is_edited(id) {
+            record.transition(id, Transition::Edited);
+        } else if let Some(transition) = reopening(&record, id, options) {
+            record.transition(id, transition);
         }
-        record.tasks.insert(id.clone(), task);
     }
-    // The money spent on a task that left the plan stays in the totals.
-    for (id, task) in earlier {
-        record
-            .uncounted_calls
-            .extend(task.iterations.iter().map(|iteration| CallRecord {
-                role: "executor".to_owned(),
-                task_id: Some(id.clone()),
-                attempt: Some(iteration.attempt),
-                provider: iteration.provider.clone().unwrap_or_default(),
-                model: iteration.model.clone(),
-                spend: iteration.spend.clone(),
-                reason: Some("task-removed".to_owned()),
-                ..CallRecord::default()
-            }));
+
+    let drops_broken_log = options.accept_changes && review_log.fault.is_some();
+    let restarts_log = !is_resumed || edit.is_some() || drops_broken_log;
+    if restarts_log {
+        review_log = review_log.restarted(&now.prd_hash, |id| !is_edited(id));
     }
-    Ok(changes)
+    review_log.settle(&mut record, now);
+    Ok(Reconciled {
+        record,
+        review_log,
+        is_resumed,
+        edit,
+        is_healed,
+        restarts_log,
+    })
 }
 
-/// A check that was changed after it had failed is one for the reviewer.
-fn note_heals(record: &mut RunRecord, earlier: &Outline, now: &Outline) {
-    let hints = |task: &OutlinedTask| {
-        task.criteria
+/// What opens a task again that the PRD did not change.
+fn reopening(record: &RunRecord, id: &str, options: &Options) -> Option<Transition> {
+    let status = record.task(id)?.status;
+    let has_regressed = match &*record.final_sweep {
+        Some(sweep) => sweep
+            .failures
             .iter()
-            .flat_map(|it| it.hints.clone())
-            .collect::<Vec<_>>()
+            .any(|it| it.task_id.as_deref() == Some(id)),
+        None => false,
     };
+    let is_red = status == Status::Failed || status.is_passed() && has_regressed;
+    if options.retry_failed && is_red {
+        Some(Transition::Retried)
+    } else if status == Status::BlockedByDependency {
+        Some(Transition::Unblocked)
+    } else {
+        None
+    }
+}
+
+/// Says whether `heal` made every change to the plan. If so, it notes the replaced hints for the
+/// reviewer, since they were changed after they had failed.
+fn note_heals(record: &mut RunRecord, folder: &StateFolder, now: &Outline) -> bool {
+    if record.prd_hash == now.prd_hash {
+        return false;
+    }
+    let Some(earlier) = folder.read_outline(record) else {
+        return false;
+    };
+    if !HealLog::read(folder).explains(record, &earlier, now) {
+        return false;
+    }
     for task in &earlier.tasks {
-        let kept: Vec<String> = now
-            .tasks
-            .iter()
-            .filter(|it| it.id == task.id)
-            .flat_map(hints)
-            .collect();
-        if let Some(record) = record.tasks.get_mut(&task.id) {
-            record
-                .healed_from
-                .extend(hints(task).into_iter().filter(|hint| !kept.contains(hint)));
+        let mut replaced = hints_of(task);
+        if let Some(healed) = now.tasks.iter().find(|it| it.id == task.id) {
+            let kept = hints_of(healed);
+            replaced.retain(|hint| !kept.contains(hint));
         }
+        record.transition(&task.id, Transition::Healed(replaced));
     }
+    true
 }
 
-impl Changes {
-    /// Whether the task's verdict and sign-offs no longer hold.
-    pub(crate) fn touch(&self, id: &str) -> bool {
-        match self {
-            Self::Known(changes) => changes
-                .changed
-                .iter()
-                .chain(&changes.removed)
-                .any(|it| it == id),
-            Self::Unknown => true,
-        }
-    }
-
-    pub(crate) fn refusal(&self, prd: &Prd) -> Error {
-        let run = format!("zurdo run {}", prd.argument());
-        let effect = if matches!(self, Self::Known(_)) {
-            "keeps what did not change"
-        } else {
-            "checks every task again"
-        };
-        let help = format!("`{run} --accept-changes` {effect}; `{run} --reset` starts over");
-        Error::new(
-            Cause::PlanChanged,
-            format!("{} has changed since its last run:{self}", prd.name()),
-            help,
-        )
-    }
-}
-
-/// An indented line for each kind of change, each after a line break.
-impl fmt::Display for Changes {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self::Known(PlanChanges {
-            added,
-            changed,
-            marked,
-            removed,
-            context,
-        }) = self
-        else {
-            return write!(
-                out,
-                "\n  any task may differ, since the state has no plan.json to compare with"
-            );
-        };
-        for (label, ids) in [
-            ("added", added),
-            ("changed", changed),
-            ("changed only in `[temporary]`", marked),
-            ("removed", removed),
-        ] {
-            if !ids.is_empty() {
-                write!(out, "\n  {label}: {}", ids.join(", "))?;
-            }
-        }
-        if *context {
-            write!(out, "\n  changed: the Context section")
-        } else {
-            Ok(())
-        }
-    }
+fn hints_of(task: &OutlinedTask) -> Vec<String> {
+    task.criteria
+        .iter()
+        .flat_map(|criterion| criterion.hints.clone())
+        .collect()
 }

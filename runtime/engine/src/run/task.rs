@@ -1,207 +1,186 @@
-//! The loop over tasks, and over one task's attempts.
+//! The work on one task in one tree: a first look, and then attempts until it passes or fails.
 
-use jiff::Timestamp;
 use zurdo_checks::HintResult;
-use zurdo_compiler::{Check, Task};
-use zurdo_host::counted;
+use zurdo_compiler::Task;
 
-use super::Run;
-use super::stint::Stint;
-use crate::state::{CriterionSummary, PreflightPass, ReviewLog, Status, TaskRecord, Unmerged};
-use crate::{Error, Event, Result};
+use super::context::RunContext;
+use super::merge;
+use crate::advice::{Reasoner, diagnosis};
+use crate::gates::{self, Audience, Evidence, Occasion, Round, TaskWork, Tasks, flags};
+use crate::model::{
+    CheckResults, CriterionSummary, HintCaches, LeftOut, Recheck, Status, TaskRecord, Transition,
+};
+use crate::worktree::{TaskTree, Worktree};
+use crate::{Cause, Error, Result, RunEvent};
 
-impl Run<'_> {
-    pub(super) fn work_through(&self, tasks: &[&Task]) -> Result<()> {
-        for (index, task) in tasks.iter().enumerate() {
-            if self
-                .store
-                .read(|record| record.status(&task.id).is_passed())
-            {
-                continue;
-            }
-            self.stop_if_asked()?;
-            self.emit(Event::TaskStarted {
-                task,
-                position: index + 1,
-                of: tasks.len(),
-            });
-            let stop = if self.block_if_unmet(task)? {
-                None
-            } else {
-                self.work_in_place(task)?
-            };
-            self.announce_end(task);
-            stop.map_or(Ok(()), Err)?;
+pub(super) struct TaskRunner<'a> {
+    pub context: &'a RunContext<'a>,
+    pub task: &'a Task,
+    pub tree: TaskTree<'a>,
+    /// Of the latest round of checks.
+    pub results: CheckResults,
+    /// Earlier work on the task that this tree lacks.
+    pub left_out: Option<LeftOut>,
+}
+
+impl<'a> TaskRunner<'a> {
+    pub(super) fn open(
+        context: &'a RunContext<'a>,
+        task: &'a Task,
+        tree: &'a Worktree,
+    ) -> Result<Self> {
+        Ok(Self {
+            context,
+            task,
+            tree: context.open_tree(task, tree)?,
+            results: CheckResults::default(),
+            left_out: None,
+        })
+    }
+
+    /// Leaves the task passed or failed, unless the run has to stop. In a copy it also returns
+    /// when a merge is refused, with the task still in progress.
+    pub(super) fn run(&mut self) -> Result<()> {
+        let before = self.tree.record();
+        self.left_out = self.tree.take_up_earlier_work()?;
+        let is_owed_an_attempt = self.is_owed_an_attempt(&before);
+        let is_worked_on = (before.was_worked_on() || before.regressed) && !is_owed_an_attempt;
+        self.judge(None, is_worked_on)?;
+        let summary = CriterionSummary::all(self.task, &self.results.criteria_results);
+        self.context
+            .recorder()
+            .stage(&self.task.id, Transition::FirstLook(summary.clone()));
+
+        let mut is_done = self.results.is_green() && !is_owed_an_attempt;
+        let has_failed = before.status == Status::Failed;
+        let has_attempts_left = before.attempts < self.context.plan().max_attempts(self.task);
+        if !is_done && !has_failed && has_attempts_left {
+            return self.make_attempts();
+        }
+        if is_done {
+            self.merge(is_worked_on)?;
+            is_done = self.results.is_green();
+        }
+        if has_failed && !is_done {
+            let note = "It failed in an earlier run. Only `--retry-failed` gives it new attempts.";
+            self.context.events().note(note);
+        }
+        let recorder = self.context.recorder();
+        let recheck = Recheck {
+            results: self.results.clone(),
+            summary,
+            is_done,
+            is_signed: recorder.is_signed(self.task),
+        };
+        recorder.save(&self.task.id, Transition::Rechecked(Box::new(recheck)))
+    }
+
+    /// For the user's tree. Returns why the run must not go on to other tasks, if it must not.
+    pub(super) fn close(&self, was_cut_short: bool) -> Result<Option<Error>> {
+        if let Some(reason) = self.tree.close(was_cut_short)? {
+            return Ok(Some(reason));
+        }
+        if !self.tree.has_begun || !self.results.breaks_a_standing_rule() {
+            return Ok(None);
+        }
+        let id = &self.task.id;
+        let message = format!(
+            "the run stops, so that other tasks do not pay for it: {id} left a standing rule red"
+        );
+        let help = "make the rule hold again, by undoing the task's edits if need be, then run \
+                    with `--retry-failed`";
+        Ok(Some(Error::new(Cause::LeftBroken, message, help)))
+    }
+
+    /// Work that was left out is still wanted, even where no hint shows that it is missing.
+    fn is_owed_an_attempt(&self, record: &TaskRecord) -> bool {
+        if self.task.always_run && (record.attempts == 0 || self.left_out.is_some()) {
+            return true;
+        }
+        record.unmerged.refusal.is_some() && record.status != Status::Failed
+    }
+
+    fn make_attempts(&mut self) -> Result<()> {
+        while self.attempt()?.is_continue() {}
+        match self.context.recorder().status(&self.task.id) {
+            Status::InProgress => {}
+            Status::Failed => diagnosis::hold_post_mortem(&self.reasoner(), &self.results),
+            _ => self.context.lessons.learn_from_recovery(&self.reasoner()),
         }
         Ok(())
     }
 
-    /// Says whether it did.
-    pub(super) fn block_if_unmet(&self, task: &Task) -> Result<bool> {
-        match self.store.read(|record| {
-            task.depends_on
-                .iter()
-                .find(|id| !record.status(id).is_passed())
-        }) {
-            Some(unmet) => self
-                .save(|record| block(record.task_mut(&task.id), unmet.as_str()))
-                .map(|()| true),
-            None => Ok(false),
+    pub(super) fn reasoner(&self) -> Reasoner<'_> {
+        Reasoner {
+            agents: &self.context.agents,
+            tree: &self.tree,
         }
     }
 
-    pub(super) fn announce_end(&self, task: &Task) {
-        let TaskRecord {
-            status,
-            attempts,
-            reason,
-            ..
-        } = self.record_of(task);
-        self.emit(Event::TaskEnded {
-            task,
-            status,
-            attempts,
-            reason: reason.as_deref(),
+    /// Holds a round of checks. `attempt` is the one whose agent has just ended, if any.
+    pub(super) fn judge(&mut self, attempt: Option<u32>, is_worked_on: bool) -> Result<()> {
+        let Self { context, task, .. } = *self;
+        let _turns = context.service_turns.take(task, context.events());
+        let on_result = |result: &HintResult| {
+            context.events().emit(RunEvent::HintChecked {
+                task_id: task.id.to_string(),
+                attempt,
+                result: result.clone(),
+            });
+        };
+        let round = Round {
+            checker: &context.checker(self.tree.tree),
+            occasion: if is_worked_on {
+                Occasion::Attempt
+            } else {
+                Occasion::FirstLook
+            },
+            tasks: Tasks::One(task),
+            on_result: &on_result,
+        };
+        let mut work = TaskWork {
+            tree: &mut self.tree,
+            is_worked_on,
+        };
+        let found = round.judge(&mut work, HintCaches::default())?;
+
+        self.results = found.results;
+        self.tree.set_violations(found.violations);
+        self.tree.tree.remember_verdicts(found.caches);
+        if is_worked_on {
+            flags::raise(&mut self.results, &self.tree, context.plan())
+                .map_err(Error::without_baseline)?;
+        }
+        let evidence = Evidence {
+            violations: &self.tree.violations,
+            ..Evidence::of(&self.results)
+        };
+        context.events().emit(RunEvent::Judged {
+            attempt,
+            results: Box::new(self.results.clone()),
+            violations: self.tree.violations.clone(),
+            findings: gates::findings(&evidence, Audience::Progress),
         });
+        Ok(())
     }
 
-    /// Leaves the task passed or failed, unless the whole run has to stop. Returns why no other task may follow.
-    pub(super) fn work_in_place(&self, task: &Task) -> Result<Option<Error>> {
-        let mut stint = self.open_stint(task, self.site)?;
-        let worked = self.work(&mut stint);
-        let closed = self.close_stint(&stint, worked.is_err());
-        worked.and(closed)
-    }
-
-    /// In a copy it also returns when a merge is refused, with the task still in progress.
-    pub(super) fn work(&self, stint: &mut Stint) -> Result<()> {
-        let (task, before) = (stint.task, self.record_of(stint.task));
-        self.take_up_earlier_work(stint)?;
-        // Work that was left out is still wanted, also where no hint shows that it is missing.
-        let is_owed_an_attempt = task.always_run
-            && (before.attempts == 0 || stint.left_out.is_some())
-            || before.unmerged.refusal.is_some() && before.status != Status::Failed;
-        let is_worked_on = (before.was_worked_on() || before.regressed) && !is_owed_an_attempt;
-        self.judge(stint, None, is_worked_on)?;
-        let summary = summarize(task, &stint.findings.criteria_results);
-        self.store.stage(|record| {
-            _ = record
-                .task_mut(&task.id)
-                .preflight_results
-                .get_or_insert_with(|| summary.clone())
-        });
-
-        let is_done = stint.findings.is_green() && !is_owed_an_attempt;
-        if !is_done
-            && before.status != Status::Failed
-            && before.attempts < self.plan.max_attempts(task)
-        {
-            while !self.attempt(stint)? {}
-            match self.record_of(task).status {
-                Status::Failed => self.hold_post_mortem(stint),
-                Status::InProgress => {}
-                _ => self.learn_from_recovery(stint),
-            }
+    /// For a copy that has just been judged. Keeps its work for a resume, and merges it if it is
+    /// green.
+    pub(super) fn merge(&mut self, is_worked_on: bool) -> Result<()> {
+        if !self.tree.is_copy() {
             return Ok(());
         }
-        if is_done {
-            self.merge(stint, is_worked_on)?;
+        let work = self.tree.work_in_copy()?;
+        if let Some(work) = &work {
+            self.context
+                .recorder()
+                .stage(&self.task.id, Transition::Checkpoint(work.clone()));
         }
-        let is_done = is_done && stint.findings.is_green();
-        if !is_done && before.status == Status::Failed {
-            self.emit(Event::Note(
-                "It failed in an earlier run. Only `--retry-failed` gives it new attempts.",
-            ));
+        if self.results.is_green() {
+            let result =
+                merge::into_user_tree(self.context, &self.tree, work.as_ref(), is_worked_on)?;
+            self.results.merge = Some(result);
         }
-        self.save(|record| {
-            let record = record.task_mut(&task.id);
-            record.last_check = Some(stint.findings.clone());
-            if is_done {
-                let proves_nothing = PreflightPass {
-                    evaluated_at: Timestamp::now(),
-                    results: summary,
-                    ..PreflightPass::default()
-                };
-                record.preflight_pass = (!record.was_worked_on()).then_some(proves_nothing);
-                pass(task, &self.store.review_log, record);
-            } else if record.status != Status::Failed {
-                match stint.findings.refused_merge() {
-                    Some(refusal) => record.unmerged.refuse(refusal),
-                    None => fail(record, None),
-                }
-            }
-        })
+        Ok(())
     }
-
-    pub(super) fn record_of(&self, task: &Task) -> TaskRecord {
-        self.store.read(|record| {
-            record
-                .tasks
-                .get(task.id.as_str())
-                .map(|task| TaskRecord::clone(task))
-                .unwrap_or_default()
-        })
-    }
-}
-
-pub(super) fn pass(task: &Task, review_log: &ReviewLog, record: &mut TaskRecord) {
-    let manual = (1..)
-        .zip(&task.criteria)
-        .filter(|(_, it)| it.hints.iter().any(|hint| hint.check == Check::Manual));
-    record.status = review_log.status(
-        task.id.as_str(),
-        manual.map(|(number, it)| (number, it.text.as_str())),
-    );
-    (record.passed_at, record.reason) = (Some(Timestamp::now()), None);
-    (record.ignore_rules, record.undo_patches, record.regressed) = (None, Vec::new(), false);
-    record.unmerged = Unmerged::default();
-}
-
-/// With no `reason`, the task has run out of attempts.
-pub(super) fn fail(record: &mut TaskRecord, reason: Option<String>) {
-    let gates = record
-        .latest_findings()
-        .map(|findings| findings.red_gates().collect::<Vec<_>>().join(", "));
-    let gates = gates
-        .filter(|names| !names.is_empty())
-        .map(|names| format!(" ({names})"))
-        .unwrap_or_default();
-    let exhausted = format!(
-        "still red after {}{gates}",
-        counted(record.attempts as usize, "attempt")
-    );
-    (record.status, record.reason) = (Status::Failed, Some(reason.unwrap_or(exhausted)));
-    record.unmerged.to_resume = None;
-}
-
-fn block(record: &mut TaskRecord, unmet: &str) {
-    (record.status, record.reason) = (
-        Status::BlockedByDependency,
-        Some(format!("{unmet} has not passed")),
-    );
-}
-
-/// A line for each criterion that has an automated hint. `results` has one entry per hint of the task.
-fn summarize(task: &Task, results: &[HintResult]) -> Vec<CriterionSummary> {
-    let mut results = results.iter();
-    let summaries = task.criteria.iter().map(|criterion| {
-        let automated: Vec<_> = results
-            .by_ref()
-            .take(criterion.hints.len())
-            .filter(|result| !result.is_manual())
-            .collect();
-        CriterionSummary {
-            criterion: criterion.text.clone(),
-            hint: automated
-                .iter()
-                .map(|result| result.hint.as_str())
-                .collect::<Vec<_>>()
-                .join("; "),
-            passed: automated.iter().all(|result| result.passed),
-            ..CriterionSummary::default()
-        }
-    });
-    summaries
-        .filter(|summary| !summary.hint.is_empty())
-        .collect()
 }

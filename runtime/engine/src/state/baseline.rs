@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use zurdo_host::IgnoreRules;
 use zurdo_host::git::TreeId;
 
-use crate::gates::frozen::Scope;
+use crate::project::globs::Scope;
 
 /// The trees are in the private store, and `None` outside git.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Keeps an agent from weakening the gates of the *next* run by editing the config.
 //!
-//! Before any command runs, the config is copied to the vault. The copy goes only when the gates on disk are
+//! Before any command runs, the config is copied to the private folder. The copy goes only when the gates on disk are
 //! seen to equal it, so killing zurdo does not get an edit through, and neither does running another PRD.
 
 use std::fs;
@@ -28,7 +28,7 @@ impl ConfigGuard {
         folder: &StateFolder,
         accept_changes: bool,
     ) -> Result<Self> {
-        let copies = project.vault().join("configs");
+        let copies = project.private_folder().join("configs");
         let config = compiled.config_bytes.clone().unwrap_or_default();
         let running = Locks::of(project).others_running(folder);
         for entry in fs::read_dir(&copies).into_iter().flatten().flatten() {

@@ -10,8 +10,9 @@ use zurdo_host::git::{TreeId, Trees};
 
 use super::record::SCHEMA_VERSION;
 use super::store::read_json;
-use super::{Baseline, Outline, RunRecord};
+use super::{Baseline, CallFiles, Outline, RunRecord};
 use crate::error::Writing;
+use crate::model::Work;
 use crate::{Cause, Error, Prd, Project, Result};
 
 pub(super) const RECORD: &str = "prd.json";
@@ -134,6 +135,30 @@ impl StateFolder {
         trees
             .write_patch(from, to, &self.run_diff())
             .writing(&self.run_diff())
+    }
+
+    /// Keeps a patch that takes some of a task's work out of the tree, and says where.
+    pub(crate) fn save_undo_patch(
+        &self,
+        task: &str,
+        trees: &Trees,
+        work: &Work,
+    ) -> Result<PathBuf> {
+        self.unused_for(task, "undo").save_patch(trees, work)
+    }
+
+    /// Keeps the work of a copy that is not merged, and says where.
+    pub(crate) fn save_unmerged_patch(
+        &self,
+        task: &str,
+        trees: &Trees,
+        work: &Work,
+    ) -> Result<PathBuf> {
+        self.unused_for(task, "unmerged").save_patch(trees, work)
+    }
+
+    fn unused_for(&self, task: &str, label: &str) -> CallFiles {
+        CallFiles::new(&self.0, format!("iterations/{task}")).with_suffix(label)
     }
 
     /// Where files wait on their way into the user's tree.

@@ -1,4 +1,4 @@
-//! What a parallel run must remember: each task's work outside the user's tree, and what to clear up after a kill.
+//! The notes from which the next run clears up after a parallel run that was killed.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -11,49 +11,12 @@ use zurdo_host::git::{Modes, TreeId};
 use super::StateFolder;
 use super::store::{read_json, write_json};
 use crate::error::Writing;
-use crate::gates::MergeResult;
+use crate::model::Work;
 use crate::{Project, Result};
 
 const COPY_NOTE: &str = ".zurdo-copy.json";
 
-/// What changed from one snapshot to another.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Work {
-    pub from: TreeId,
-    pub to: TreeId,
-}
-
-/// A task's work that is not in the user's tree.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Unmerged {
-    /// A path from the repository's root.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub patch: Option<String>,
-    /// What its next stint goes on from.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub to_resume: Option<Work>,
-    /// Why its latest merge was refused, until an attempt has answered that.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub refusal: Option<MergeResult>,
-    /// The agent calls of this budget whose work was refused.
-    pub refused_calls: u32,
-}
-
-impl Unmerged {
-    pub(crate) fn refuse(&mut self, refusal: &MergeResult) {
-        (self.refusal, self.to_resume) = (Some(refusal.clone()), None);
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.patch.is_none()
-            && self.to_resume.is_none()
-            && self.refusal.is_none()
-            && self.refused_calls == 0
-    }
-}
-
-/// In the vault for as long as a parallel run has copies.
+/// In the private folder for as long as a parallel run has copies.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct JobsNote {
     /// The folder of all its copies.
@@ -92,7 +55,7 @@ impl JobsNote {
 
     fn path(project: &Project, folder: &StateFolder) -> PathBuf {
         project
-            .vault()
+            .private_folder()
             .join("jobs")
             .join(format!("{}.json", folder.slug()))
     }
@@ -124,5 +87,15 @@ impl CopyNote {
 
     pub(crate) fn discard(scratch: &Path) {
         let _ = fs::remove_file(scratch.join(COPY_NOTE));
+    }
+}
+
+impl Project {
+    /// Whose runs these are: the user's tree if this is a job's copy of it, and otherwise this one.
+    pub fn original(&self) -> Self {
+        match self.root().parent().and_then(CopyNote::read) {
+            Some(note) if note.root == self.root() => self.moved_to(&note.original),
+            _ => self.clone(),
+        }
     }
 }

@@ -1,8 +1,9 @@
-//! What frozen files must look like, kept in the vault so that neither a kill nor `--reset` gives a new baseline.
+//! What frozen files must look like, kept in the private folder so that neither a kill nor `--reset` gives a new baseline.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use zurdo_host::files;
@@ -10,11 +11,11 @@ use zurdo_host::git::TreeId;
 
 use super::store::read_json;
 use crate::error::Writing;
-use crate::gates::frozen::Watch;
+use crate::project::entries;
 use crate::{Project, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct LedgerEntry {
+pub(crate) struct LedgerEntry<Watch> {
     pub slug: String,
     /// `None` for a violation that came about after the last task.
     pub task_id: Option<String>,
@@ -22,6 +23,7 @@ pub(crate) struct LedgerEntry {
     pub intact: Option<TreeId>,
     /// True once the run has stopped in good order and narrowed `watch` to the violations that it saw itself.
     pub is_settled: bool,
+    /// What the files must look like. Its form is the work tree's business.
     pub watch: Watch,
 }
 
@@ -29,30 +31,26 @@ pub(crate) struct Ledger(PathBuf);
 
 impl Ledger {
     pub(crate) fn of(project: &Project) -> Self {
-        Self(project.vault().join("frozen"))
+        Self(project.private_folder().join("frozen"))
     }
 
     /// Each file, with its entry unless it is damaged.
-    pub(crate) fn entries(&self) -> Vec<(PathBuf, Option<LedgerEntry>)> {
-        let paths = fs::read_dir(&self.0)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let read = |path: PathBuf| {
+    pub(crate) fn entries<W: DeserializeOwned>(&self) -> Vec<(PathBuf, Option<LedgerEntry<W>>)> {
+        let mut found = Vec::new();
+        for path in entries(&self.0) {
+            if path.extension() != Some("json".as_ref()) {
+                continue;
+            }
             let entry = read_json(&path);
-            (path, entry)
-        };
-        // A file can vanish meanwhile, when another PRD's task ends.
-        let entries = paths
-            .filter(|path| path.extension().is_some_and(|it| it == "json"))
-            .map(read);
-        entries
-            .filter(|(path, entry)| entry.is_some() || path.exists())
-            .collect()
+            // A file can vanish meanwhile, when another PRD's task ends.
+            if entry.is_some() || path.exists() {
+                found.push((path, entry));
+            }
+        }
+        found
     }
 
-    pub(crate) fn write(&self, entry: &LedgerEntry) -> Result<()> {
+    pub(crate) fn write(&self, entry: &LedgerEntry<impl Serialize>) -> Result<()> {
         let path = self.path(&entry.slug, entry.task_id.as_deref());
         let write = || files::replace_with(&path, |file| Ok(serde_json::to_writer(file, entry)?));
         files::create_private_dir(&self.0)
@@ -65,8 +63,8 @@ impl Ledger {
         fs::remove_file(path).writing(path)
     }
 
-    pub(crate) fn strike(&self, slug: &str, task_id: Option<&str>) {
-        // An entry that stays is struck by the next run that finds its files intact.
+    pub(crate) fn remove(&self, slug: &str, task_id: Option<&str>) {
+        // An entry that stays is removed by the next run that finds its files intact.
         let _ = fs::remove_file(self.path(slug, task_id));
     }
 

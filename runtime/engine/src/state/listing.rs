@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Locks, RunRecord, StateFolder, Status, Stored};
 use crate::Project;
-use crate::gates::{CompletionStatus, SweepStatus};
+use crate::model::{CompletionStatus, SweepStatus};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Entry {
@@ -48,7 +48,11 @@ impl Entry {
             .flatten()
             .map(|record| Stored::new(folder.clone(), record, || None).record);
         let record = record.as_ref();
-        let tasks = || record.into_iter().flat_map(|record| record.tasks.values());
+        let tasks = || {
+            record
+                .into_iter()
+                .flat_map(|record| record.tasks().map(|(_, task)| task))
+        };
         Self {
             slug: folder.slug(),
             prd_path: record.map(|record| record.prd_path.clone()),
@@ -76,9 +80,8 @@ impl RunStatus {
     pub(crate) fn of(record: &RunRecord) -> Self {
         let any = |wanted: &[Status]| {
             record
-                .tasks
-                .values()
-                .any(|task| wanted.contains(&task.status))
+                .tasks()
+                .any(|(_, task)| wanted.contains(&task.status))
         };
         if any(&[Status::Pending, Status::InProgress]) {
             Self::Unfinished

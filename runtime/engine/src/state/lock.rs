@@ -1,6 +1,6 @@
 //! One run per PRD.
 //!
-//! The lock itself is in the vault, where deleting `.zurdo/` cannot release it. The `lock` file in the state folder
+//! The lock itself is in the private folder, where deleting `.zurdo/` cannot release it. The `lock` file in the state folder
 //! only says who holds it.
 
 use std::path::{Path, PathBuf};
@@ -49,11 +49,11 @@ pub(crate) struct Locks(PathBuf);
 
 impl Locks {
     pub(crate) fn of(project: &Project) -> Self {
-        Self::within(&project.vault())
+        Self::within(&project.private_folder())
     }
 
-    fn within(vault: &Path) -> Self {
-        Self(vault.join("locks"))
+    fn within(private_folder: &Path) -> Self {
+        Self(private_folder.join("locks"))
     }
 
     pub(crate) fn is_running(&self, folder: &StateFolder) -> bool {
@@ -76,9 +76,9 @@ impl Locks {
     /// The slug and pid of a run in any of the repository's working trees.
     pub(crate) fn any_run_in_repository(project: &Project) -> Option<String> {
         let path = project
-            .vaults()
+            .private_folders()
             .iter()
-            .find_map(|vault| Self::within(vault).held_by_runs().next())?;
+            .find_map(|private_folder| Self::within(private_folder).held_by_runs().next())?;
         let pid = Holder::read(&path).map(|holder| format!(", pid {}", holder.pid));
         Some(slug_of(&path) + &pid.unwrap_or_default())
     }

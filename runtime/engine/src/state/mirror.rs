@@ -1,4 +1,4 @@
-//! A second copy of a live run's files, in the vault.
+//! A second copy of a live run's files, in the private folder.
 //!
 //! zurdo writes deleted state again from memory, but only once the agent has stopped. A crash before then would lose
 //! the run, were it not for this copy. It goes when the run ends in good order.
@@ -20,7 +20,7 @@ pub(crate) struct Mirror(PathBuf);
 
 impl Mirror {
     pub(crate) fn of(project: &Project, folder: &StateFolder) -> Self {
-        Self(project.vault().join("mirrors").join(folder.slug()))
+        Self(project.private_folder().join("mirrors").join(folder.slug()))
     }
 
     pub(crate) fn keep_inputs(&self, compiled: &Compiled) -> Result<()> {
@@ -81,7 +81,7 @@ pub fn recover(project: &Project, prd: &Prd) -> Result<Vec<String>> {
             .and_then(|()| files::replace_with(&path, |file| io::copy(&mut kept, file).map(drop)))
             .writing(&path)?;
         if name == CONFIG {
-            crate::init::write_ignore_file(project)?;
+            crate::project::write_ignore_file(project)?;
         }
         recovered.push(project.shown(&path));
     }

@@ -17,7 +17,7 @@ pub(crate) struct Probes {
 
 impl Probes {
     pub(crate) fn read(project: &Project) -> Self {
-        let path = project.vault().join("probes.json");
+        let path = project.private_folder().join("probes.json");
         let mut answered: BTreeMap<String, Timestamp> = read_json(&path).unwrap_or_default();
         answered.retain(|_, time| {
             (SignedDuration::ZERO..TRUSTED_FOR).contains(&time.duration_until(Timestamp::now()))

@@ -12,9 +12,11 @@ use sha2::{Digest, Sha256};
 use zurdo_host::files;
 
 use super::folder::{ARCHIVE, REVIEW_LOG};
-use super::{Outline, RunRecord, StateFolder, Status};
-use crate::Result;
+use super::{Outline, RunRecord, StateFolder};
+
 use crate::error::Writing;
+use crate::model::Transition;
+use crate::{Cause, Error, Prd, Result};
 
 /// Holds a restarted log until the record that belongs to it is on disk.
 const NEXT: &str = "review-log.next";
@@ -175,18 +177,15 @@ impl ReviewLog {
         log
     }
 
-    /// The status of a task whose checks have passed. `manual` has the number and text of each `[manual]` criterion.
-    pub(crate) fn status<'a>(
+    /// Whether all of a task's `[manual]` criteria, each given by its number and text, are signed.
+    pub(crate) fn has_all<'a>(
         &self,
         task_id: &str,
-        mut manual: impl Iterator<Item = (usize, &'a str)>,
-    ) -> Status {
-        let is_signed = manual.all(|(number, text)| self.find(task_id, number, text).is_some());
-        if is_signed {
-            Status::Passed
-        } else {
-            Status::PassedPendingReview
-        }
+        manual: impl IntoIterator<Item = (usize, &'a str)>,
+    ) -> bool {
+        manual
+            .into_iter()
+            .all(|(number, text)| self.find(task_id, number, text).is_some())
     }
 
     /// Brings `record` into line: between `passed` and `passed-pending-review`, only this log decides.
@@ -194,17 +193,10 @@ impl ReviewLog {
         if self.fault.is_none() {
             record.review_log = (!self.sign_offs.is_empty()).then(|| self.ends.clone());
         }
-        for task in outline
-            .tasks
-            .iter()
-            .filter(|task| task.manual_criteria().next().is_some())
-        {
-            if let Some(recorded) = record
-                .tasks
-                .get_mut(&task.id)
-                .filter(|recorded| recorded.status.is_passed())
-            {
-                recorded.status = self.status(&task.id, task.manual_criteria());
+        for task in &outline.tasks {
+            if task.manual_criteria().next().is_some() {
+                let is_signed = self.has_all(&task.id, task.manual_criteria());
+                record.transition(&task.id, Transition::Reviewed { is_signed });
             }
         }
     }
@@ -243,4 +235,16 @@ impl ReviewLog {
             .writing(&archive)
             .map(|()| Some(archive.join(REVIEW_LOG)))
     }
+}
+
+/// `fault` says where the chain breaks.
+pub fn broken_chain(fault: &str, prd: &Prd) -> Error {
+    let message = format!(
+        "review-log.jsonl was altered, so no sign-off counts and none can be added: {fault}"
+    );
+    let help = format!(
+        "restore the file; or archive it with `zurdo run {} --accept-changes`, and sign again",
+        prd.argument()
+    );
+    Error::new(Cause::BrokenChain, message, help)
 }

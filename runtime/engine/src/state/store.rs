@@ -8,11 +8,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zurdo_host::files::{self, AppendFile, Stamp};
+use zurdo_host::locked;
 
 use super::folder::{BASELINE, JOURNAL, LOCK, OUTLINE, RECORD, REVIEW_LOG};
-use super::{Baseline, Mirror, Outline, ReviewLog, RunLock, RunRecord, StateFolder};
+use super::{Baseline, Change, Mirror, Outline, ReviewLog, RunLock, RunRecord, StateFolder};
+use crate::Result;
 use crate::error::Writing;
-use crate::{Result, locked};
 
 pub(crate) struct Store {
     pub folder: StateFolder,
@@ -21,6 +22,7 @@ pub(crate) struct Store {
     /// Nothing is signed during a run.
     pub review_log: ReviewLog,
     files: Mutex<Files>,
+    repairs: Mutex<()>,
     lock: RunLock,
 }
 
@@ -59,6 +61,7 @@ impl Store {
                 journal,
                 stamps: Default::default(),
             }),
+            repairs: Mutex::default(),
             lock,
         };
         store.write_everything(&mut store.files())?;
@@ -70,16 +73,22 @@ impl Store {
     }
 
     /// Changes the record in memory. The next write carries the change along.
-    pub(crate) fn stage(&self, change: impl FnOnce(&mut RunRecord)) {
-        change(&mut self.files().record);
+    pub(crate) fn stage(&self, change: Change) {
+        self.files().record.apply(change);
     }
 
     /// Changes the record, and returns once that is safely on disk.
-    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut RunRecord) -> T) -> Result<T> {
+    pub(super) fn save(&self, changes: Vec<Change>) -> Result<()> {
         let mut files = self.files();
-        let value = change(&mut files.record);
-        self.write_record(&mut files)?;
-        Ok(value)
+        for change in changes {
+            files.record.apply(change);
+        }
+        self.write_record(&mut files)
+    }
+
+    /// Jobs repair one at a time, so that each loss is put back and reported once.
+    pub(super) fn turn_to_repair(&self) -> MutexGuard<'_, ()> {
+        locked(&self.repairs)
     }
 
     pub(crate) fn baseline<T>(&self, look: impl FnOnce(&Baseline) -> T) -> T {
@@ -98,7 +107,7 @@ impl Store {
     }
 
     /// Rewrites the state files if anyone else edited or deleted them, and says whether they had.
-    pub(crate) fn repair(&self) -> Result<bool> {
+    pub(super) fn repair(&self) -> Result<bool> {
         let mut files = self.files();
         let was_changed = files.stamps != self.stamps();
         if was_changed {

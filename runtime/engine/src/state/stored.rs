@@ -6,9 +6,8 @@ use zurdo_host::files::AppendFile;
 use super::folder::{JOURNAL, OUTLINE, RECORD};
 use super::outline::{OutlinedCriterion, UNCATEGORIZED};
 use super::store::write_json;
-use super::{
-    Outline, OutlinedTask, ReviewLog, RunRecord, SignOff, StateFolder, Status, TaskRecord, journal,
-};
+use super::{Outline, OutlinedTask, ReviewLog, RunRecord, SignOff, StateFolder, Status, journal};
+use crate::model::TaskRecord;
 use crate::{Prd, Project, Result};
 
 pub(crate) struct Stored {
@@ -82,9 +81,9 @@ impl Stored {
         self.review_log.settle(&mut self.record, &self.outline);
         write_json(&path(RECORD), &self.record)?;
 
-        let task = &self.record.tasks[&id];
+        let task = self.record.task(&id).cloned().unwrap_or_default();
         if task.status == Status::Passed {
-            let line = format!("{}\n", journal::signed_entry(&id, task));
+            let line = format!("{}\n", journal::signed_entry(&id, &task));
             // The sign-off stands without it.
             let _ = AppendFile::open(&path(JOURNAL)).and_then(|journal| {
                 journal
@@ -98,12 +97,9 @@ impl Stored {
 
 /// `outline` with exactly the tasks of `record`.
 fn fitted(mut outline: Outline, record: &RunRecord) -> Outline {
-    outline
-        .tasks
-        .retain(|task| record.tasks.contains_key(&task.id));
+    outline.tasks.retain(|task| record.task(&task.id).is_some());
     let lost = record
-        .tasks
-        .iter()
+        .tasks()
         .filter(|(id, _)| !outline.tasks.iter().any(|task| task.id == **id));
     let lost: Vec<OutlinedTask> = lost.map(|(id, task)| from_results(id, task)).collect();
     outline.tasks.extend(lost);
@@ -118,7 +114,7 @@ fn from_results(id: &str, task: &TaskRecord) -> OutlinedTask {
         ..OutlinedCriterion::default()
     };
     let of_result = |result: &HintResult| criterion(&result.hint, &result.hint);
-    let criteria = match task.latest_findings() {
+    let criteria = match task.latest_results() {
         Some(findings) => findings.criteria_results.iter().map(of_result).collect(),
         None => task
             .preflight_results

@@ -1,50 +1,44 @@
-//! The files of one call: `<stem>.prompt`, `.out`, `.err` and, for an attempt, `.patch`. None is ever overwritten.
+//! The files of one call: `NAME.prompt`, `.out`, `.err` and, for an attempt, `.patch`. None is ever
+//! overwritten.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use zurdo_compiler::TaskId;
 use zurdo_host::files::{self, AppendFile};
-use zurdo_host::git::{TreeId, Trees};
+use zurdo_host::git::Trees;
 use zurdo_providers::Transcript;
 
 use super::StateFolder;
 use crate::Result;
 use crate::error::Writing;
+use crate::model::Work;
 
 const EXTENSIONS: [&str; 4] = ["prompt", "out", "err", "patch"];
 
 #[derive(Clone, Debug)]
-pub(crate) struct Stem {
+pub(crate) struct CallFiles {
     base: PathBuf,
-    /// From `base`, the state folder.
-    pub relative: PathBuf,
+    /// Their path from `base`, without an extension.
+    pub name: PathBuf,
 }
 
-/// A call's files, open.
-pub(crate) struct CallFiles {
+/// A call's files while it writes to them.
+pub(crate) struct OpenFiles {
     pub prompt: AppendFile,
     pub transcript: Transcript,
 }
 
-impl Stem {
-    pub(crate) fn new(base: &Path, relative: impl Into<PathBuf>) -> Self {
+impl CallFiles {
+    pub(crate) fn new(base: &Path, name: impl Into<PathBuf>) -> Self {
         Self {
             base: base.to_owned(),
-            relative: relative.into(),
+            name: name.into(),
         }
     }
 
     pub(crate) fn of_attempt(folder: &StateFolder, task: &TaskId, attempt: u32) -> Self {
         Self::new(folder.path(), format!("iterations/{task}-{attempt}"))
-    }
-
-    pub(crate) fn of_undoing(folder: &StateFolder, task: &TaskId) -> Self {
-        Self::new(folder.path(), format!("iterations/{task}")).with_suffix("undo")
-    }
-
-    pub(crate) fn of_unmerged(folder: &StateFolder, task: &str) -> Self {
-        Self::new(folder.path(), format!("iterations/{task}")).with_suffix("unmerged")
     }
 
     pub(crate) fn of_side_call(folder: &StateFolder, role: &str) -> Self {
@@ -61,62 +55,63 @@ impl Stem {
         Self::new(folder.path(), format!("reason/{task}-{attempt}")).with_suffix(purpose)
     }
 
-    /// `None` for a path that would lead out of the folder, which zurdo never stores.
-    pub(crate) fn stored(folder: &StateFolder, relative: &Path) -> Option<Self> {
-        relative
+    /// `None` for a name that would lead out of the folder, which zurdo never stores.
+    pub(crate) fn stored(folder: &StateFolder, name: &Path) -> Option<Self> {
+        let is_inside = name
             .components()
-            .all(|part| matches!(part, Component::Normal(_)))
-            .then(|| Self::new(folder.path(), relative))
+            .all(|part| matches!(part, Component::Normal(_)));
+        is_inside.then_some(Self::new(folder.path(), name))
     }
 
     pub(crate) fn file(&self, extension: &str) -> PathBuf {
-        self.base
-            .join(&self.relative)
-            .with_added_extension(extension)
+        self.base.join(&self.name).with_added_extension(extension)
     }
 
-    pub(crate) fn is_taken(&self) -> bool {
-        EXTENSIONS
-            .iter()
-            .any(|extension| self.file(extension).symlink_metadata().is_ok())
+    /// A file's path as the record has it.
+    pub(crate) fn recorded(&self, extension: &str) -> String {
+        self.file(extension).to_string_lossy().into_owned()
     }
 
-    /// The first `<stem>.<label>-N` that is free.
+    /// Whether `stdout_path` is one of these files. Only its end counts, since the repository may
+    /// have moved.
+    pub(crate) fn include(&self, stdout_path: &str) -> bool {
+        Path::new(stdout_path).ends_with(self.name.with_added_extension("out"))
+    }
+
+    pub(crate) fn exist(&self) -> bool {
+        EXTENSIONS.iter().any(|extension| self.has(extension))
+    }
+
+    /// The first `NAME.label-N` that is free.
     pub(crate) fn with_suffix(&self, label: &str) -> Self {
         let mut number = 1;
         loop {
-            let stem = Self::new(
-                &self.base,
-                self.relative
-                    .with_added_extension(format!("{label}-{number}")),
-            );
-            if !stem.is_taken() {
-                return stem;
+            let name = self.name.with_added_extension(format!("{label}-{number}"));
+            let files = Self::new(&self.base, name);
+            if !files.exist() {
+                return files;
             }
             number += 1;
         }
     }
 
     pub(crate) fn move_to(&self, target: &Self) -> Result<()> {
-        let mut present = EXTENSIONS
-            .iter()
-            .filter(|extension| self.file(extension).symlink_metadata().is_ok());
-        present.try_for_each(|extension| {
-            fs::rename(self.file(extension), target.file(extension))
-                .writing(&target.file(extension))
-        })
+        for extension in EXTENSIONS {
+            if self.has(extension) {
+                let to = target.file(extension);
+                fs::rename(self.file(extension), &to).writing(&to)?;
+            }
+        }
+        Ok(())
     }
 
-    pub(crate) fn create(&self, prompt: &str) -> Result<CallFiles> {
+    pub(crate) fn create(&self, prompt: &str) -> Result<OpenFiles> {
         self.create_folder()?;
-        let open = |extension: &str| {
-            AppendFile::open(&self.file(extension)).writing(&self.file(extension))
-        };
-        let files = CallFiles {
-            prompt: open("prompt")?,
+        let files = OpenFiles {
+            prompt: self.open("prompt")?,
             transcript: Transcript {
-                stdout: open("out")?,
-                stderr: open("err")?,
+                stdout: self.open("out")?,
+                stderr: self.open("err")?,
             },
         };
         files
@@ -126,40 +121,49 @@ impl Stem {
         Ok(files)
     }
 
-    pub(crate) fn save_patch(&self, trees: &Trees, from: &TreeId, to: &TreeId) -> Result<PathBuf> {
+    pub(crate) fn save_patch(&self, trees: &Trees, work: &Work) -> Result<PathBuf> {
         self.create_folder()?;
         let path = self.file("patch");
         trees
-            .write_patch(from, to, &path)
-            .writing(&path)
-            .map(|()| path)
+            .write_patch(&work.from, &work.to, &path)
+            .writing(&path)?;
+        Ok(path)
     }
 
     /// Keeps `text` beside the call's files.
     pub(crate) fn save_markdown(&self, text: &str) -> Result<PathBuf> {
         self.create_folder()?;
         let path = self.file("md");
-        files::replace(&path, text.as_bytes())
-            .writing(&path)
-            .map(|()| path)
+        files::replace(&path, text.as_bytes()).writing(&path)?;
+        Ok(path)
     }
 
     /// Puts the files back if the agent deleted them.
-    pub(crate) fn restore(&self, files: &mut CallFiles) -> Result<()> {
+    pub(crate) fn restore(&self, files: &mut OpenFiles) -> Result<()> {
         self.create_folder()?;
-        let all = [
+        for file in [
             &mut files.prompt,
             &mut files.transcript.stdout,
             &mut files.transcript.stderr,
-        ];
-        all.into_iter()
-            .try_for_each(|file| file.restore().map(drop).writing(file.path()))
+        ] {
+            file.restore().writing(file.path())?;
+        }
+        Ok(())
+    }
+
+    fn has(&self, extension: &str) -> bool {
+        self.file(extension).symlink_metadata().is_ok()
+    }
+
+    fn open(&self, extension: &str) -> Result<AppendFile> {
+        let path = self.file(extension);
+        AppendFile::open(&path).writing(&path)
     }
 
     fn create_folder(&self) -> Result<()> {
-        let path = self.base.join(&self.relative);
-        path.parent().map_or(Ok(()), |folder| {
-            files::create_private_dir(folder).writing(folder)
-        })
+        match self.base.join(&self.name).parent() {
+            Some(folder) => files::create_private_dir(folder).writing(folder),
+            None => Ok(()),
+        }
     }
 }

@@ -20,12 +20,16 @@ use zurdo_compiler::{CoverageFormat, CoverageSource};
 
 pub use exclusions::excluded_lines;
 pub use inert::has_nothing_to_execute;
+
+/// The name that [`CoverageReport`] had in release 0.1.
+#[doc(hidden)]
+pub use self::CoverageReport as Report;
 use listing::{Lines, mark};
 use locate::locate;
 
 /// The lines of each repository file that can run, and whether a test ran them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Report {
+pub struct CoverageReport {
     files: BTreeMap<String, Lines>,
 }
 
@@ -36,7 +40,7 @@ pub enum ReportError {
     Elsewhere { example: String },
 }
 
-impl Report {
+impl CoverageReport {
     /// Reads `root`/`source.report` in `source.format`, and maps its paths to repo-relative ones.
     pub fn read(source: &CoverageSource, root: &Path) -> Result<Self, ReportError> {
         let input = open(&root.join(source.report.as_str()))?;

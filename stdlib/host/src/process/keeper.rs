@@ -27,13 +27,13 @@ const RECHECK: Duration = Duration::from_millis(20);
 
 /// A line from the keeper to zurdo. The other way, any byte ends the command's group, and hanging up ends its tree.
 #[derive(Debug)]
-pub(super) enum Report {
+pub(super) enum KeeperMessage {
     Started { pid: i32 },
     NotStarted { errno: i32 },
     Exited { status: i32, alone: bool },
 }
 
-impl Report {
+impl KeeperMessage {
     fn send(&self, mut line: &UnixStream) {
         let text = match self {
             Self::Started { pid } => format!("started {pid}\n"),
@@ -84,12 +84,12 @@ fn keep(args: &[OsString]) -> io::Result<()> {
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
 
     let leader = start(stdin, program, args).inspect_err(|error| {
-        Report::NotStarted {
+        KeeperMessage::NotStarted {
             errno: error.raw_os_error().unwrap_or(Errno::INVAL.raw_os_error()),
         }
         .send(&line);
     })?;
-    Report::Started {
+    KeeperMessage::Started {
         pid: leader.as_raw_pid(),
     }
     .send(&line);
@@ -105,7 +105,7 @@ fn keep(args: &[OsString]) -> io::Result<()> {
 
     while let Some((pid, status)) = reap(WaitOptions::empty()).flatten() {
         if pid == leader {
-            Report::Exited {
+            KeeperMessage::Exited {
                 status,
                 alone: nothing_is_left(leader),
             }

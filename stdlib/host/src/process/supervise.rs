@@ -16,7 +16,7 @@ use rustix::io::{Errno, ioctl_fionread};
 use rustix::process::{Pid, kill_process_group};
 
 use super::Command;
-use super::keeper::{NAME, Report};
+use super::keeper::{KeeperMessage, NAME};
 use crate::{Interrupts, Signal, Tail};
 
 const TICK: Timespec = Timespec {
@@ -112,12 +112,12 @@ impl Leftovers {
     }
 
     /// The next report, read a byte at a time so that `poll` still sees the one after it.
-    fn report(&self) -> Option<Report> {
+    fn report(&self) -> Option<KeeperMessage> {
         let (mut text, mut byte) = (String::new(), [0]);
         while (&self.line).read_exact(&mut byte).is_ok() && byte != [b'\n'] {
             text.push(char::from(byte[0]));
         }
-        Report::parse(&text)
+        KeeperMessage::parse(&text)
     }
 }
 
@@ -168,7 +168,7 @@ impl Command<'_> {
             }
         }
         let (status, alone) = match tree.report() {
-            Some(Report::Exited { status, alone }) => (status, alone),
+            Some(KeeperMessage::Exited { status, alone }) => (status, alone),
             _ => {
                 // Someone killed the keeper, so its job falls to us.
                 let _ = kill_process_group(leader, rustix::process::Signal::KILL);
@@ -215,10 +215,10 @@ impl Command<'_> {
             .spawn()?;
         let tree = Leftovers { keeper, line };
         match tree.report() {
-            Some(Report::Started { pid }) if let Some(leader) = Pid::from_raw(pid) => {
+            Some(KeeperMessage::Started { pid }) if let Some(leader) = Pid::from_raw(pid) => {
                 Ok((tree, leader))
             }
-            Some(Report::NotStarted { errno }) => Err(io::Error::from_raw_os_error(errno)),
+            Some(KeeperMessage::NotStarted { errno }) => Err(io::Error::from_raw_os_error(errno)),
             _ => Err(io::Error::other("its supervising process ended at once")),
         }
     }

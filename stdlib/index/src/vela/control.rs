@@ -19,7 +19,7 @@ const STOP_PATIENCE: Duration = Duration::from_secs(45);
 
 /// What a running watcher says of itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
+pub struct DaemonStatus {
     pub pid: u32,
     pub started: SystemTime,
     pub folders: usize,
@@ -27,12 +27,12 @@ pub struct Report {
 }
 
 /// `None` unless a watcher answers.
-pub fn status(root: &Path) -> Option<Report> {
+pub fn status(root: &Path) -> Option<DaemonStatus> {
     request(root, STATUS).ok()
 }
 
 /// Returns once the watcher has let go of its lock. `None` if there was none.
-pub fn stop(root: &Path) -> io::Result<Option<Report>> {
+pub fn stop(root: &Path) -> io::Result<Option<DaemonStatus>> {
     let (started, mut stopped) = (Instant::now(), None);
     while is_running(root) {
         if started.elapsed() > STOP_PATIENCE {
@@ -48,7 +48,7 @@ pub fn stop(root: &Path) -> io::Result<Option<Report>> {
     Ok(stopped)
 }
 
-fn request(root: &Path, word: &str) -> io::Result<Report> {
+fn request(root: &Path, word: &str) -> io::Result<DaemonStatus> {
     let mut stream = with_address(root, UnixStream::connect_addr)?;
     stream.write_all(format!("{word}\n").as_bytes())?;
     Ok(serde_json::from_str(&read_line(&stream)?)?)
@@ -65,7 +65,7 @@ pub(super) fn remove_socket(root: &Path) {
 }
 
 /// Answers one client, and says whether it asked the watcher to stop.
-pub(super) fn answer(mut stream: UnixStream, report: &Report) -> io::Result<bool> {
+pub(super) fn answer(mut stream: UnixStream, report: &DaemonStatus) -> io::Result<bool> {
     let word = read_line(&stream)?;
     stream.write_all(format!("{}\n", serde_json::to_string(report)?).as_bytes())?;
     Ok(word.trim_end() == STOP)

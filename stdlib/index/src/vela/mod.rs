@@ -9,7 +9,10 @@ use std::path::{Path, PathBuf};
 
 use zurdo_host::{FileLock, files};
 
-pub use self::control::{Report, status, stop};
+/// The name that [`DaemonStatus`] had in release 0.1.
+#[doc(hidden)]
+pub use self::control::DaemonStatus as Report;
+pub use self::control::{DaemonStatus, status, stop};
 pub use self::watch::{Ending, Event, Setup, Watcher};
 use crate::store::create_ignored_folder;
 

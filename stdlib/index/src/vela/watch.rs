@@ -13,7 +13,7 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use zurdo_host::files::Stamp;
 use zurdo_host::{FileLock, Interrupts, Signal, is_state, locked};
 
-use super::{FOLDER, LOCK, Report, control};
+use super::{DaemonStatus, FOLDER, LOCK, control};
 use crate::language::is_listed;
 use crate::store::create_ignored_folder;
 use crate::{Error, Lumen};
@@ -77,7 +77,7 @@ pub struct Watcher {
     notifier: RecommendedWatcher,
     watched: BTreeSet<PathBuf>,
     messages: Receiver<Message>,
-    report: Arc<Mutex<Report>>,
+    report: Arc<Mutex<DaemonStatus>>,
     lock_stamp: Option<Stamp>,
     _lock: FileLock,
 }
@@ -97,7 +97,7 @@ impl Watcher {
                 .into_iter()
                 .for_each(|it| _ = from_files.send(it))
         };
-        let report = Report {
+        let report = DaemonStatus {
             pid: std::process::id(),
             started: SystemTime::now(),
             folders: 0,

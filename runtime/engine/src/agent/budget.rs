@@ -1,0 +1,98 @@
+//! The limits on one run: attempts, calls of the reasoner, and money.
+
+use std::sync::Mutex;
+
+use zurdo_compiler::Config;
+use zurdo_host::{counted, locked};
+
+use crate::model::{Events, Spend};
+use crate::{Cause, Error, Result};
+
+pub(crate) struct Budget {
+    max_attempts: Option<u32>,
+    max_reasoner_calls: u32,
+    max_usd: Option<f64>,
+    attempts: Mutex<u32>,
+    reasoner_calls: Mutex<u32>,
+    usd: Mutex<f64>,
+}
+
+impl Budget {
+    /// A limit that is `None` is the config's, and zero is no limit.
+    pub(crate) fn new(config: &Config, max_attempts: Option<u32>, max_usd: Option<f64>) -> Self {
+        let max_attempts = max_attempts.or(config.defaults.max_total_iterations);
+        let max_usd = max_usd.or(config.defaults.max_cost_usd);
+        Self {
+            max_attempts: max_attempts.filter(|&limit| limit > 0),
+            max_reasoner_calls: config.reason.max_reasoner_calls_per_run,
+            max_usd: max_usd.filter(|&limit| limit > 0.0),
+            attempts: Mutex::default(),
+            reasoner_calls: Mutex::default(),
+            usd: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn claim_attempt(&self) -> Result<()> {
+        let mut used = locked(&self.attempts);
+        if self.max_attempts.is_some_and(|limit| *used >= limit) {
+            let attempts = counted(*used as usize, "attempt");
+            return Err(spent(format!("the budget of {attempts} is spent")));
+        }
+        *used += 1;
+        Ok(())
+    }
+
+    pub(crate) fn refund_attempt(&self) {
+        *locked(&self.attempts) -= 1;
+    }
+
+    /// Whether the reasoner may be called once more.
+    pub(crate) fn claim_reasoner_call(&self) -> bool {
+        let mut used = locked(&self.reasoner_calls);
+        if *used >= self.max_reasoner_calls || self.require_funds().is_err() {
+            return false;
+        }
+        *used += 1;
+        true
+    }
+
+    pub(crate) fn require_funds(&self) -> Result<()> {
+        let used = *locked(&self.usd);
+        match self.max_usd {
+            Some(limit) if used >= limit => Err(spent(format!(
+                "the budget of ${limit} is spent (about ${used:.4} so far)"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// `was_answered` tells a call that has no price from one that failed before it cost anything.
+    pub(super) fn charge(&self, model: &str, spend: &Spend, was_answered: bool, events: &Events) {
+        if let Some(usd) = spend.cost_usd_est {
+            let mut used = locked(&self.usd);
+            *used = Spend::round(*used + usd);
+            return;
+        }
+        if !was_answered || self.max_usd.is_none() || !events.is_first("unpriced") {
+            return;
+        }
+        let help = match spend.tokens_in {
+            Some(_) => format!(
+                "give its prices under `[pricing.\"{model}\"]`, or limit the run with \
+                 `--max-iterations`"
+            ),
+            None => "the agent reports no usage; limit the run with `--max-iterations`".to_owned(),
+        };
+        events.warn(
+            format!(
+                "the cost of a call to `{model}` is unknown, so the cost budget cannot count it"
+            ),
+            help,
+        );
+    }
+}
+
+fn spent(message: String) -> Error {
+    let help = "run again to go on; each run has a budget of its own";
+    Error::new(Cause::BudgetSpent, message, help)
+}

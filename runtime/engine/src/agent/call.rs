@@ -1,0 +1,107 @@
+//! One call of an agent CLI: its transcript, its outcome and its cost.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use zurdo_compiler::{CONFIG_PATH, Config, Provider};
+use zurdo_host::process::{Ending, Leftovers};
+use zurdo_host::{Interrupts, Workspace};
+use zurdo_providers::{Call, CallError, Failure, FailureClass, Live, McpServer, Outcome, Role};
+
+use super::Route;
+use super::out_of_tree::OutOfTree;
+use crate::model::Spend;
+use crate::state::CallFiles;
+use crate::{Cause, Error, Result};
+
+pub(crate) struct Request<'a> {
+    pub route: &'a Route,
+    pub role: Role<'a>,
+    pub prompt: &'a str,
+    pub timeout: Duration,
+    pub files: CallFiles,
+    pub workspace: &'a Workspace,
+    pub server: Option<McpServer>,
+}
+
+/// A call that has ended, well or not.
+pub(crate) struct Answer {
+    pub files: CallFiles,
+    pub started_at: Timestamp,
+    pub ending: Ending,
+    pub duration: Duration,
+    pub outcome: Outcome,
+    pub spend: Spend,
+    pub stdout_bytes: u64,
+    pub stderr_bytes: u64,
+    pub out_of_tree_refs: Vec<String>,
+    /// What the CLI left running, which ends when this is dropped.
+    pub leftovers: Option<Leftovers>,
+}
+
+impl Answer {
+    /// The failure, if it was the provider's and not the model's.
+    pub(crate) fn provider_failure(&self) -> Option<&Failure> {
+        let failure = self.outcome.failure.as_ref()?;
+        (failure.class != FailureClass::Other).then_some(failure)
+    }
+}
+
+/// `show` hears the CLI's output as it arrives.
+pub(crate) fn call(
+    request: &Request,
+    config: &Config,
+    interrupts: &Interrupts,
+    show: &dyn Fn(Live),
+) -> Result<Answer> {
+    let Route {
+        provider, model, ..
+    } = request.route;
+    let started_at = Timestamp::now();
+    let mut files = request.files.create(request.prompt)?;
+    let call = Call {
+        provider,
+        model,
+        role: request.role,
+        prompt_file: files.prompt.path(),
+        timeout: request.timeout,
+        workspace: request.workspace,
+        interrupts,
+        server: request.server.as_ref(),
+    };
+    let mut out_of_tree = OutOfTree::new(request.workspace.root());
+    let ran = call.run(&files.transcript, &mut |live| {
+        if let Live::Step(step) = live {
+            out_of_tree.note(step);
+        }
+        show(live);
+    });
+    request.files.restore(&mut files)?;
+    let (finished, outcome) = ran.map_err(|error| explain(provider, error))?;
+    Ok(Answer {
+        files: request.files.clone(),
+        started_at,
+        ending: finished.ending,
+        duration: finished.duration,
+        spend: Spend::of(config, provider.kind, model, &outcome),
+        outcome,
+        stdout_bytes: files.transcript.stdout.size(),
+        stderr_bytes: files.transcript.stderr.size(),
+        out_of_tree_refs: out_of_tree.into_refs(),
+        leftovers: finished.leftovers,
+    })
+}
+
+fn explain(provider: &Provider, error: CallError) -> Error {
+    let Provider { name, cli, .. } = provider;
+    match error {
+        CallError::CannotWrite(path, error) => Error::cannot_write(&path, &error),
+        CallError::CannotStart(error) => {
+            let message = format!("cannot start `{cli}`: {error}");
+            let help = format!(
+                "check that it runs in a shell, and `providers.{name}.cli` in {CONFIG_PATH}"
+            );
+            Error::new(Cause::CliNotFound, message, help)
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! Calling a model, in any role.
+//!
+//! [`call`] is the one way to do it. A run goes through [`Agents`], which adds its budget and
+//! keeps the books.
+
+mod agents;
+mod budget;
+mod call;
+mod executor;
+mod mcp;
+mod out_of_tree;
+mod outage;
+pub(crate) mod probe;
+pub(crate) mod prompt;
+pub(crate) mod reply;
+mod route;
+pub mod skills;
+
+pub(crate) use agents::Agents;
+pub(crate) use budget::Budget;
+pub(crate) use call::{Answer, Request, call};
+pub(crate) use executor::Executor;
+pub(crate) use outage::{Outage, Pause, sleep_until};
+pub(crate) use route::{NOT_UNDERSTOOD, Route, find_cli};

@@ -1,0 +1,277 @@
+//! `zurdo doctor`: what a run needs, checked with no PRD, no lock and no writes.
+
+mod models;
+
+use indexmap::IndexSet;
+use serde::Serialize;
+use zurdo_compiler::{CONFIG_PATH, Config, Diagnostic};
+use zurdo_host::Interrupts;
+use zurdo_host::git::Git;
+
+use crate::agent::find_cli;
+use crate::commands::index;
+use crate::gates::coverage;
+use crate::project::detect::missing_coverage;
+use crate::state::{Locks, StateFolder};
+use crate::{Cause, Error, Observer, Project, Result};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Section {
+    pub name: &'static str,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    pub status: Health,
+    pub label: String,
+    pub detail: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ok,
+    Warn,
+    /// A run would stop here.
+    Fail,
+}
+
+impl Row {
+    fn ok(label: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self {
+            status: Health::Ok,
+            label: label.into(),
+            detail: detail.into(),
+            hint: None,
+        }
+    }
+
+    fn warn(label: impl Into<String>, detail: impl Into<String>, hint: &str) -> Self {
+        Self {
+            status: Health::Warn,
+            hint: Some(hint.to_owned()),
+            ..Self::ok(label, detail)
+        }
+    }
+
+    fn of_error(status: Health, label: impl Into<String>, error: &Error) -> Self {
+        Self {
+            status,
+            ..Self::warn(label, &error.message, &error.help)
+        }
+    }
+
+    fn of_diagnostic(diagnostic: &Diagnostic) -> Self {
+        let status = if diagnostic.is_error() {
+            Health::Fail
+        } else {
+            Health::Warn
+        };
+        let label = format!(
+            "{CONFIG_PATH}:{}",
+            diagnostic.source.position(diagnostic.span.start).line
+        );
+        Self {
+            status,
+            label,
+            detail: diagnostic.message.clone(),
+            hint: diagnostic.help.clone(),
+        }
+    }
+}
+
+impl Section {
+    /// The findings of a `doctor` that could not get past `error`.
+    pub fn of_error(error: &Error) -> Self {
+        let rows = match &error.diagnostics[..] {
+            [] => vec![Row::of_error(Health::Fail, CONFIG_PATH, error)],
+            diagnostics => diagnostics.iter().map(Row::of_diagnostic).collect(),
+        };
+        Self {
+            name: "config",
+            rows,
+        }
+    }
+}
+
+pub struct Doctor<'a> {
+    pub project: &'a Project,
+    /// Without probes no provider's process is started.
+    pub probes: bool,
+    pub interrupts: &'a Interrupts,
+    pub observer: &'a dyn Observer,
+}
+
+impl Doctor<'_> {
+    pub fn examine(&self) -> Result<Vec<Section>> {
+        let (config, warnings) = self.project.config()?;
+        let [models, vocabulary] = self.probe_all(&config)?;
+        let sections = [
+            Section {
+                name: "config",
+                rows: config_rows(self.project, &config, &warnings),
+            },
+            Section {
+                name: "providers",
+                rows: self.provider_rows(&config),
+            },
+            models,
+            vocabulary,
+            Section {
+                name: "coverage",
+                rows: self.coverage_rows(&config)?,
+            },
+            Section {
+                name: "git",
+                rows: self.git_rows(),
+            },
+            Section {
+                name: "state",
+                rows: self.state_rows(),
+            },
+            Section {
+                name: "lumen",
+                rows: self.lumen_rows(&config),
+            },
+        ];
+        Ok(sections.into())
+    }
+
+    pub fn examine_models(&self) -> Result<Section> {
+        let [models, _] = self.probe_all(&self.project.config()?.0)?;
+        Ok(models)
+    }
+
+    fn provider_rows(&self, config: &Config) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for name in providers_with_a_role(config) {
+            let Some(provider) = config.providers.get(name) else {
+                continue;
+            };
+            rows.push(match find_cli(provider, self.project.workspace()) {
+                Ok(path) => Row::ok(name, path.to_string_lossy()),
+                Err(error) => Row::of_error(Health::Fail, name, &error),
+            });
+        }
+        rows
+    }
+
+    fn coverage_rows(&self, config: &Config) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        let Some(table) = coverage::enabled(config) else {
+            return Ok(rows);
+        };
+        if self.project.git_dir().is_none() {
+            let error = coverage::needs_git("this folder is not a git work tree");
+            rows.push(Row::of_error(Health::Fail, "baseline", &error));
+        }
+        for source in &table.sources {
+            let name = &source.name;
+            rows.push(
+                match coverage::probe(source, config, self.project.workspace(), self.interrupts) {
+                    Ok(()) if source.probe.is_some() => Row::ok(name, "its probe passes"),
+                    Ok(()) => Row::ok(name, "has no probe"),
+                    Err(error) if error.cause == Cause::CoverageProbeFailed => {
+                        Row::of_error(Health::Fail, name, &error)
+                    }
+                    Err(signal) => return Err(signal),
+                },
+            );
+        }
+        Ok(rows)
+    }
+
+    fn git_rows(&self) -> Vec<Row> {
+        let git = |args: &[&str]| Git::of(self.project.workspace()).line(args).is_ok();
+        if self.project.git_dir().is_none() || !git(&["rev-parse", "--is-inside-work-tree"]) {
+            let hint =
+                "install git and run `git init`, so that an agent's changes can be seen and undone";
+            return vec![Row::warn(
+                "work tree",
+                "this folder is not a git work tree",
+                hint,
+            )];
+        }
+        let state = if git(&["check-ignore", "--quiet", ".zurdo/any-0000/prd.json"]) {
+            Row::ok("state", "ignored by git")
+        } else {
+            let hint = "run `zurdo init`: it keeps your config and adds .zurdo/.gitignore";
+            Row::warn(
+                "state",
+                "not ignored, and transcripts can hold secrets",
+                hint,
+            )
+        };
+        vec![
+            Row::ok("work tree", self.project.root().to_string_lossy()),
+            state,
+        ]
+    }
+
+    fn lumen_rows(&self, config: &Config) -> Vec<Row> {
+        if !config.lumen.enabled {
+            return Vec::new();
+        }
+        let mut rows = vec![match index::stored(self.project, config).status() {
+            Some(status) => {
+                let files: usize = status.files.values().sum();
+                Row::ok("index", format!("built, of {files} source files"))
+            }
+            None => {
+                let hint = "run `zurdo lumen rebuild`, or leave it to the first query";
+                Row::warn("index", "not built", hint)
+            }
+        }];
+        if config.vela.enabled {
+            rows.push(match zurdo_index::vela::status(self.project.root()) {
+                Some(status) => Row::ok("vela", format!("running (pid {})", status.pid)),
+                None => {
+                    let hint = "run `zurdo vela start`, or leave it to the next query";
+                    Row::warn("vela", "enabled, but stopped", hint)
+                }
+            });
+        }
+        rows
+    }
+
+    fn state_rows(&self) -> Vec<Row> {
+        let locks = Locks::of(self.project);
+        let mut rows = Vec::new();
+        for folder in StateFolder::all(self.project) {
+            if locks.is_stale(&folder) {
+                let hint = "run that PRD again: it takes the lock over and resumes";
+                rows.push(Row::warn(
+                    folder.slug(),
+                    "a stale lock: its run has died",
+                    hint,
+                ));
+            }
+        }
+        if rows.is_empty() {
+            rows.push(Row::ok("locks", "none is stale"));
+        }
+        rows
+    }
+}
+
+fn config_rows(project: &Project, config: &Config, warnings: &[Diagnostic]) -> Vec<Row> {
+    let coverage = match &config.coverage {
+        None => Row::of_error(Health::Fail, "coverage", &missing_coverage(project)),
+        Some(coverage) if coverage.enabled => Row::ok("coverage", "the gate is on"),
+        Some(_) => Row::ok("coverage", "the gate is off"),
+    };
+    let mut rows = vec![Row::ok(CONFIG_PATH, "loads"), coverage];
+    rows.extend(warnings.iter().map(Row::of_diagnostic));
+    rows
+}
+
+fn providers_with_a_role(config: &Config) -> IndexSet<&String> {
+    let roles = &config.roles;
+    let mut names = IndexSet::from([&roles.executor]);
+    for role in [&roles.analyzer, &roles.reasoner].into_iter().flatten() {
+        names.insert(&role.provider);
+    }
+    names
+}

@@ -1,0 +1,58 @@
+//! `zurdo init`: a commented config to start from.
+
+mod drift;
+
+use std::fs;
+
+use serde_json::json;
+use zurdo_compiler::{CONFIG_PATH, Config};
+
+use crate::error::Writing;
+pub use crate::project::detect::{CoverageTable, coverage_table};
+pub use crate::project::write_ignore_file;
+use crate::{Cause, Error, Project, Result, template};
+pub use drift::{is_drift, missing_keys};
+
+/// The text of the default config, with `executor` doing the tasks.
+pub fn default_config(executor: &str, coverage: &CoverageTable) -> Result<String> {
+    let defaults = Config::default();
+    let Some(efforts) = defaults.effort_map.get(executor) else {
+        let known: Vec<&str> = defaults.effort_map.keys().map(String::as_str).collect();
+        let help = format!(
+            "choose one of {}; for any other program, see `kind` in the config",
+            known.join(", ")
+        );
+        return Err(Error::new(
+            Cause::Usage,
+            format!("`{executor}` is not a built-in provider"),
+            help,
+        ));
+    };
+    let providers = defaults.providers.values().map(|provider| {
+        let efforts: Vec<_> = defaults
+            .effort_map
+            .get(&provider.name)
+            .into_iter()
+            .flatten()
+            .collect();
+        json!({"name": provider.name, "cli": provider.cli, "efforts": efforts})
+    });
+    let names: Vec<&str> = defaults.providers.keys().map(String::as_str).collect();
+    let values = json!({
+        "executor": executor,
+        "analyzer_model": efforts.values().next(),
+        "provider_names": names.join(", "),
+        "providers": providers.collect::<Vec<_>>(),
+        "coverage": coverage.text,
+    });
+    Ok(template::render(
+        include_str!("../../../templates/config.toml"),
+        &values,
+    ))
+}
+
+/// Writes the config, over any that is there.
+pub fn write_config(project: &Project, text: &str) -> Result<()> {
+    write_ignore_file(project)?;
+    fs::write(project.config_path(), text).writing(CONFIG_PATH.as_ref())
+}

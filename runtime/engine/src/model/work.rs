@@ -1,0 +1,87 @@
+//! A task's work, as snapshots of the tree before and after it.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use zurdo_host::git::TreeId;
+
+use super::MergeResult;
+
+/// What changed from one snapshot to another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Work {
+    pub from: TreeId,
+    pub to: TreeId,
+}
+
+/// The snapshots between which every change to the tree is one task's.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct WorkPeriod {
+    pub started_at: Timestamp,
+    pub from: TreeId,
+    /// `None` while the work goes on, and after a kill.
+    pub to: Option<TreeId>,
+    /// It was ended by the run after a kill, so it may hold edits of the user's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ended_late: bool,
+    /// The work was done in a copy, and has not been merged.
+    #[serde(
+        default,
+        rename = "is_apart",
+        skip_serializing_if = "std::ops::Not::not"
+    )]
+    pub is_in_copy: bool,
+}
+
+impl WorkPeriod {
+    /// The work of `periods`, joined where nothing happened in between. An open period ends at
+    /// `now`, and is left out without it.
+    pub(super) fn join(periods: &[&Self], now: Option<&TreeId>) -> Vec<Work> {
+        let mut work = Vec::new();
+        for joined in periods.chunk_by(|one, next| one.to.as_ref() == Some(&next.from)) {
+            if let Some(to) = joined[joined.len() - 1].to.as_ref().or(now) {
+                work.push(Work {
+                    from: joined[0].from.clone(),
+                    to: to.clone(),
+                });
+            }
+        }
+        work
+    }
+}
+
+/// A task's work that is not in the user's tree.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Unmerged {
+    /// A path from the repository's root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
+    /// What the task goes on from when it is resumed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to_resume: Option<Work>,
+    /// Why its latest merge was refused, until an attempt has answered that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<MergeResult>,
+    /// The agent calls of this budget whose work was refused.
+    pub refused_calls: u32,
+}
+
+impl Unmerged {
+    pub(super) fn is_empty(&self) -> bool {
+        self.patch.is_none()
+            && self.to_resume.is_none()
+            && self.refusal.is_none()
+            && self.refused_calls == 0
+    }
+}
+
+/// Earlier work on a task, done in a copy, that the tree lacks. The agent is shown it.
+pub(crate) struct LeftOut {
+    /// As much as fits in a prompt.
+    pub patch: Option<String>,
+    pub is_cut: bool,
+    pub path: Option<PathBuf>,
+    pub refusal: Option<MergeResult>,
+}

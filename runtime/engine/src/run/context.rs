@@ -1,0 +1,66 @@
+//! What the work on any task needs from its run.
+
+use zurdo_compiler::{CleanRoom, Config, Plan, Task};
+
+use crate::Result;
+use crate::advice::RunLessons;
+use crate::agent::Agents;
+use crate::gates::{Checker, ServiceTurns};
+use crate::model::{Events, Halt};
+use crate::state::Recorder;
+use crate::worktree::{TaskTree, UserTree, Worktree};
+
+/// It holds only handles. Each job has its own, whose events name the job.
+#[derive(Clone)]
+pub(super) struct RunContext<'a> {
+    pub agents: Agents<'a>,
+    pub user_tree: &'a UserTree<'a>,
+    pub lessons: &'a RunLessons,
+    pub service_turns: &'a ServiceTurns,
+    pub clean_room: CleanRoom,
+}
+
+impl<'a> RunContext<'a> {
+    pub(super) fn in_job(&self, task: &Task) -> Self {
+        let mut context = self.clone();
+        context.agents.recorder.events = self.events().in_job(Some(task.id.as_str()));
+        context
+    }
+
+    pub(super) fn recorder(&self) -> &Recorder<'a> {
+        &self.agents.recorder
+    }
+
+    pub(super) fn events(&self) -> &Events<'a> {
+        self.agents.events()
+    }
+
+    pub(super) fn halt(&self) -> &'a Halt<'a> {
+        self.agents.halt
+    }
+
+    pub(super) fn plan(&self) -> &'a Plan {
+        &self.recorder().compiled.plan
+    }
+
+    pub(super) fn config(&self) -> &'a Config {
+        self.agents.config()
+    }
+
+    pub(super) fn checker<'s>(&'s self, tree: &'s Worktree) -> Checker<'s> {
+        let compiled = self.recorder().compiled;
+        let mut checker = Checker::of_tree(compiled, tree, self.halt().interrupts, self.events());
+        checker.clean_room = self.clean_room;
+        // A server that a merged task left running would hold a service's port too.
+        checker.processes.push(&self.user_tree.tree.processes);
+        checker
+    }
+
+    pub(super) fn open_tree<'s>(
+        &'s self,
+        task: &'s Task,
+        tree: &'s Worktree,
+    ) -> Result<TaskTree<'s>> {
+        TaskTree::open(task, tree, self.user_tree, self.recorder())
+    }
+}

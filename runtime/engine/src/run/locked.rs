@@ -1,0 +1,243 @@
+//! A run from its lock to its outcome.
+
+use std::collections::HashSet;
+
+use zurdo_compiler::{Plan, Situation, Task};
+use zurdo_host::Interrupts;
+
+use super::context::RunContext;
+use super::journal::Journal;
+use super::preflight::{Preflight, Ready};
+use super::{Options, Outcome, closing, ending, selection, work};
+use crate::advice::lessons::Library;
+use crate::advice::{Hook, RunLessons};
+use crate::agent::prompt::{Feedback, Prompt};
+use crate::agent::skills::skill_files;
+use crate::agent::{Agents, Budget, Pause, probe};
+use crate::gates::{self, ServiceTurns};
+use crate::model::{Events, Halt};
+use crate::project::detect;
+use crate::state::{self, Locks, Purpose, Recorder, RunLock, StateFolder};
+use crate::worktree::UserTree;
+use crate::{Compiled, Observer, Project, Result, RunEvent};
+
+/// A run that holds its PRD's lock and has changed nothing yet.
+pub struct LockedRun<'a> {
+    project: &'a Project,
+    compiled: &'a Compiled,
+    options: &'a Options,
+    tasks: Vec<&'a Task>,
+    folder: StateFolder,
+    lock: RunLock,
+}
+
+pub fn lock<'a>(
+    project: &'a Project,
+    compiled: &'a Compiled,
+    options: &'a Options,
+) -> Result<LockedRun<'a>> {
+    let tasks = runnable_tasks(project, &compiled.plan, options)?;
+    let folder = StateFolder::of(project, &compiled.prd);
+    let lock = Locks::of(project).acquire(&folder, Purpose::Run)?;
+    Ok(LockedRun {
+        project,
+        compiled,
+        options,
+        tasks,
+        folder,
+        lock,
+    })
+}
+
+/// The tasks in order, each with its first prompt. Runs nothing and writes nothing.
+pub fn dry_run<'a>(
+    project: &Project,
+    compiled: &'a Compiled,
+    options: &Options,
+) -> Result<Vec<(&'a Task, String)>> {
+    let plan = &compiled.plan;
+    let library = Library::load(project, &plan.config.reason);
+    let mut prompts = Vec::new();
+    for task in runnable_tasks(project, plan, options)? {
+        let prompt = Prompt {
+            plan,
+            task,
+            workspace: project.workspace(),
+            attempt: 1,
+            is_in_copy: false,
+            rules: gates::rules(plan, task),
+            lessons: &library.advice(&Situation::declared_by(task)),
+            feedback: Feedback::default(),
+        };
+        prompts.push((task, prompt.render()));
+    }
+    Ok(prompts)
+}
+
+fn runnable_tasks<'a>(
+    project: &Project,
+    plan: &'a Plan,
+    options: &Options,
+) -> Result<Vec<&'a Task>> {
+    if !plan.has_config {
+        return Err(project.missing_config());
+    }
+    if plan.config.coverage.is_none() {
+        return Err(detect::missing_coverage(project));
+    }
+    selection::with_dependencies(plan, &options.only)
+}
+
+impl LockedRun<'_> {
+    /// The earlier run that would be resumed.
+    pub fn earlier_run(&self) -> Option<state::Entry> {
+        if self.folder.has_run() {
+            Some(state::Entry::of(&self.folder, false))
+        } else {
+            None
+        }
+    }
+
+    /// Resumes the earlier run, or with `reset` archives it. An `Err` means that no task was
+    /// started.
+    pub fn execute(
+        self,
+        reset: bool,
+        interrupts: &Interrupts,
+        observer: &dyn Observer,
+    ) -> Result<Outcome> {
+        let Self {
+            project,
+            compiled,
+            options,
+            tasks,
+            folder,
+            lock,
+        } = self;
+        let plan = &compiled.plan;
+        let config = &plan.config;
+        let taken_over = lock.taken_over;
+        let events = Events::new(observer, Some(plan));
+        let preflight = Preflight {
+            project,
+            compiled,
+            options,
+            tasks: &tasks,
+            interrupts,
+            events,
+            reset,
+        };
+        // Locals are dropped last to first. So the store, which holds the lock, is released only
+        // when all that the run has started has ended.
+        let Ready {
+            store,
+            config_guard,
+            frozen_guard,
+            tree,
+            is_resumed,
+            notes,
+        } = preflight.run(folder, lock)?;
+        let halt = Halt::new(interrupts);
+        let user_tree = UserTree::new(tree, frozen_guard, project, &store.folder, &halt);
+        let hook = Hook::new(compiled, &user_tree.tree.workspace, interrupts);
+        let journal = Journal::new(observer, &store, hook);
+        let events = Events::new(&journal, Some(plan));
+        let recorder = Recorder {
+            store: &store,
+            project,
+            compiled,
+            events,
+        };
+
+        let mut passed_before = HashSet::new();
+        for task in &tasks {
+            if recorder.status(&task.id).is_passed() {
+                passed_before.insert(task.id.to_string());
+            }
+        }
+        recorder.events.emit(RunEvent::RunStarted {
+            prd_hash: compiled.prd_hash(),
+            resumed: is_resumed,
+            tasks: tasks.len(),
+            done: passed_before.len(),
+            jobs: options.jobs(config),
+        });
+        if let Some(pid) = taken_over {
+            recorder.events.emit(RunEvent::LockTakenOver { pid });
+        }
+        for note in notes {
+            recorder.events.note(note);
+        }
+        let library = Library::load(project, &config.reason);
+        warn_of_surroundings(&recorder);
+        library.warn_of_skipped(observer);
+        warn_of_missing_skills(&recorder, &tasks);
+
+        let context = RunContext {
+            agents: Agents {
+                budget: &Budget::new(config, options.max_iterations, options.max_cost_usd),
+                pause: &Pause::default(),
+                halt: &halt,
+                recorder,
+            },
+            user_tree: &user_tree,
+            lessons: &RunLessons::new(library),
+            service_turns: &ServiceTurns::new(config),
+            clean_room: options.clean_room(config),
+        };
+        let has_work = passed_before.len() < tasks.len();
+        let result = run_tasks(&context, &tasks, options, has_work);
+        Ok(ending::end(
+            &context,
+            &config_guard,
+            &tasks,
+            passed_before,
+            result,
+        ))
+    }
+}
+
+fn run_tasks(
+    context: &RunContext,
+    tasks: &[&Task],
+    options: &Options,
+    has_work: bool,
+) -> Result<()> {
+    context.agents.file_cut_off_calls()?;
+    if has_work && !options.skip_model_check {
+        probe::executor_models(&context.agents, &context.user_tree.tree)?;
+    }
+    match options.jobs(context.config()) {
+        jobs @ 2.. => work::side_by_side(context, tasks, jobs)?,
+        _ => work::in_turn(context, tasks)?,
+    }
+    closing::run(context, tasks)
+}
+
+/// Warns of a log of sign-offs that was altered, and of other PRDs that run in this tree.
+fn warn_of_surroundings(recorder: &Recorder) {
+    if let Some(fault) = &recorder.store.review_log.fault {
+        let error = state::broken_chain(fault, &recorder.compiled.prd);
+        recorder.events.warn(error.message, error.help);
+    }
+    for slug in Locks::of(recorder.project).others_running(recorder.folder()) {
+        recorder.events.warn(
+            format!("another PRD ({slug}) is being run in this working tree"),
+            "the two agents may break each other's work; give each a `git worktree` of its own",
+        );
+    }
+}
+
+fn warn_of_missing_skills(recorder: &Recorder, tasks: &[&Task]) {
+    let config = &recorder.compiled.plan.config;
+    for task in tasks {
+        for skill in &task.skills {
+            if !skill_files(recorder.project, config, skill).any(|file| file.is_file()) {
+                recorder.events.warn(
+                    format!("{} names the skill `{skill}`, which was not found", task.id),
+                    "install it for the agent, or add its parent folder to `skills.search_paths`",
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Merging a copy's work into the user's tree, and judging it there.
+
+use super::context::RunContext;
+use crate::gates::{self, Audience, Evidence, Occasion, Round, TaskWork, Tasks};
+use crate::model::{CheckResults, HintCaches, MergeResult, Transition, Work};
+use crate::worktree::{PATHS_RECORDED, TaskTree};
+use crate::{Result, RunEvent};
+
+/// `work` is `None` for a task that is green without any, which still has to be green there.
+pub(super) fn into_user_tree(
+    context: &RunContext,
+    copy: &TaskTree,
+    work: Option<&Work>,
+    is_worked_on: bool,
+) -> Result<MergeResult> {
+    let user_tree = context.user_tree;
+    let recorder = context.recorder();
+    let id = &copy.task.id;
+    recorder.flush()?;
+    context.events().busy("waiting for its turn to merge");
+    let _turn = user_tree.turn_to_merge();
+    context.halt().check_urgent()?;
+    user_tree.require_sound()?;
+    context.events().busy("merging");
+
+    let mut there = context.open_tree(copy.task, &user_tree.tree)?;
+    let result = try_out(context, &mut there, copy, work, is_worked_on);
+    if let Some(reason) = there.close(false)? {
+        context.halt().stop_merging(reason);
+    }
+    let result = result?;
+    if result.passed && copy.has_begun {
+        recorder.stage(id, Transition::WorkEnded(copy.snapshot.clone()));
+        recorder.stage(id, Transition::Merged);
+    }
+    if work.is_some() || !result.passed {
+        let results = CheckResults {
+            merge: Some(result.clone()),
+            ..CheckResults::default()
+        };
+        context.events().emit(RunEvent::Merged {
+            task_id: id.to_string(),
+            result: result.clone(),
+            findings: gates::findings(&Evidence::of(&results), Audience::Progress),
+        });
+    }
+    Ok(result)
+}
+
+/// Leaves the work in the user's tree only if it passes there.
+fn try_out(
+    context: &RunContext,
+    there: &mut TaskTree,
+    copy: &TaskTree,
+    work: Option<&Work>,
+    is_worked_on: bool,
+) -> Result<MergeResult> {
+    let mut merged = None;
+    if let Some(work) = work {
+        match there.transfer().put_in(work, Some(copy.tree.root()))? {
+            Ok(merge) => merged = Some(merge),
+            Err(refusal) => return Ok(refusal),
+        }
+    }
+    there.trust_latest_snapshot();
+    let result = judge(context, there, is_worked_on);
+    let Some(merge) = merged else { return result };
+    if result.as_ref().is_ok_and(|result| result.passed) {
+        context
+            .user_tree
+            .warn_of_dropped_edits(&there.task.id, &merge.work, context.recorder())?;
+        context.user_tree.copies.note_merging(None)?;
+    } else {
+        there.transfer().take_out(&merge)?;
+    }
+    result
+}
+
+fn judge(context: &RunContext, there: &mut TaskTree, is_worked_on: bool) -> Result<MergeResult> {
+    let tree = there.tree;
+    let _turns = context.service_turns.take(there.task, context.events());
+    let round = Round {
+        checker: &context.checker(tree),
+        occasion: if is_worked_on {
+            Occasion::AfterMerge
+        } else {
+            Occasion::FirstLook
+        },
+        tasks: Tasks::One(there.task),
+        on_result: &|_| {},
+    };
+    let found = round.judge(
+        &mut TaskWork {
+            tree: there,
+            is_worked_on,
+        },
+        HintCaches::default(),
+    )?;
+    tree.remember_verdicts(found.caches);
+
+    let mut results = found.results;
+    let passed = results.is_green();
+    let failures = results
+        .hint_results()
+        .filter(|it| !it.passed)
+        .cloned()
+        .collect();
+    results.frozen_violations.truncate(PATHS_RECORDED);
+    results.gate_findings.retain(|finding| finding.is_red());
+    Ok(MergeResult {
+        passed,
+        failures,
+        frozen_violations: results.frozen_violations,
+        gate_findings: results.gate_findings,
+        ..MergeResult::default()
+    })
+}

@@ -1,0 +1,106 @@
+//! How the rest of a run reads its record, and changes it.
+
+use std::fs;
+use std::path::Path;
+
+use zurdo_compiler::{Check, Task, TaskId};
+
+use super::{Change, StateFolder, Store};
+use crate::error::Writing;
+use crate::model::{Events, Status, TaskRecord, Transition};
+use crate::project::write_ignore_file;
+use crate::{Compiled, Project, Result};
+
+#[derive(Clone)]
+pub(crate) struct Recorder<'a> {
+    pub store: &'a Store,
+    pub project: &'a Project,
+    pub compiled: &'a Compiled,
+    pub events: Events<'a>,
+}
+
+impl Recorder<'_> {
+    pub(crate) fn folder(&self) -> &StateFolder {
+        &self.store.folder
+    }
+
+    /// The task's record as it is now.
+    pub(crate) fn task(&self, id: &TaskId) -> TaskRecord {
+        self.store
+            .read(|record| record.task(id.as_str()).cloned().unwrap_or_default())
+    }
+
+    pub(crate) fn status(&self, id: &TaskId) -> Status {
+        self.store.read(|record| record.status(id))
+    }
+
+    /// Whether a person has signed each of the task's `[manual]` criteria.
+    pub(crate) fn is_signed(&self, task: &Task) -> bool {
+        let mut manual = Vec::new();
+        for (number, criterion) in (1..).zip(&task.criteria) {
+            if criterion
+                .hints
+                .iter()
+                .any(|hint| hint.check == Check::Manual)
+            {
+                manual.push((number, criterion.text.as_str()));
+            }
+        }
+        self.store.review_log.has_all(task.id.as_str(), manual)
+    }
+
+    /// Changes the task in memory. The next write carries the change along.
+    pub(crate) fn stage(&self, id: &TaskId, transition: Transition) {
+        self.store.stage(Change::task(id, transition));
+    }
+
+    /// Changes the task, and returns once that is safely on disk.
+    pub(crate) fn save(&self, id: &TaskId, transition: Transition) -> Result<()> {
+        self.save_all(vec![Change::task(id, transition)])
+    }
+
+    /// Makes all of `changes` in one write, so that no crash can leave some without the others.
+    pub(crate) fn save_all(&self, changes: Vec<Change>) -> Result<()> {
+        self.repair()?;
+        self.store.save(changes)
+    }
+
+    /// Writes what has been staged.
+    pub(crate) fn flush(&self) -> Result<()> {
+        self.save_all(Vec::new())
+    }
+
+    /// Puts back what an agent or a hint destroyed, as `git clean -fdx` does.
+    pub(crate) fn repair(&self) -> Result<()> {
+        let _turn = self.store.turn_to_repair();
+        if self.store.repair()? {
+            self.events.warn(
+                "this run's state was edited or deleted, and has been written again from memory",
+                "an agent or a check did this; transcripts of earlier attempts may be gone",
+            );
+        }
+        self.put_back(self.compiled.prd.file(), &self.compiled.prd_bytes)?;
+        if let Some(config) = &self.compiled.config_bytes
+            && self.put_back(&self.project.config_path(), config)?
+        {
+            write_ignore_file(self.project)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the file if it is missing, and says whether it was.
+    fn put_back(&self, path: &Path, bytes: &[u8]) -> Result<bool> {
+        if path.symlink_metadata().is_ok() {
+            return Ok(false);
+        }
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).writing(path)?;
+        }
+        fs::write(path, bytes).writing(path)?;
+        self.events.warn(
+            format!("{} was deleted, and has been put back", path.display()),
+            "commit it, so that `git clean` spares it",
+        );
+        Ok(true)
+    }
+}

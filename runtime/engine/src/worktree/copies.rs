@@ -1,0 +1,150 @@
+//! The folder of a parallel run's copies, and the note by which the next run finds it after a kill.
+
+use std::hash::{BuildHasher, RandomState};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+use std::{fs, io};
+
+use zurdo_host::git::OLDEST_MERGING_GIT;
+use zurdo_host::locked;
+
+use super::{JobCopy, Worktree};
+use crate::error::Writing;
+use crate::model::Events;
+use crate::project::entries;
+use crate::state::{CopyNote, JobsNote, Merge, StateFolder};
+use crate::{Cause, Error, Project, Result};
+
+const FOLDER_PREFIX: &str = "zurdo-jobs-";
+
+pub(crate) struct Copies<'a> {
+    project: &'a Project,
+    state: StateFolder,
+    /// A run with one job never sets it.
+    folder: OnceLock<PathBuf>,
+    /// Merged copies from which a server still runs.
+    serving: Mutex<Vec<JobCopy>>,
+}
+
+impl<'a> Copies<'a> {
+    pub(super) fn new(project: &'a Project, state: &StateFolder) -> Self {
+        Self {
+            project,
+            state: state.clone(),
+            folder: OnceLock::new(),
+            serving: Mutex::default(),
+        }
+    }
+
+    /// Fails if tasks cannot work in copies of `tree`.
+    pub(crate) fn require_support(tree: &Worktree) -> Result<()> {
+        let refuse = |message: &str, help: &str| {
+            Err(Error::new(
+                Cause::NoBaseline,
+                message,
+                format!("{help}, or give `--jobs 1`"),
+            ))
+        };
+        if tree.snapshots.is_none() {
+            return refuse(
+                "running tasks in parallel needs git, and this folder is not the top of a work \
+                 tree",
+                "run `git init`",
+            );
+        }
+        if !tree
+            .git()
+            .can_merge_trees()
+            .map_err(Error::without_baseline)?
+        {
+            let (major, minor) = OLDEST_MERGING_GIT;
+            let message = format!("running tasks in parallel needs git {major}.{minor} or later");
+            return refuse(&message, "upgrade git");
+        }
+        if let Ok(temporary) = std::env::temp_dir().canonicalize()
+            && temporary.starts_with(tree.root())
+        {
+            let message = "the copies for parallel tasks would lie inside the repository";
+            return refuse(message, "point TMPDIR elsewhere");
+        }
+        Ok(())
+    }
+
+    /// The folder is noted before it is made, so that no kill leaves one that nobody knows of.
+    pub(super) fn create_folder(&self) -> Result<()> {
+        let temporary = std::env::temp_dir();
+        let temporary = temporary.canonicalize().writing(&temporary)?;
+        let random = RandomState::new().hash_one(()) as u32;
+        let folder = self
+            .folder
+            .get_or_init(|| temporary.join(format!("{FOLDER_PREFIX}{random:08x}")));
+        self.note_merging(None)?;
+        fs::DirBuilder::new()
+            .mode(0o700)
+            .create(folder)
+            .writing(folder)
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.folder
+            .get()
+            .expect("jobs start after their folder is made")
+    }
+
+    /// Notes the merge that is in the user's tree and has not yet passed there, or that none is.
+    pub(crate) fn note_merging(&self, merging: Option<Merge>) -> Result<()> {
+        let Some(folder) = self.folder.get() else {
+            return Ok(());
+        };
+        let note = JobsNote {
+            copies: folder.clone(),
+            merging,
+        };
+        note.write(self.project, &self.state)
+    }
+
+    pub(super) fn keep_serving(&self, copy: JobCopy) {
+        copy.mark_as_saved();
+        locked(&self.serving).push(copy);
+    }
+
+    pub(super) fn take_serving(&self) -> Vec<JobCopy> {
+        std::mem::take(&mut locked(&self.serving))
+    }
+
+    /// Deletes the folder, unless a failed write has left the next run something to save or undo.
+    pub(crate) fn remove(&self, events: &Events) {
+        let Some(folder) = self.folder.get() else {
+            return;
+        };
+        let holds_work = entries(folder)
+            .iter()
+            .any(|scratch| CopyNote::read(scratch).is_some());
+        let note = JobsNote::read(self.project, &self.state);
+        if holds_work || note.is_some_and(|note| note.merging.is_some()) {
+            return;
+        }
+        if let Err(error) = remove_all(self.project, &self.state, folder) {
+            let message = format!("cannot remove {}: {error}", folder.display());
+            events.warn(message, "delete it yourself; it holds no work");
+        }
+    }
+}
+
+/// Whether a folder that a note names is one that zurdo made, and may delete.
+pub(super) fn is_folder_of_copies(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes()
+        .starts_with(FOLDER_PREFIX.as_bytes())
+        && !path.is_symlink()
+}
+
+pub(super) fn remove_all(project: &Project, state: &StateFolder, copies: &Path) -> io::Result<()> {
+    let mut removed = Ok(());
+    if is_folder_of_copies(copies) && copies.exists() {
+        removed = fs::remove_dir_all(copies);
+    }
+    JobsNote::discard(project, state);
+    removed
+}

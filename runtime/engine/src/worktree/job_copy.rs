@@ -1,0 +1,149 @@
+//! A job's copy of the tree.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use zurdo_compiler::{Plan, TaskId};
+use zurdo_host::git::{Git, Snapshots, TreeId, Trees};
+use zurdo_host::{Workspace, files, locked};
+
+use super::{TreeCopy, Worktree};
+use crate::model::Work;
+use crate::project::{entries, globs};
+use crate::state::{CopyNote, StateFolder};
+use crate::{Error, Project, Result};
+
+pub(crate) struct JobCopy {
+    note: Mutex<CopyNote>,
+    files: TreeCopy,
+}
+
+impl JobCopy {
+    /// Makes `files`, a fresh copy of `original`, a tree for `task` to work in. What `set_up`
+    /// writes there is no part of the task's work.
+    pub(crate) fn open(
+        project: &Project,
+        original: &Worktree,
+        files: TreeCopy,
+        task: &TaskId,
+        set_up: impl FnOnce(&Workspace) -> Result<()>,
+    ) -> Result<Worktree> {
+        let workspace = files.workspace.clone();
+        let snapshots = snapshots(project, &workspace, files.scratch());
+        let pristine = snapshots.take().map_err(Error::without_baseline)?;
+        set_up(&workspace)?;
+        let ignored = Git::of(&workspace)
+            .ignored()
+            .map_err(Error::without_baseline)?;
+        let note = CopyNote {
+            task_id: task.to_string(),
+            root: workspace.root().to_owned(),
+            original: original.root().to_owned(),
+            start: pristine.clone(),
+            pristine,
+            ignored: ignored.into_iter().collect(),
+        };
+        snapshots.leave_out(&note.ignored);
+
+        let mut tree = Worktree::new(workspace, Some(snapshots));
+        if let Some(index) = &original.index {
+            tree.index = Some(Arc::new(index.for_copy(&tree.workspace)));
+        }
+        tree.copy = Some(Self {
+            note: Mutex::new(note),
+            files,
+        });
+        Ok(tree)
+    }
+
+    /// Lets the agent's MCP server parse and embed only what differs from `original`. An index
+    /// that arrives torn is built again.
+    pub(crate) fn copy_indexes(original: &Path, copy: &Path) {
+        for folder in [".zurdo/lumen", ".zurdo/pyxis"] {
+            for file in entries(&original.join(folder)) {
+                let name = file.file_name().unwrap_or_default();
+                let _ = files::copy_entry(&file, &copy.join(folder).join(name));
+            }
+        }
+    }
+
+    pub(super) fn scratch(&self) -> &Path {
+        self.files.scratch()
+    }
+
+    /// From here on, what changes is the task's, and a kill must not lose it.
+    pub(super) fn begin_at(&self, tree: &TreeId) -> Result<()> {
+        let mut note = locked(&self.note);
+        note.start = tree.clone();
+        note.write(self.scratch())
+    }
+
+    pub(super) fn mark_as_saved(&self) {
+        CopyNote::discard(self.scratch());
+    }
+
+    /// What the task has done up to `now`, as it would be done to the user's tree.
+    pub(super) fn work(&self, trees: &Trees, now: &TreeId) -> Result<Work> {
+        let note = locked(&self.note);
+        work(&note, trees, now, &note.original).map_err(Error::without_baseline)
+    }
+}
+
+impl Drop for JobCopy {
+    fn drop(&mut self) {
+        // The note goes first, so that a copy which is half deleted never passes for work.
+        self.mark_as_saved();
+    }
+}
+
+pub(super) fn work(note: &CopyNote, trees: &Trees, now: &TreeId, root: &Path) -> io::Result<Work> {
+    let mut from = trees.comparable(&note.start, now)?;
+    if note.pristine != note.start {
+        // The user's tree never had what a set-up or a first look wrote, such as a lock file that
+        // the task then changed.
+        let changed: HashSet<String> = trees.changed_paths(&from, now)?.into_iter().collect();
+        from = trees.revert(&note.pristine, &from, |change| {
+            changed.contains(&change.path)
+        })?;
+    }
+    let [from, to] = trees.relocate_links(&from, now, root)?;
+    Ok(Work { from, to })
+}
+
+/// Leaves out what the task did to its frozen files, since whoever applies the patch would make
+/// that their baseline. `None` if nothing is left.
+pub(super) fn save_patch(
+    folder: &StateFolder,
+    trees: &Trees,
+    work: &Work,
+    id: &str,
+    plan: &Plan,
+) -> Result<Option<PathBuf>> {
+    let frozen = match plan.task(id) {
+        Some(task) => globs::frozen_for(task, &plan.config),
+        None => Vec::new(),
+    };
+    let to = trees
+        .revert(&work.from, &work.to, |change| {
+            globs::any_covers(&frozen, &change.path)
+        })
+        .map_err(Error::without_baseline)?;
+    if to == work.from {
+        return Ok(None);
+    }
+    let work = Work {
+        from: work.from.clone(),
+        to,
+    };
+    folder.save_unmerged_patch(id, trees, &work).map(Some)
+}
+
+pub(super) fn snapshots(project: &Project, workspace: &Workspace, scratch: &Path) -> Snapshots {
+    Snapshots::new(
+        workspace,
+        &project.snapshot_store(),
+        scratch.join(".zurdo-copy.index"),
+    )
+}

@@ -1,0 +1,23 @@
+//! The trees that tasks work in: the user's own, and copies of it.
+
+pub(crate) mod changed_lines;
+mod copies;
+mod copy;
+mod frozen_guard;
+mod job_copy;
+mod recovery;
+mod task_tree;
+mod transfer;
+mod tree;
+mod user_tree;
+mod watch;
+
+pub(crate) use copies::Copies;
+pub(crate) use copy::TreeCopy;
+pub(crate) use frozen_guard::{FrozenGuard, list_violations};
+pub(crate) use job_copy::JobCopy;
+pub(crate) use recovery::{Rescued, clear_up_after_kill};
+pub(crate) use task_tree::TaskTree;
+pub(crate) use transfer::{PATHS_RECORDED, Transfer};
+pub(crate) use tree::{Processes, Worktree};
+pub(crate) use user_tree::{Shutdown, UserTree};

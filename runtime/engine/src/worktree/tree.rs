@@ -1,0 +1,143 @@
+//! A tree that agents work in, with what watches over it.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use zurdo_host::git::{Git, Snapshots, TreeId, Trees};
+use zurdo_host::process::Leftovers;
+use zurdo_host::{Workspace, locked};
+use zurdo_index::Lumen;
+
+use super::JobCopy;
+use super::watch::Watch;
+use crate::model::{HintCaches, Violation};
+use crate::project::globs::Scope;
+use crate::{Error, Result};
+
+pub(crate) struct Worktree {
+    pub workspace: Workspace,
+    /// `None` outside git.
+    pub snapshots: Option<Snapshots>,
+    /// `None` if no hint needs it.
+    pub index: Option<Arc<Lumen>>,
+    pub(super) watch: Mutex<Watch>,
+    green_hints: Mutex<GreenHints>,
+    /// What agents left running. It comes before `copy`, so that it ends before the copy goes.
+    pub processes: Processes,
+    /// `None` for the user's tree.
+    pub copy: Option<JobCopy>,
+}
+
+/// The hints that this process saw pass since the last agent call, and the tree that the call left.
+#[derive(Default)]
+struct GreenHints {
+    tree: Option<TreeId>,
+    caches: HintCaches,
+}
+
+impl Worktree {
+    pub(crate) fn new(workspace: Workspace, snapshots: Option<Snapshots>) -> Self {
+        Self {
+            workspace,
+            snapshots,
+            index: None,
+            watch: Mutex::default(),
+            green_hints: Mutex::default(),
+            processes: Processes::default(),
+            copy: None,
+        }
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        self.workspace.root()
+    }
+
+    pub(crate) fn git(&self) -> Git {
+        Git::of(&self.workspace)
+    }
+
+    /// The commit that is checked out.
+    pub(super) fn head(&self) -> Option<String> {
+        self.git().line(&["rev-parse", "--verify", "HEAD"]).ok()
+    }
+
+    pub(crate) fn trees(&self) -> Option<&Trees> {
+        self.snapshots.as_ref().map(Snapshots::trees)
+    }
+
+    pub(crate) fn snapshot(&self) -> Result<Option<TreeId>> {
+        match &self.snapshots {
+            Some(snapshots) => Ok(Some(snapshots.take().map_err(Error::without_baseline)?)),
+            None => Ok(None),
+        }
+    }
+
+    pub(crate) fn latest_snapshot(&self) -> Option<TreeId> {
+        self.snapshots.as_ref()?.latest()
+    }
+
+    /// Whether an earlier run's snapshot is still in the store.
+    pub(crate) fn has_snapshot(&self, tree: &TreeId) -> bool {
+        self.snapshots.as_ref().is_some_and(|it| it.recover(tree))
+    }
+
+    /// From now on these files must stay as they are, whichever task is worked on.
+    pub(crate) fn protect(&self, scope: Scope) {
+        *locked(&self.watch) = Watch::new(self.root(), scope);
+    }
+
+    pub(crate) fn violations(&self) -> Vec<Violation> {
+        locked(&self.watch).inspect(self.root())
+    }
+
+    /// Forgets every verdict so far, and takes the snapshot that later ones are about.
+    pub(crate) fn restart_verdicts(&self) -> Result<Option<TreeId>> {
+        self.forget_verdicts();
+        let tree = self.snapshot()?;
+        locked(&self.green_hints).tree.clone_from(&tree);
+        Ok(tree)
+    }
+
+    pub(crate) fn forget_verdicts(&self) {
+        *locked(&self.green_hints) = GreenHints::default();
+    }
+
+    pub(crate) fn remember_verdicts(&self, verdicts: HintCaches) {
+        locked(&self.green_hints).caches.keep_green(verdicts);
+    }
+
+    /// What is known to pass on the tree as it is now.
+    pub(crate) fn green_hints(&self) -> Result<HintCaches> {
+        let now = self.snapshot()?;
+        let green = locked(&self.green_hints);
+        if now.is_some() && now == green.tree {
+            Ok(green.caches.clone())
+        } else {
+            Ok(HintCaches::default())
+        }
+    }
+}
+
+/// What commands left running. It ends when this is dropped.
+#[derive(Default)]
+pub(crate) struct Processes(Mutex<Vec<Leftovers>>);
+
+impl Processes {
+    pub(crate) fn keep(&self, leftovers: Option<Leftovers>) {
+        let mut kept = locked(&self.0);
+        kept.retain_mut(Leftovers::are_running);
+        kept.extend(leftovers);
+    }
+
+    pub(crate) fn end_all(&self) {
+        locked(&self.0).clear();
+    }
+
+    pub(super) fn take(&self) -> Vec<Leftovers> {
+        std::mem::take(&mut *locked(&self.0))
+    }
+
+    pub(super) fn adopt(&self, leftovers: Vec<Leftovers>) {
+        locked(&self.0).extend(leftovers);
+    }
+}

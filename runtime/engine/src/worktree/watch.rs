@@ -1,0 +1,225 @@
+//! The watch on frozen files. They are hashed directly, so nothing that is done to git can hide a
+//! change.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use zurdo_host::files::{self, Stamp};
+
+use crate::model::Violation;
+use crate::project::globs::Scope;
+
+/// The frozen files as they must stay. The repository's are watched for a whole run, and a task's
+/// while it is worked on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Watch {
+    shared: Scope,
+    own: Scope,
+    expected: BTreeMap<String, Seen>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Seen {
+    content: Content,
+    stamp: Option<Stamp>,
+    /// Whether an equal stamp means equal content.
+    stamp_is_proof: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Content {
+    #[default]
+    Absent,
+    File {
+        sha256: Option<String>,
+        executable: bool,
+    },
+    /// With the hash of the file that it leads to.
+    Link {
+        target: String,
+        sha256: Option<String>,
+    },
+    Other,
+}
+
+impl Watch {
+    pub(crate) fn new(root: &Path, shared: Scope) -> Self {
+        let mut expected = BTreeMap::new();
+        for path in shared.list(root) {
+            let seen = Seen::at(&root.join(&path));
+            expected.insert(path, seen);
+        }
+        Self {
+            shared,
+            own: Scope::default(),
+            expected,
+        }
+    }
+
+    pub(crate) fn begin_task(&mut self, root: &Path, own: Scope) {
+        let mut paths = own.list(root);
+        if !paths.is_empty() {
+            // A protected file that has appeared since the run began must not join a baseline.
+            paths = &paths - &self.shared.list(root);
+        }
+        for path in paths {
+            self.expected
+                .entry(path)
+                .or_insert_with_key(|path| Seen::at(&root.join(path)));
+        }
+        self.own = own;
+    }
+
+    /// Call only when nothing is violated.
+    pub(crate) fn end_task(&mut self, root: &Path) {
+        if !std::mem::take(&mut self.own).globs.is_empty() {
+            let shared = self.shared.list(root);
+            self.expected.retain(|path, _| shared.contains(path));
+        }
+    }
+
+    /// Takes over what `earlier` expects, so that its violations stand here too.
+    pub(crate) fn inherit(&mut self, earlier: Self) {
+        self.expected.extend(earlier.expected);
+    }
+
+    /// Expects the frozen ones among `paths` to stay as they are now. So it does with all links,
+    /// since they may lead to one of them.
+    pub(crate) fn accept(&mut self, root: &Path, paths: &[String]) {
+        let mut changed = paths.to_vec();
+        for (path, seen) in &self.expected {
+            if matches!(seen.content, Content::Link { .. }) {
+                changed.push(path.clone());
+            }
+        }
+        let listed = self.shared.list(root);
+        for path in changed {
+            if listed.contains(&path) {
+                let seen = Seen::at(&root.join(&path));
+                self.expected.insert(path, seen);
+            } else {
+                self.expected.remove(&path);
+            }
+        }
+    }
+
+    /// A watch on the violated files alone. Others are the user's to edit until the next run.
+    pub(crate) fn narrowed_to(&self, violations: &[Violation]) -> Self {
+        let mut narrowed = Self::default();
+        for Violation { path, .. } in violations {
+            let seen = self.expected.get(path).cloned().unwrap_or_default();
+            narrowed.expected.insert(path.clone(), seen);
+        }
+        narrowed
+    }
+
+    /// Also touches each file that was changed and put back, so that no build cache keeps the
+    /// other version.
+    pub(crate) fn inspect(&mut self, root: &Path) -> Vec<Violation> {
+        let mut violations = Vec::new();
+        for path in &self.shared.list(root) | &self.own.list(root) {
+            if !self.expected.contains_key(&path) {
+                violations.push(Violation {
+                    path,
+                    what: Violation::CREATED,
+                });
+            }
+        }
+        let mut put_back = Vec::new();
+        for (path, expected) in &mut self.expected {
+            let file = root.join(path);
+            if expected.stamp_is_proof && expected.stamp == Stamp::of(&file) {
+                continue;
+            }
+            let now = Seen::at(&file);
+            match expected.content.difference(&now.content) {
+                Some(what) => violations.push(Violation {
+                    path: path.clone(),
+                    what,
+                }),
+                None if now.stamp != expected.stamp && file.is_file() => {
+                    put_back.push((file, expected))
+                }
+                None => *expected = now,
+            }
+        }
+        if !put_back.is_empty() {
+            files::wait_for_the_next_second();
+        }
+        for (file, expected) in put_back {
+            if let Ok(file) = File::open(&file) {
+                let _ = file.set_modified(SystemTime::now());
+            }
+            expected.stamp = Stamp::of(&file);
+            expected.stamp_is_proof = false;
+        }
+        violations.sort();
+        violations
+    }
+}
+
+impl Seen {
+    fn at(path: &Path) -> Self {
+        let Ok(metadata) = path.symlink_metadata() else {
+            return Self::default();
+        };
+        let stamp = Stamp::new(&metadata);
+        // Anything but a regular file could block a read.
+        let sha256 = if path.is_file() {
+            hash(path).ok()
+        } else {
+            None
+        };
+        let content = match fs::read_link(path) {
+            Ok(target) => Content::Link {
+                target: target.to_string_lossy().into_owned(),
+                sha256,
+            },
+            _ if metadata.is_file() => Content::File {
+                sha256,
+                executable: metadata.permissions().mode() & 0o100 != 0,
+            },
+            _ => Content::Other,
+        };
+        Self {
+            content,
+            stamp: Some(stamp),
+            stamp_is_proof: metadata.is_file() && stamp.is_settled(),
+        }
+    }
+}
+
+impl Content {
+    fn difference(&self, now: &Self) -> Option<&'static str> {
+        if self == now {
+            return None;
+        }
+        Some(match (self, now) {
+            (Self::Absent, _) => Violation::CREATED,
+            (_, Self::Absent) => Violation::DELETED,
+            (Self::File { .. }, Self::Link { .. }) => Violation::LINKED,
+            (Self::File { sha256: old, .. }, Self::File { sha256: new, .. }) if old == new => {
+                Violation::MODE_CHANGED
+            }
+            _ => Violation::CHANGED,
+        })
+    }
+}
+
+fn hash(path: &Path) -> io::Result<String> {
+    let mut reader = BufReader::with_capacity(64 * 1024, File::open(path)?);
+    let mut hash = Sha256::new();
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        hash.update(chunk);
+        let length = chunk.len();
+        reader.consume(length);
+    }
+    Ok(hex::encode(hash.finalize()))
+}
