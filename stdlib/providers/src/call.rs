@@ -14,15 +14,17 @@ use crate::{McpServer, Provider, adapters};
 
 /// How long a CLI may take to exit after its final event.
 const LINGER: Duration = Duration::from_secs(5);
+/// How many bytes from the end of stderr an outcome keeps.
 const STDERR_KEPT: usize = 2048;
 
+/// Why a model is called. Only the executor gets tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role<'a> {
     Executor {
         task_id: &'a str,
         attempt: u32,
     },
-    /// Asks whether the model answers at all. This and the next two get no tools.
+    /// Asks whether the model answers at all.
     Probe,
     Analyzer {
         task_id: Option<&'a str>,
@@ -77,7 +79,7 @@ pub struct Transcript {
 #[derive(Debug)]
 pub enum CallError {
     CannotStart(io::Error),
-    /// The CLI has been stopped.
+    /// This path could not be written. If the CLI was running, it has been stopped.
     CannotWrite(PathBuf, io::Error),
 }
 
@@ -86,7 +88,7 @@ pub struct Call<'a> {
     pub provider: &'a Provider,
     pub model: &'a str,
     pub role: Role<'a>,
-    /// Becomes the CLI's stdin.
+    /// This file becomes the CLI's stdin.
     pub prompt_file: &'a Path,
     pub timeout: Duration,
     pub workspace: &'a Workspace,
@@ -95,6 +97,7 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// Runs the CLI to its end. Its output goes to `transcript` and to `show` as it arrives.
     pub fn run(
         &self,
         transcript: &Transcript,
@@ -105,16 +108,18 @@ impl Call<'_> {
             .prefix("zurdo-call-")
             .tempdir()
             .map_err(|error| CallError::CannotWrite(std::env::temp_dir(), error))?;
-        let registration = self
-            .server
-            .map(|server| adapter.register(server, scratch.path()))
-            .transpose();
-        let server_args = registration
-            .as_ref()
-            .ok()
-            .and_then(Option::as_deref)
-            .unwrap_or_default();
+
+        // If the MCP server cannot be registered, the call goes ahead without it.
+        let mut server_args = Vec::new();
+        let mut registration_error = None;
+        if let Some(server) = self.server {
+            match adapter.register(server, scratch.path()) {
+                Ok(args) => server_args = args,
+                Err(error) => registration_error = Some(error.to_string()),
+            }
+        }
         let server_args: Vec<&str> = server_args.iter().map(String::as_str).collect();
+
         let mut command = self
             .command()
             .args(adapter.args(self, &server_args, scratch.path()))
@@ -139,24 +144,25 @@ impl Call<'_> {
             unwritable,
             ..
         } = recorder;
-        let finished = finished.map_err(|error| match unwritable {
-            Some(path) => CallError::CannotWrite(path, error),
-            None => CallError::CannotStart(error),
-        })?;
+        let finished = match (finished, unwritable) {
+            (Ok(finished), _) => finished,
+            (Err(error), Some(path)) => return Err(CallError::CannotWrite(path, error)),
+            (Err(error), None) => return Err(CallError::CannotStart(error)),
+        };
 
+        // A CLI that rejects a flag or its config writes to stderr and exits before any event.
         let only_complained = reader.expects_events()
             && matches!(finished.ending, Ending::Exited(1..128))
             && transcript.stdout.size() == 0
             && stderr.total() > 0;
         let mut outcome = reader.finish(&mut |step| show(Live::Step(step)));
-        outcome.usage.tokens = adapter
-            .tokens_on_file(scratch.path())
-            .or(outcome.usage.tokens);
         outcome.stderr_end = stderr.text().trim().to_owned();
-        outcome.server_failure = registration
-            .err()
-            .map(|error| error.to_string())
-            .or(outcome.server_failure);
+        if let Some(tokens) = adapter.tokens_on_file(scratch.path()) {
+            outcome.usage.tokens = Some(tokens);
+        }
+        if let Some(error) = registration_error {
+            outcome.server_failure = Some(error);
+        }
         if only_complained {
             let message = outcome.stderr_end.clone();
             outcome.failure = Some(Failure {
@@ -170,58 +176,58 @@ impl Call<'_> {
     /// The CLI with its environment, and no arguments yet.
     pub(crate) fn command(&self) -> Command<'_> {
         let cli = &self.provider.cli;
-        let command = Command::new(
-            self.workspace
-                .find_program(cli)
-                .unwrap_or_else(|| cli.into()),
-            self.workspace,
-        )
-        // claude refuses to start inside another claude.
-        .env_remove("CLAUDECODE")
-        .env(
-            "ZURDO_ROLE",
-            if self.role == Role::Probe {
-                "executor"
-            } else {
-                self.role.name()
-            },
-        )
-        .env("ZURDO_MODEL", self.model);
+        let program = match self.workspace.find_program(cli) {
+            Some(path) => path,
+            None => PathBuf::from(cli),
+        };
+        // To the program that is called, a probe looks like a call of the executor.
+        let role = match self.role {
+            Role::Probe => "executor",
+            role => role.name(),
+        };
+        let mut command = Command::new(program, self.workspace)
+            // claude refuses to start inside another claude.
+            .env_remove("CLAUDECODE")
+            .env("ZURDO_ROLE", role)
+            .env("ZURDO_MODEL", self.model);
+
         let (task_id, attempt) = self.role.subject();
-        let subject = [
-            ("ZURDO_TASK_ID", task_id.map(str::to_owned)),
-            ("ZURDO_ATTEMPT", attempt.map(|it| it.to_string())),
-        ];
-        subject
-            .into_iter()
-            .fold(command, |command, (name, value)| match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            })
+        command = match task_id {
+            Some(task_id) => command.env("ZURDO_TASK_ID", task_id),
+            None => command.env_remove("ZURDO_TASK_ID"),
+        };
+        match attempt {
+            Some(attempt) => command.env("ZURDO_ATTEMPT", attempt.to_string()),
+            None => command.env_remove("ZURDO_ATTEMPT"),
+        }
     }
 }
 
+/// Hands a running CLI's output to the transcript, the reader and the screen.
 struct Recorder<'a> {
     transcript: &'a Transcript,
     reader: Reader,
     stderr: Tail,
     show: &'a mut dyn FnMut(Live),
+    /// The transcript file that a write failed on, if one did.
     unwritable: Option<PathBuf>,
 }
 
 impl Listener for Recorder<'_> {
     fn output(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
-        let file = if stream == Stream::Stdout {
-            &self.transcript.stdout
-        } else {
-            &self.transcript.stderr
+        let file = match stream {
+            Stream::Stdout => &self.transcript.stdout,
+            Stream::Stderr => &self.transcript.stderr,
         };
-        file.append(bytes)
-            .inspect_err(|_| self.unwritable = Some(file.path().to_owned()))?;
+        if let Err(error) = file.append(bytes) {
+            self.unwritable = Some(file.path().to_owned());
+            return Err(error);
+        }
         match stream {
-            Stream::Stdout => self
-                .reader
-                .feed(bytes, &mut |step| (self.show)(Live::Step(step))),
+            Stream::Stdout => {
+                let mut show_step = |step: &Step| (self.show)(Live::Step(step));
+                self.reader.feed(bytes, &mut show_step);
+            }
             Stream::Stderr => self.stderr.push(bytes),
         }
         (self.show)(Live::Raw(bytes));
@@ -229,8 +235,9 @@ impl Listener for Recorder<'_> {
     }
 
     fn has_overstayed(&self) -> bool {
-        self.reader
-            .finished_at
-            .is_some_and(|at| at.elapsed() > LINGER)
+        match self.reader.finished_at {
+            Some(finished_at) => finished_at.elapsed() > LINGER,
+            None => false,
+        }
     }
 }

@@ -10,9 +10,9 @@ pub(crate) enum Event {
     Usage(Usage),
     /// The CLI bills the API key in this environment variable.
     BillsApiKey(String),
-    /// zurdo's MCP server is in this state, and of no use.
+    /// The CLI could not use zurdo's MCP server, for this reason.
     ServerFailed(String),
-    /// The CLI's last word, with the reason if the call failed.
+    /// The CLI says that the call is over, and gives the reason if it failed.
     Finished(Option<Failure>),
 }
 
@@ -34,21 +34,30 @@ pub enum Step {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tokens {
-    /// Cached tokens included.
+    /// This count includes the tokens that were written to the cache or read from it.
     pub input: u64,
     pub output: u64,
     pub cache_write: u64,
     pub cache_read: u64,
 }
 
+impl Tokens {
+    /// Adds `other` to these counts. The counts come from a CLI, so an absurd one must not panic.
+    pub(crate) fn include(&mut self, other: Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.output = self.output.saturating_add(other.output);
+        self.cache_write = self.cache_write.saturating_add(other.cache_write);
+        self.cache_read = self.cache_read.saturating_add(other.cache_read);
+    }
+}
+
 impl std::iter::Sum for Tokens {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |sum, part| Self {
-            input: sum.input.saturating_add(part.input),
-            output: sum.output.saturating_add(part.output),
-            cache_write: sum.cache_write.saturating_add(part.cache_write),
-            cache_read: sum.cache_read.saturating_add(part.cache_read),
-        })
+        let mut sum = Self::default();
+        for part in parts {
+            sum.include(part);
+        }
+        sum
     }
 }
 
@@ -63,7 +72,7 @@ pub struct Usage {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub class: FailureClass,
-    /// In the CLI's words.
+    /// The reason, in the CLI's own words.
     pub message: String,
 }
 
@@ -76,10 +85,12 @@ pub enum FailureClass {
     },
     NotSignedIn,
     NoCredit,
-    /// The CLI exited with only a complaint on stderr: it refuses a flag, its config or its surroundings.
+    /// The CLI exited with only a complaint on stderr. It rejects a flag, its config or its
+    /// environment.
     DidNotStart,
     UnknownModel,
-    /// Anything else, such as a prompt that is too long. Waiting will not help, but another attempt might.
+    /// Anything else, such as a prompt that is too long. Waiting will not help, but another
+    /// attempt might.
     Other,
 }
 
@@ -96,7 +107,7 @@ impl FailureClass {
         }
     }
 
-    /// For an error that the CLI gives no name to.
+    /// Classifies an error by its HTTP status, for when the CLI gives it no name.
     pub(crate) fn of_status(status: Option<u64>) -> Self {
         match status {
             Some(401 | 403) => Self::NotSignedIn,

@@ -1,4 +1,5 @@
-//! Drives the coding-agent CLIs: their arguments, their event streams, their failures and their prices.
+//! Drives the coding-agent CLIs. It knows their defaults, their arguments, their event streams,
+//! their failures and their prices.
 
 mod adapters;
 mod call;

@@ -19,8 +19,9 @@ impl McpServer {
     /// Writes the file that claude and copilot read.
     pub(crate) fn write_config(&self, scratch: &Path) -> io::Result<PathBuf> {
         let path = scratch.join("mcp.json");
-        let config =
-            json!({"mcpServers": {Self::NAME: {"command": self.program, "args": self.args}}});
-        fs::write(&path, config.to_string()).map(|()| path)
+        let server = json!({"command": self.program, "args": self.args});
+        let config = json!({"mcpServers": {Self::NAME: server}});
+        fs::write(&path, config.to_string())?;
+        Ok(path)
     }
 }

@@ -23,7 +23,7 @@ pub struct ModelPrice {
     pub cache_read: Option<f64>,
 }
 
-/// `None` is unknown, never free.
+/// What a call cost. `None` means that the figure is unknown, never that the call was free.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cost {
     pub usd: Option<f64>,
@@ -54,6 +54,8 @@ fn built_in_rates(model: &str) -> Option<Rates> {
     None
 }
 
+/// The user's rates for `model`, else the built-in ones. A cache rate that the user leaves out is
+/// the built-in one, or the user's input rate if the model has none.
 fn rates(pricing: &Pricing, model: &str) -> Option<Rates> {
     let built_in = built_in_rates(model);
     let Some(own) = pricing.models.get(model) else {
@@ -73,11 +75,10 @@ fn total(tokens: Tokens, rates: Rates) -> f64 {
         .input
         .saturating_sub(tokens.cache_write)
         .saturating_sub(tokens.cache_read);
-    let counts = [fresh, tokens.output, tokens.cache_write, tokens.cache_read];
-    counts
-        .into_iter()
-        .zip(rates)
-        .map(|(count, rate)| count as f64 * rate)
-        .sum::<f64>()
-        / 1e6
+    let [input, output, cache_write, cache_read] = rates;
+    let microdollars = fresh as f64 * input
+        + tokens.output as f64 * output
+        + tokens.cache_write as f64 * cache_write
+        + tokens.cache_read as f64 * cache_read;
+    microdollars / 1e6
 }

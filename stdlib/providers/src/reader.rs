@@ -14,10 +14,10 @@ use crate::event::{Event, Failure, Step, Usage};
 /// A longer line is skipped. It stays in the transcript.
 const MAX_LINE_BYTES: usize = 1 << 20;
 const MAX_REPLY_BYTES: usize = 1 << 20;
-/// Of each list of names in an outcome.
+/// Each set of names in an outcome holds at most this many.
 const MAX_NAMES: usize = 20;
 const MAX_NAME_CHARS: usize = 80;
-/// A plain program's lines are shown as steps up to here.
+/// At most this many lines of a plain-text program are shown as steps.
 const MAX_PLAIN_STEPS: u64 = 10_000;
 
 /// What a call's stream said.
@@ -26,7 +26,8 @@ pub struct Outcome {
     pub stderr_end: String,
     /// The model's last message, or the end of a plain program's stdout.
     pub reply: Option<String>,
-    /// A line, or a plain program's stdout, was over 1 MiB, so `reply` may not be the whole last message.
+    /// A line, or a plain program's stdout, was over 1 MiB, so `reply` may not be the whole last
+    /// message.
     pub overflowed: bool,
     pub usage: Usage,
     pub failure: Option<Failure>,
@@ -40,35 +41,39 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// For a call that did not fail and yet gave no reply: what its stream held instead.
+    /// Describes what the stream held, if the call did not fail and yet gave no reply.
     pub fn why_no_reply(&self) -> Option<String> {
+        if self.reply.is_some() || self.failure.is_some() {
+            return None;
+        }
         let Vocabulary {
             events,
             unreadable_lines,
             unknown_types,
             bookkeeping_types,
         } = &self.vocabulary;
-        let list = |types: &BTreeSet<String>| match types.len() {
-            0 => "none".to_owned(),
-            _ => types
-                .iter()
-                .map(String::as_str)
-                .collect::<Vec<_>>()
-                .join(", "),
+        let reason = if *events > 0 {
+            let unknown = comma_separated(unknown_types);
+            let bookkeeping = comma_separated(bookkeeping_types);
+            format!(
+                "gave no assistant text in {events} events \
+                 (unknown types: {unknown}; bookkeeping types: {bookkeeping})"
+            )
+        } else if *unreadable_lines > 0 {
+            format!("printed no JSON event on stdout, only other output ({unreadable_lines} lines)")
+        } else {
+            "printed nothing on stdout".to_owned()
         };
-        Some(match (events, unreadable_lines) {
-            _ if self.reply.is_some() || self.failure.is_some() => return None,
-            (0, 0) => "printed nothing on stdout".to_owned(),
-            (0, _) => format!(
-                "printed no JSON event on stdout, only other output ({unreadable_lines} lines)"
-            ),
-            _ => format!(
-                "gave no assistant text in {events} events (unknown types: {}; bookkeeping types: {})",
-                list(unknown_types),
-                list(bookkeeping_types)
-            ),
-        })
+        Some(reason)
     }
+}
+
+fn comma_separated(names: &BTreeSet<String>) -> String {
+    if names.is_empty() {
+        return "none".to_owned();
+    }
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    names.join(", ")
 }
 
 /// How much of a stream was understood.
@@ -98,14 +103,15 @@ pub fn replay(
 }
 
 pub(crate) struct Reader {
-    /// `None` for plain text.
+    /// This is `None` for a program whose stdout is plain text.
     decoder: Option<Box<dyn Decoder>>,
     line: Vec<u8>,
     line_is_too_long: bool,
+    /// The end of a plain-text program's stdout, which is its reply.
     plain: Tail,
     plain_steps: u64,
     outcome: Outcome,
-    /// When the CLI gave its last word, unless it has gone on working since.
+    /// When the CLI said that the call was over, unless it has gone on working since.
     pub(crate) finished_at: Option<Instant>,
 }
 
@@ -132,10 +138,17 @@ impl Reader {
         }
         while !bytes.is_empty() && self.plain_steps < MAX_PLAIN_STEPS {
             let newline = memchr::memchr(b'\n', bytes);
-            let (part, rest) = bytes.split_at(newline.map_or(bytes.len(), |at| at + 1));
+            let end = match newline {
+                Some(at) => at + 1,
+                None => bytes.len(),
+            };
+            let (mut part, rest) = bytes.split_at(end);
             let room = MAX_LINE_BYTES - self.line.len();
-            self.line_is_too_long |= part.len() > room;
-            self.line.extend_from_slice(&part[..part.len().min(room)]);
+            if part.len() > room {
+                self.line_is_too_long = true;
+                part = &part[..room];
+            }
+            self.line.extend_from_slice(part);
             if newline.is_some() {
                 self.end_line(on_step);
             }
@@ -147,46 +160,62 @@ impl Reader {
         self.end_line(on_step);
         if !self.expects_events() {
             self.outcome.overflowed = self.plain.total() > MAX_REPLY_BYTES as u64;
-            self.outcome.reply = Some(self.plain.text()).filter(|reply| !reply.trim().is_empty());
+            let reply = self.plain.text();
+            if !reply.trim().is_empty() {
+                self.outcome.reply = Some(reply);
+            }
         }
         self.outcome
     }
 
     fn end_line(&mut self, on_step: &mut dyn FnMut(&Step)) {
         let mut line = std::mem::take(&mut self.line);
-        let is_whole = !std::mem::take(&mut self.line_is_too_long);
-        self.outcome.overflowed |= !is_whole;
-        match line.trim_ascii() {
-            [] => {}
-            text if !self.expects_events() => {
-                self.plain_steps += 1;
-                on_step(&Step::Message(String::from_utf8_lossy(text).into_owned()));
-            }
-            text => match (is_whole && text[0] == b'{')
-                .then(|| serde_json::from_str(&String::from_utf8_lossy(text)))
-            {
-                Some(Ok(value)) => self.decode(&value, on_step),
-                _ => self.outcome.vocabulary.unreadable_lines += 1,
-            },
+        if self.line_is_too_long {
+            self.outcome.overflowed = true;
         }
+        self.read_line(line.trim_ascii(), on_step);
+
+        // The next line reuses the buffer.
         line.clear();
         self.line = line;
+        self.line_is_too_long = false;
+    }
+
+    fn read_line(&mut self, line: &[u8], on_step: &mut dyn FnMut(&Step)) {
+        if line.is_empty() {
+            return;
+        }
+        if !self.expects_events() {
+            self.plain_steps += 1;
+            on_step(&Step::Message(String::from_utf8_lossy(line).into_owned()));
+            return;
+        }
+        if !self.line_is_too_long
+            && line.starts_with(b"{")
+            && let Ok(value) = serde_json::from_str(&String::from_utf8_lossy(line))
+        {
+            self.decode(&value, on_step);
+        } else {
+            self.outcome.vocabulary.unreadable_lines += 1;
+        }
     }
 
     fn decode(&mut self, line: &Value, on_step: &mut dyn FnMut(&Step)) {
+        let Some(decoder) = &mut self.decoder else {
+            return;
+        };
         let kind = line["type"].as_str().unwrap_or("(no type)");
         let vocabulary = &mut self.outcome.vocabulary;
         vocabulary.events += 1;
-        match self
-            .decoder
-            .as_mut()
-            .and_then(|decoder| decoder.decode(kind, line))
-        {
-            None => remember(&mut vocabulary.unknown_types, kind),
-            Some(events) if events.is_empty() => remember(&mut vocabulary.bookkeeping_types, kind),
-            Some(events) => events
-                .into_iter()
-                .for_each(|event| self.apply(event, on_step)),
+        let Some(events) = decoder.decode(kind, line) else {
+            remember(&mut vocabulary.unknown_types, kind);
+            return;
+        };
+        if events.is_empty() {
+            remember(&mut vocabulary.bookkeeping_types, kind);
+        }
+        for event in events {
+            self.apply(event, on_step);
         }
     }
 
@@ -197,7 +226,9 @@ impl Reader {
             Event::Step(Step::Message(text)) if outcome.reply.as_ref() == Some(&text) => {}
             Event::Step(step) => {
                 on_step(&step);
-                (self.finished_at, outcome.failure) = (None, None);
+                // The CLI is still working, so an earlier ending no longer counts.
+                self.finished_at = None;
+                outcome.failure = None;
                 match step {
                     Step::Message(text) => outcome.reply = Some(text),
                     Step::Denied(tool) => remember(&mut outcome.denied, &tool),
@@ -215,6 +246,7 @@ impl Reader {
     }
 }
 
+/// Adds `name` to `names`, within the limits that keep a strange stream from filling memory.
 fn remember(names: &mut BTreeSet<String>, name: &str) {
     if names.len() < MAX_NAMES && !names.contains(name) {
         names.insert(name.chars().take(MAX_NAME_CHARS).collect());

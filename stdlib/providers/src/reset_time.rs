@@ -20,43 +20,50 @@ static AMOUNT: LazyLock<Regex> =
 /// The CLI prints minutes only, so the limit may last until the end of the minute named.
 const ROUNDING: SignedDuration = SignedDuration::from_mins(1);
 
-/// Reads `try again at 5:15 PM`, `at Dec 30th, 2026 3:06 AM` (both in `zone`) and `in 2 hours 5 minutes`.
+/// Reads `try again at 5:15 PM`, `at Dec 30th, 2026 3:06 AM` and `in 2 hours 5 minutes`. A time of
+/// day is taken to be in `zone`.
 pub(crate) fn find(message: &str, now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
     by_the_clock(message, now, zone).or_else(|| after_a_while(message, now))
 }
 
 fn by_the_clock(message: &str, now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
     let found = CLOCK.captures(message)?;
-    let end_of = |moment: DateTime| zone.to_timestamp(moment).ok()?.checked_add(ROUNDING).ok();
-    if found.get(1).is_some() {
+    let has_date = found.get(1).is_some();
+    let moment = if has_date {
         let text = format!("{} {} {} {}", &found[1], &found[2], &found[3], &found[4]);
-        return end_of(DateTime::strptime("%b %d %Y %I:%M %p", text).ok()?);
-    }
-    // The CLI leaves the date out only when it is today's.
-    end_of(
-        zone.to_datetime(now)
-            .date()
-            .to_datetime(Time::strptime("%I:%M %p", &found[4]).ok()?),
-    )
+        DateTime::strptime("%b %d %Y %I:%M %p", text).ok()?
+    } else {
+        // The CLI leaves the date out only when it is today's.
+        let today = zone.to_datetime(now).date();
+        let time = Time::strptime("%I:%M %p", &found[4]).ok()?;
+        today.to_datetime(time)
+    };
+    let start_of_minute = zone.to_timestamp(moment).ok()?;
+    start_of_minute.checked_add(ROUNDING).ok()
 }
 
 fn after_a_while(message: &str, now: Timestamp) -> Option<Timestamp> {
-    let (_, rest) = ["ry again in ", "reset in ", "resets in "]
+    // The first phrase lacks its `t`, so that it matches both `Try` and `try`.
+    let phrases = ["ry again in ", "reset in ", "resets in "];
+    let (_, rest) = phrases
         .iter()
-        .find_map(|lead| message.split_once(lead))?;
-    let seconds = AMOUNT
-        .captures_iter(rest.split('.').next()?)
-        .take(4)
-        .map(|found| {
-            let unit = [("day", 86_400), ("hour", 3600), ("minute", 60)]
-                .into_iter()
-                .find(|(name, _)| *name == &found[2]);
-            found[1].parse::<i64>().unwrap_or(0) * unit.map_or(1, |(_, seconds)| seconds)
-        });
-    now.checked_add(SignedDuration::from_secs(
-        seconds.reduce(|sum, part| sum + part)?,
-    ))
-    .ok()
+        .find_map(|phrase| message.split_once(phrase))?;
+    let sentence = rest.split('.').next()?;
+    if !AMOUNT.is_match(sentence) {
+        return None;
+    }
+    let mut seconds = 0;
+    for found in AMOUNT.captures_iter(sentence).take(4) {
+        let amount: i64 = found[1].parse().unwrap_or(0);
+        let unit = match &found[2] {
+            "day" => 86_400,
+            "hour" => 3600,
+            "minute" => 60,
+            _ => 1,
+        };
+        seconds += amount * unit;
+    }
+    now.checked_add(SignedDuration::from_secs(seconds)).ok()
 }
 
 #[cfg(test)]

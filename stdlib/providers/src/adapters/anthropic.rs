@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
-    Access, Adapter, Decoder, Defaults, Facts, arguments, count, message, server_failure, text,
-    tool_step,
+    Access, Adapter, Decoder, Defaults, Facts, count, elements, message, server_failure, text,
+    tool_step, with_extra_args,
 };
 use crate::McpServer;
 use crate::call::Call;
@@ -70,12 +70,11 @@ impl Adapter for Anthropic {
     }
 
     fn args(&self, call: &Call, server_args: &[&str], _scratch: &Path) -> Vec<OsString> {
-        let server_tools = if server_args.is_empty() {
-            String::new()
-        } else {
-            format!(",mcp__{}", McpServer::NAME)
-        };
-        let tools = format!("Bash,WebFetch,WebSearch,Skill{server_tools}");
+        let mut tools = "Bash,WebFetch,WebSearch,Skill".to_owned();
+        if !server_args.is_empty() {
+            tools.push_str(",mcp__");
+            tools.push_str(McpServer::NAME);
+        }
         let access: &[&str] = match Access::of(call) {
             // `--tools ""` alone leaves MCP tools on.
             Access::NoTools => &["--tools", "", "--strict-mcp-config"],
@@ -83,27 +82,19 @@ impl Adapter for Anthropic {
             Access::Full => &["--dangerously-skip-permissions"],
             Access::UsersChoice => &[],
         };
-        arguments(
-            &[
-                &["-p", "--output-format", "stream-json", "--verbose"],
-                access,
-                server_args,
-                &["--model", call.model],
-            ],
-            call,
-        )
+        let mut args = vec!["-p", "--output-format", "stream-json", "--verbose"];
+        args.extend(access);
+        args.extend(server_args);
+        args.extend(["--model", call.model]);
+        with_extra_args(&args, call)
     }
 
     fn register(&self, server: &McpServer, scratch: &Path) -> io::Result<Vec<String>> {
-        let mut args = vec![
-            "--mcp-config".to_owned(),
-            server.write_config(scratch)?.display().to_string(),
-        ];
-        args.extend(
-            server
-                .is_exclusive
-                .then(|| "--strict-mcp-config".to_owned()),
-        );
+        let config = server.write_config(scratch)?;
+        let mut args = vec!["--mcp-config".to_owned(), config.display().to_string()];
+        if server.is_exclusive {
+            args.push("--strict-mcp-config".to_owned());
+        }
         Ok(args)
     }
 
@@ -121,34 +112,28 @@ impl Adapter for Anthropic {
 struct Stream {
     /// The CLI's name for the error in the latest assistant event.
     error: Option<String>,
-    /// Set while the latest rate-limit event is a rejection.
+    /// The usage limit that was hit, if the latest rate-limit event is a rejection.
     limit: Option<FailureClass>,
-    /// Summed over messages, for a call that never reaches its result.
+    /// The sum over all messages so far. It prices a call that never reaches its result.
     tokens: Tokens,
     last_message_id: String,
 }
 
 impl Decoder for Stream {
     fn decode(&mut self, kind: &str, line: &Value) -> Option<Vec<Event>> {
-        Some(match kind {
-            "system" => system(line)
-                .into_iter()
-                .chain(server_failure(&line["mcp_servers"]))
-                .collect(),
-            "assistant" => self.assistant(line),
-            "rate_limit_event" => {
-                let info = &line["rate_limit_info"];
-                let resets_at = info["resetsAt"]
-                    .as_i64()
-                    .and_then(|second| Timestamp::from_second(second).ok());
-                self.limit = (info["status"] == "rejected")
-                    .then_some(FailureClass::UsageLimit { resets_at });
-                Vec::new()
+        let mut events = Vec::new();
+        match kind {
+            "system" => {
+                events.extend(system(line));
+                events.extend(server_failure(&line["mcp_servers"]));
             }
-            "result" => self.result(line),
-            "user" | "stream_event" => Vec::new(),
+            "assistant" => events = self.assistant(line),
+            "rate_limit_event" => self.limit = usage_limit(&line["rate_limit_info"]),
+            "result" => events = self.result(line),
+            "user" | "stream_event" => {}
             _ => return None,
-        })
+        }
+        Some(events)
     }
 }
 
@@ -156,31 +141,18 @@ impl Stream {
     fn assistant(&mut self, line: &Value) -> Vec<Event> {
         self.error = line["error"].as_str().map(str::to_owned);
         if self.error.is_some() {
-            // Its text is the CLI's, not the model's.
+            // The text of such a message comes from the CLI, not from the model.
             return Vec::new();
         }
         let body = &line["message"];
-        let blocks = body["content"].as_array().into_iter().flatten();
-        let mut events: Vec<Event> = blocks
-            .filter_map(|block| match block["type"].as_str()? {
-                "text" => message(&block["text"]),
-                "tool_use" => {
-                    let name = block["name"].as_str()?;
-                    Some(tool_step(
-                        name,
-                        &block["input"],
-                        matches!(name, "Write" | "Edit" | "MultiEdit" | "NotebookEdit"),
-                    ))
-                }
-                _ => None,
-            })
-            .collect();
-        // Each content block repeats its message's usage.
+        let mut events = Vec::new();
+        for block in elements(&body["content"]) {
+            events.extend(content_block(block));
+        }
+        // Each content block repeats its message's usage, which must be counted only once.
         if body["id"] != *self.last_message_id && body["usage"].is_object() {
             self.last_message_id = text(&body["id"]);
-            self.tokens = [self.tokens, tokens(&body["usage"], API_NAMES)]
-                .into_iter()
-                .sum();
+            self.tokens.include(tokens(&body["usage"], API_NAMES));
             events.push(Event::Usage(Usage {
                 tokens: Some(self.tokens),
                 ..Usage::default()
@@ -190,95 +162,128 @@ impl Stream {
     }
 
     fn result(&mut self, line: &Value) -> Vec<Event> {
-        // In a second result `modelUsage` is cumulative and `usage` is not; only the first covers subagents.
-        let by_model = line["modelUsage"]
-            .as_object()
-            .filter(|models| !models.is_empty());
-        let total = by_model.map(|models| {
-            models
-                .values()
-                .map(|usage| tokens(usage, MODEL_NAMES))
-                .sum()
-        });
-        let total = total.or_else(|| {
-            line["usage"]
-                .is_object()
-                .then(|| tokens(&line["usage"], API_NAMES))
-        });
-        self.tokens = total.unwrap_or(self.tokens);
+        let mut usage = Usage {
+            cost_usd: line["total_cost_usd"].as_f64(),
+            ..Usage::default()
+        };
+        if let Some(total) = total_tokens(line) {
+            self.tokens = total;
+            usage.tokens = Some(total);
+        } else if self.tokens != Tokens::default() {
+            usage.tokens = Some(self.tokens);
+        }
 
         let mut events = Vec::new();
-        let failed = line["is_error"] == true;
-        if !failed {
+        let mut failure = None;
+        if line["is_error"] == true {
+            failure = Some(self.failure(line));
+        } else {
             events.extend(message(&line["result"]));
         }
-        let tokens = total.or((self.tokens != Tokens::default()).then_some(self.tokens));
-        events.push(Event::Usage(Usage {
-            tokens,
-            premium_requests: None,
-            cost_usd: line["total_cost_usd"].as_f64(),
-        }));
-        events.push(Event::Finished(failed.then(|| self.failure(line))));
+        events.push(Event::Usage(usage));
+        events.push(Event::Finished(failure));
         events
     }
 
     fn failure(&self, result: &Value) -> Failure {
+        let status = result["api_error_status"].as_u64();
+        // An API error without a status is a dropped connection.
+        let was_disconnected = result["terminal_reason"] == "api_error" && status.is_none();
         let class = match self.error.as_deref() {
             Some("rate_limit") => self.limit.unwrap_or(FailureClass::Transient),
             Some("server_error" | "overloaded") => FailureClass::Transient,
             Some("authentication_failed") => FailureClass::NotSignedIn,
             Some("billing_error") => FailureClass::NoCredit,
             Some("model_not_found") => FailureClass::UnknownModel,
-            _ if result["terminal_reason"] == "api_error"
-                && self.error.as_deref() != Some("invalid_request") =>
-            {
-                // A dropped connection has no status.
-                result["api_error_status"]
-                    .as_u64()
-                    .map_or(FailureClass::Transient, |status| {
-                        FailureClass::of_status(Some(status))
-                    })
-            }
-            _ => FailureClass::of_status(result["api_error_status"].as_u64()),
+            Some("invalid_request") => FailureClass::of_status(status),
+            _ if was_disconnected => FailureClass::Transient,
+            _ => FailureClass::of_status(status),
         };
-        let words = [&result["result"], &result["errors"][0], &result["subtype"]]
-            .into_iter()
-            .find_map(Value::as_str);
+        let places = [&result["result"], &result["errors"][0], &result["subtype"]];
+        let reason = places.into_iter().find_map(Value::as_str);
         Failure {
             class,
-            message: words.unwrap_or("no reason given").to_owned(),
+            message: reason.unwrap_or("no reason given").to_owned(),
         }
     }
 }
 
 fn system(line: &Value) -> Option<Event> {
     match line["subtype"].as_str()? {
-        "init" => line["apiKeySource"]
-            .as_str()
-            .filter(|source| source.ends_with("_KEY"))
-            .map(|name| Event::BillsApiKey(name.to_owned())),
-        "permission_denied" => Some(Event::Step(Step::Denied(text(&line["tool_name"])))),
-        "api_retry"
-            if line["error"] == "authentication_failed"
-                && count(&line["attempt"]) >= HOPELESS_AUTH_RETRIES =>
-        {
-            let message = "the API keeps rejecting the credentials (401)".to_owned();
-            Some(Event::Finished(Some(Failure {
-                class: FailureClass::NotSignedIn,
-                message,
-            })))
+        "init" => {
+            let source = line["apiKeySource"].as_str()?;
+            if !source.ends_with("_KEY") {
+                return None;
+            }
+            Some(Event::BillsApiKey(source.to_owned()))
         }
-        "api_retry" => Some(Event::Step(Step::Retrying(text(&line["error"])))),
+        "permission_denied" => Some(Event::Step(Step::Denied(text(&line["tool_name"])))),
+        "api_retry" => {
+            let error = text(&line["error"]);
+            let attempt = count(&line["attempt"]);
+            if error == "authentication_failed" && attempt >= HOPELESS_AUTH_RETRIES {
+                return Some(Event::Finished(Some(Failure {
+                    class: FailureClass::NotSignedIn,
+                    message: "the API keeps rejecting the credentials (401)".to_owned(),
+                })));
+            }
+            Some(Event::Step(Step::Retrying(error)))
+        }
         _ => None,
     }
 }
 
+/// The step for one block of an assistant message, if the block is text or a tool call.
+fn content_block(block: &Value) -> Option<Event> {
+    match block["type"].as_str()? {
+        "text" => message(&block["text"]),
+        "tool_use" => {
+            let name = block["name"].as_str()?;
+            let is_edit = matches!(name, "Write" | "Edit" | "MultiEdit" | "NotebookEdit");
+            Some(tool_step(name, &block["input"], is_edit))
+        }
+        _ => None,
+    }
+}
+
+/// The limit that a rate-limit event reports, or `None` if the request was let through.
+fn usage_limit(info: &Value) -> Option<FailureClass> {
+    if info["status"] != "rejected" {
+        return None;
+    }
+    let resets_at = match info["resetsAt"].as_i64() {
+        Some(second) => Timestamp::from_second(second).ok(),
+        None => None,
+    };
+    Some(FailureClass::UsageLimit { resets_at })
+}
+
+/// The tokens of the whole call, from its result. `modelUsage` is preferred to `usage`, because
+/// only it covers subagents, and only it is cumulative when a call gives a second result.
+fn total_tokens(result: &Value) -> Option<Tokens> {
+    if let Some(models) = result["modelUsage"].as_object()
+        && !models.is_empty()
+    {
+        let mut total = Tokens::default();
+        for usage in models.values() {
+            total.include(tokens(usage, MODEL_NAMES));
+        }
+        return Some(total);
+    }
+    if result["usage"].is_object() {
+        return Some(tokens(&result["usage"], API_NAMES));
+    }
+    None
+}
+
+/// The keys of the token counts in a `usage` object.
 const API_NAMES: [&str; 4] = [
     "input_tokens",
     "output_tokens",
     "cache_creation_input_tokens",
     "cache_read_input_tokens",
 ];
+/// The keys of the token counts in each entry of `modelUsage`.
 const MODEL_NAMES: [&str; 4] = [
     "inputTokens",
     "outputTokens",
@@ -286,7 +291,8 @@ const MODEL_NAMES: [&str; 4] = [
     "cacheReadInputTokens",
 ];
 
-/// This CLI's input count leaves cached tokens out.
+/// Reads the counts called `names`. This CLI's input count leaves cached tokens out, so they are
+/// added to it.
 fn tokens(usage: &Value, names: [&str; 4]) -> Tokens {
     let [fresh, output, cache_write, cache_read] = names.map(|name| count(&usage[name]));
     Tokens {

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use zurdo_host::process::Tails;
 
 use super::{
-    Access, Adapter, Decoder, Defaults, Facts, arguments, count, message, text, tool_step,
+    Access, Adapter, Decoder, Defaults, Facts, count, elements, message, text, tool_step,
+    with_extra_args,
 };
 use crate::McpServer;
 use crate::call::Call;
@@ -31,12 +32,18 @@ const WORKSPACE: &[&str] = &[
     "-c",
     "sandbox_workspace_write.network_access=true",
 ];
-/// There is no single switch.
+/// The CLI has no single switch that turns all of its tools off.
 #[rustfmt::skip]
 const NO_TOOLS: &[&str] = &[
-    "--disable", "shell_tool", "--disable", "view_image", "--disable", "sleep_tool", "--disable", "goals",
-    "-c", "agents.enabled=false", "-c", "web_search=disabled", "-c", "tools.experimental_request_user_input.enabled=false",
+    "--disable", "shell_tool",
+    "--disable", "view_image",
+    "--disable", "sleep_tool",
+    "--disable", "goals",
+    "-c", "agents.enabled=false",
+    "-c", "web_search=disabled",
+    "-c", "tools.experimental_request_user_input.enabled=false",
 ];
+const SKIP_GIT_CHECK: &str = "--skip-git-repo-check";
 
 pub(super) struct Codex;
 
@@ -87,48 +94,36 @@ impl Adapter for Codex {
     }
 
     fn args(&self, call: &Call, server_args: &[&str], scratch: &Path) -> Vec<OsString> {
-        let mut catalog = None;
-        let access = match Access::of(call) {
-            Access::NoTools => {
-                catalog = catalog_without_tools(call, scratch)
-                    .map(|path| format!("model_catalog_json={}", json!(path)));
-                // The CLI refuses a second sandbox flag.
-                let sandbox = if self.facts().permissions_are_in(&call.provider.extra_args) {
-                    &[]
-                } else {
-                    READ_ONLY
-                };
-                [sandbox, NO_TOOLS].concat()
-            }
-            Access::Workspace => WORKSPACE.to_vec(),
-            Access::Full => vec!["--dangerously-bypass-approvals-and-sandbox"],
-            Access::UsersChoice => Vec::new(),
-        };
-        let catalog: Vec<&str> = catalog.iter().flat_map(|setting| ["-c", setting]).collect();
-        // The CLI refuses this flag twice too.
-        let has_git_flag = call
-            .provider
-            .extra_args
-            .iter()
-            .any(|arg| arg == "--skip-git-repo-check");
-        let outside_git: &[&str] = if has_git_flag {
-            &[]
-        } else {
-            &["--skip-git-repo-check"]
-        };
+        let extra_args = &call.provider.extra_args;
+        let mut args = vec!["exec", "--json", "--model", call.model];
         // Without this an unreachable server is retried for ever.
-        let common = [
-            "exec",
-            "--json",
-            "--model",
-            call.model,
-            "--disable",
-            "unbounded_connection_retries",
-        ];
-        let mut args = arguments(
-            &[&common, outside_git, &access, &catalog, server_args],
-            call,
-        );
+        args.extend(["--disable", "unbounded_connection_retries"]);
+        // The CLI refuses this flag if it is given twice.
+        if !extra_args.iter().any(|arg| arg == SKIP_GIT_CHECK) {
+            args.push(SKIP_GIT_CHECK);
+        }
+
+        let catalog_setting;
+        match Access::of(call) {
+            Access::NoTools => {
+                // The CLI refuses a second sandbox flag.
+                if !self.facts().permissions_are_in(extra_args) {
+                    args.extend(READ_ONLY);
+                }
+                args.extend(NO_TOOLS);
+                if let Some(path) = catalog_without_tools(call, scratch) {
+                    catalog_setting = format!("model_catalog_json={}", json!(path));
+                    args.extend(["-c", catalog_setting.as_str()]);
+                }
+            }
+            Access::Workspace => args.extend(WORKSPACE),
+            Access::Full => args.push("--dangerously-bypass-approvals-and-sandbox"),
+            Access::UsersChoice => {}
+        }
+        args.extend(server_args);
+
+        let mut args = with_extra_args(&args, call);
+        // A dash in place of the prompt makes the CLI read the prompt from stdin.
         args.push("-".into());
         args
     }
@@ -139,16 +134,16 @@ impl Adapter for Codex {
             ("args", json!(server.args)),
             // Without this the sandbox refuses every call.
             ("default_tools_approval_mode", json!("approve")),
-            // A server gets few variables. These say where the run's lock and the embedding model are.
+            // The CLI hands a server few environment variables. These two say where the run's
+            // lock and the embedding model are.
             ("env_vars", json!(["XDG_STATE_HOME", "XDG_CACHE_HOME"])),
         ];
-        let flag = |(key, value)| {
-            [
-                "-c".to_owned(),
-                format!("mcp_servers.{}.{key}={value}", McpServer::NAME),
-            ]
-        };
-        Ok(settings.into_iter().flat_map(flag).collect())
+        let mut args = Vec::new();
+        for (key, value) in settings {
+            args.push("-c".to_owned());
+            args.push(format!("mcp_servers.{}.{key}={value}", McpServer::NAME));
+        }
+        Ok(args)
     }
 
     fn decoder(&self) -> Option<Box<dyn Decoder>> {
@@ -156,7 +151,8 @@ impl Adapter for Codex {
     }
 }
 
-/// Some tools come with the model's catalog entry. Without this file they stay, and `read-only` blocks them.
+/// Writes a copy of the CLI's model catalog in which no model brings tools of its own. If that
+/// fails, those tools stay on, and only the `read-only` sandbox blocks them.
 fn catalog_without_tools(call: &Call, scratch: &Path) -> Option<PathBuf> {
     let mut listing = Tails::new(8 << 20);
     let command = call.command().args(["debug", "models", "--bundled"]);
@@ -164,133 +160,147 @@ fn catalog_without_tools(call: &Call, scratch: &Path) -> Option<PathBuf> {
         .run(Duration::from_secs(20), call.interrupts, &mut listing)
         .ok()?;
     let mut catalog: Value = serde_json::from_str(&listing.stdout.text()).ok()?;
-    for model in catalog
-        .get_mut("models")?
-        .as_array_mut()?
-        .iter_mut()
-        .filter_map(Value::as_object_mut)
-    {
-        model.retain(|key, _| {
-            !matches!(
-                key.as_str(),
-                "tool_mode" | "apply_patch_tool_type" | "multi_agent_version"
-            )
-        });
+    let models = catalog.get_mut("models")?.as_array_mut()?;
+    for model in models {
+        let Some(model) = model.as_object_mut() else {
+            continue;
+        };
+        let tool_keys = ["tool_mode", "apply_patch_tool_type", "multi_agent_version"];
+        model.retain(|key, _| !tool_keys.contains(&key.as_str()));
         model.insert("experimental_supported_tools".into(), json!([]));
         model.insert("supports_search_tool".into(), json!(false));
     }
     let path = scratch.join("catalog.json");
     fs::write(&path, catalog.to_string()).ok()?;
-    Some(path).filter(|path| path.to_str().is_some())
+    // The path goes into a setting as a JSON string, so it must be UTF-8.
+    path.to_str().map(PathBuf::from)
 }
 
 struct Stream;
 
 impl Decoder for Stream {
     fn decode(&mut self, kind: &str, line: &Value) -> Option<Vec<Event>> {
-        let item = &line["item"];
-        let tool = |name: String, detail: &Value| {
-            vec![Event::Step(Step::Tool {
-                name,
-                detail: text(detail),
-            })]
-        };
-        Some(match (kind, item["type"].as_str().unwrap_or_default()) {
-            ("item.completed", "agent_message") => message(&item["text"]).into_iter().collect(),
-            ("item.started", "command_execution") => tool("shell".into(), &item["command"]),
-            ("item.started", "mcp_tool_call") => {
-                let name = format!("{}.{}", text(&item["server"]), text(&item["tool"]));
-                vec![tool_step(&name, &item["arguments"], false)]
+        let mut events = Vec::new();
+        match kind {
+            "item.started" => events.extend(item_started(&line["item"])),
+            "item.completed" => events = item_completed(&line["item"]),
+            "item.updated" | "thread.started" | "turn.started" => {}
+            // Errors also occur in calls that succeed. Only `turn.failed` is a verdict.
+            "error" => {
+                let message = text(&line["message"]);
+                if message.starts_with("Reconnecting") {
+                    events.push(Event::Step(Step::Retrying(message)));
+                }
             }
-            ("item.completed", "web_search") => tool("web_search".into(), &item["query"]),
-            ("item.completed", "file_change") => {
-                let paths = item["changes"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .map(|change| text(&change["path"]));
-                let step = |path| {
-                    if item["status"] == "failed" {
-                        Step::Denied(format!("edit of {path}"))
-                    } else {
-                        Step::Edit(path)
-                    }
-                };
-                paths.map(step).map(Event::Step).collect()
+            "turn.completed" => {
+                events.push(Event::Usage(Usage {
+                    tokens: tokens(&line["usage"]),
+                    ..Usage::default()
+                }));
+                events.push(Event::Finished(None));
             }
-            ("item.completed", "command_execution") if item["status"] == "declined" => {
-                vec![Event::Step(Step::Denied("shell".into()))]
-            }
-            (
-                "item.started" | "item.updated" | "item.completed" | "thread.started"
-                | "turn.started",
-                _,
-            ) => Vec::new(),
-            // These also occur in calls that succeed; only `turn.failed` is a verdict.
-            ("error", _) if text(&line["message"]).starts_with("Reconnecting") => {
-                vec![Event::Step(Step::Retrying(text(&line["message"])))]
-            }
-            ("error", _) => Vec::new(),
-            ("turn.completed", _) => {
-                let usage = &line["usage"];
-                let tokens = usage.is_object().then(|| Tokens {
-                    input: count(&usage["input_tokens"]),
-                    output: count(&usage["output_tokens"]),
-                    cache_write: count(&usage["cache_write_input_tokens"]),
-                    cache_read: count(&usage["cached_input_tokens"]),
-                });
-                vec![
-                    Event::Usage(Usage {
-                        tokens,
-                        ..Usage::default()
-                    }),
-                    Event::Finished(None),
-                ]
-            }
-            ("turn.failed", _) => {
+            "turn.failed" => {
                 let message = text(&line["error"]["message"]);
-                vec![Event::Finished(Some(Failure {
-                    class: classify(&message),
-                    message,
-                }))]
+                let class = classify(&message);
+                events.push(Event::Finished(Some(Failure { class, message })));
             }
             _ => return None,
-        })
+        }
+        Some(events)
     }
 }
 
-/// This CLI gives only prose.
-fn classify(message: &str) -> FailureClass {
-    static STATUS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"status:? ([0-9]{3})").expect("a valid regex"));
-    let has = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
-    if has(&["hit your usage limit"]) {
-        FailureClass::UsageLimit {
-            resets_at: reset_time::find(message, Timestamp::now(), &TimeZone::system()),
+fn item_started(item: &Value) -> Option<Event> {
+    match item["type"].as_str()? {
+        "command_execution" => Some(Event::Step(Step::Tool {
+            name: "shell".into(),
+            detail: text(&item["command"]),
+        })),
+        "mcp_tool_call" => {
+            let name = format!("{}.{}", text(&item["server"]), text(&item["tool"]));
+            Some(tool_step(&name, &item["arguments"], false))
         }
-    } else if has(&["Quota exceeded"]) {
-        FailureClass::NoCredit
-    } else if has(&[
+        _ => None,
+    }
+}
+
+fn item_completed(item: &Value) -> Vec<Event> {
+    let mut events = Vec::new();
+    match item["type"].as_str() {
+        Some("agent_message") => events.extend(message(&item["text"])),
+        Some("web_search") => events.push(Event::Step(Step::Tool {
+            name: "web_search".into(),
+            detail: text(&item["query"]),
+        })),
+        Some("file_change") => {
+            for change in elements(&item["changes"]) {
+                let path = text(&change["path"]);
+                let step = if item["status"] == "failed" {
+                    Step::Denied(format!("edit of {path}"))
+                } else {
+                    Step::Edit(path)
+                };
+                events.push(Event::Step(step));
+            }
+        }
+        Some("command_execution") if item["status"] == "declined" => {
+            events.push(Event::Step(Step::Denied("shell".into())));
+        }
+        _ => {}
+    }
+    events
+}
+
+fn tokens(usage: &Value) -> Option<Tokens> {
+    if !usage.is_object() {
+        return None;
+    }
+    Some(Tokens {
+        input: count(&usage["input_tokens"]),
+        output: count(&usage["output_tokens"]),
+        cache_write: count(&usage["cache_write_input_tokens"]),
+        cache_read: count(&usage["cached_input_tokens"]),
+    })
+}
+
+/// This CLI gives its errors no codes, so they are told apart by their wording.
+fn classify(message: &str) -> FailureClass {
+    const NOT_SIGNED_IN: &[&str] = &[
         "401 Unauthorized",
         "sign in again",
         "Missing environment variable",
-    ]) {
-        FailureClass::NotSignedIn
-    } else if has(&["does not exist", "model is not supported"]) {
-        FailureClass::UnknownModel
-    } else if has(&[
+    ];
+    const UNKNOWN_MODEL: &[&str] = &["does not exist", "model is not supported"];
+    const TRANSIENT: &[&str] = &[
         "429 Too Many Requests",
         "at capacity",
         "high demand",
         "stream disconnected",
         "Connection failed",
-    ]) {
+    ];
+    if message.contains("hit your usage limit") {
+        let resets_at = reset_time::find(message, Timestamp::now(), &TimeZone::system());
+        FailureClass::UsageLimit { resets_at }
+    } else if message.contains("Quota exceeded") {
+        FailureClass::NoCredit
+    } else if contains_any(message, NOT_SIGNED_IN) {
+        FailureClass::NotSignedIn
+    } else if contains_any(message, UNKNOWN_MODEL) {
+        FailureClass::UnknownModel
+    } else if contains_any(message, TRANSIENT) {
         FailureClass::Transient
     } else {
-        FailureClass::of_status(
-            STATUS
-                .captures(message)
-                .and_then(|found| found[1].parse().ok()),
-        )
+        FailureClass::of_status(http_status(message))
     }
+}
+
+fn contains_any(message: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| message.contains(phrase))
+}
+
+fn http_status(message: &str) -> Option<u64> {
+    static STATUS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"status:? ([0-9]{3})").expect("a valid regex"));
+    let found = STATUS.captures(message)?;
+    found[1].parse().ok()
 }

@@ -34,12 +34,13 @@ impl Adapter for AnyProgram {
 
     fn args(&self, call: &Call, _server_args: &[&str], _scratch: &Path) -> Vec<OsString> {
         let prompt_file = call.prompt_file.to_string_lossy();
-        let fill = |arg: &String| {
-            arg.replace("{model}", call.model)
-                .replace("{prompt_file}", &prompt_file)
-                .into()
-        };
-        call.provider.extra_args.iter().map(fill).collect()
+        let mut args = Vec::new();
+        for arg in &call.provider.extra_args {
+            let arg = arg.replace("{model}", call.model);
+            let arg = arg.replace("{prompt_file}", &prompt_file);
+            args.push(OsString::from(arg));
+        }
+        args
     }
 
     fn decoder(&self) -> Option<Box<dyn Decoder>> {

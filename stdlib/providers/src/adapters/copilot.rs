@@ -10,8 +10,8 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use super::{
-    Access, Adapter, Decoder, Defaults, Facts, arguments, count, message, server_failure, text,
-    tool_step,
+    Access, Adapter, Decoder, Defaults, Facts, count, message, server_failure, text, tool_step,
+    with_extra_args,
 };
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, Step, Tokens, Usage};
@@ -19,6 +19,8 @@ use crate::{Cost, McpServer, Outcome, Pricing, price, reset_time};
 
 /// The stream has no token counts; the CLI writes them here.
 const USAGE_FILE: &str = "usage.json";
+/// What the CLI says, on stderr or in its stream, about a model that it does not offer.
+const MODEL_REFUSED: &str = "from --model flag is not available";
 
 pub(super) struct Copilot;
 
@@ -74,28 +76,20 @@ impl Adapter for Copilot {
             Access::UsersChoice => &[],
         };
         let usage_file = scratch.join(USAGE_FILE);
-        let common = [
-            "--output-format",
-            "json",
-            "--no-ask-user",
-            "--model",
-            call.model,
-        ];
-        arguments(
-            &[
-                &common,
-                access,
-                server_args,
-                &["--usage-output-file", &usage_file.to_string_lossy()],
-            ],
-            call,
-        )
+        let usage_file = usage_file.to_string_lossy();
+        let mut args = vec!["--output-format", "json", "--no-ask-user"];
+        args.extend(["--model", call.model]);
+        args.extend(access);
+        args.extend(server_args);
+        args.extend(["--usage-output-file", usage_file.as_ref()]);
+        with_extra_args(&args, call)
     }
 
     fn register(&self, server: &McpServer, scratch: &Path) -> io::Result<Vec<String>> {
+        let config = server.write_config(scratch)?;
         Ok(vec![
             "--additional-mcp-config".to_owned(),
-            format!("@{}", server.write_config(scratch)?.display()),
+            format!("@{}", config.display()),
         ])
     }
 
@@ -106,19 +100,17 @@ impl Adapter for Copilot {
     fn tokens_on_file(&self, scratch: &Path) -> Option<Tokens> {
         let bytes = zurdo_host::files::read_regular(&scratch.join(USAGE_FILE), 1 << 20).ok()?;
         let report: Value = serde_json::from_slice(&bytes).ok()?;
-        let tokens = |usage: &Value| Tokens {
-            input: count(&usage["inputTokens"]),
-            output: count(&usage["outputTokens"]),
-            cache_write: count(&usage["cacheWriteTokens"]),
-            cache_read: count(&usage["cacheReadTokens"]),
-        };
-        Some(
-            report["modelMetrics"]
-                .as_object()?
-                .values()
-                .map(|model| tokens(&model["usage"]))
-                .sum(),
-        )
+        let mut total = Tokens::default();
+        for model in report["modelMetrics"].as_object()?.values() {
+            let usage = &model["usage"];
+            total.include(Tokens {
+                input: count(&usage["inputTokens"]),
+                output: count(&usage["outputTokens"]),
+                cache_write: count(&usage["cacheWriteTokens"]),
+                cache_read: count(&usage["cacheReadTokens"]),
+            });
+        }
+        Some(total)
     }
 
     fn classify_refusal(&self, stderr: &str) -> FailureClass {
@@ -137,7 +129,7 @@ impl Adapter for Copilot {
 pub struct CopilotPricing {
     /// USD per premium request.
     pub request_rate: f64,
-    /// By model. The key `default` is always present.
+    /// How many requests one prompt counts as, by model. The key `default` is always present.
     pub multipliers: IndexMap<String, f64>,
 }
 
@@ -170,101 +162,107 @@ impl CopilotPricing {
     }
 }
 
-const MODEL_REFUSED: &str = "from --model flag is not available";
-
 #[derive(Default)]
 struct Stream {
     /// The latest `session.error`, which counts only if the result then fails.
     error: Option<Failure>,
+    /// The tool that was called last. The event for a denied call does not name its tool.
     last_tool: String,
 }
 
 impl Decoder for Stream {
     fn decode(&mut self, kind: &str, line: &Value) -> Option<Vec<Event>> {
         let data = &line["data"];
-        Some(match kind {
-            "assistant.message" => message(&data["content"]).into_iter().collect(),
+        let mut events = Vec::new();
+        match kind {
+            "assistant.message" => events.extend(message(&data["content"])),
             "tool.execution_start" => {
                 self.last_tool = text(&data["toolName"]);
-                vec![self.tool_call(&data["arguments"])]
+                events.push(tool_call(&self.last_tool, &data["arguments"]));
             }
             "tool.execution_complete" if data["error"]["code"] == "denied" => {
-                vec![Event::Step(Step::Denied(self.last_tool.clone()))]
+                events.push(Event::Step(Step::Denied(self.last_tool.clone())));
             }
-            "assistant.turn_retry" => vec![Event::Step(Step::Retrying(text(&data["reason"])))],
-            "session.mcp_servers_loaded" => server_failure(&data["servers"]).into_iter().collect(),
+            "assistant.turn_retry" => {
+                events.push(Event::Step(Step::Retrying(text(&data["reason"]))));
+            }
+            "session.mcp_servers_loaded" => events.extend(server_failure(&data["servers"])),
             "session.error" => {
                 self.error = Some(Failure {
                     class: classify(data),
                     message: text(&data["message"]),
                 });
-                Vec::new()
             }
             "result" => {
-                let usage = Usage {
+                events.push(Event::Usage(Usage {
                     premium_requests: line["usage"]["premiumRequests"].as_f64(),
                     ..Usage::default()
-                };
-                let unexplained = || Failure {
-                    class: FailureClass::Other,
-                    message: "no reason given".into(),
-                };
-                let failed = line["exitCode"].as_i64().is_some_and(|code| code != 0);
-                vec![
-                    Event::Usage(usage),
-                    Event::Finished(failed.then(|| self.error.take().unwrap_or_else(unexplained))),
-                ]
+                }));
+                events.push(Event::Finished(self.failure(line)));
             }
-            _ if matches!(
-                kind.split_once('.'),
-                Some(("session" | "user" | "assistant" | "model" | "tool", _))
-            ) =>
-            {
-                Vec::new()
-            }
+            _ if is_bookkeeping(kind) => {}
             _ => return None,
-        })
+        }
+        Some(events)
     }
 }
 
 impl Stream {
-    fn tool_call(&self, input: &Value) -> Event {
-        // A patch comes as one string, which names its files on lines like `*** Add File: path`.
-        let patched = input
-            .as_str()
-            .and_then(|patch| patch.lines().find_map(|line| line.split_once(" File: ")));
-        match patched {
-            Some((_, path)) => Event::Step(Step::Edit(path.to_owned())),
-            None => tool_step(
-                &self.last_tool,
-                input,
-                matches!(self.last_tool.as_str(), "create" | "edit"),
-            ),
+    /// Why the call failed, or `None` if `result` reports success.
+    fn failure(&mut self, result: &Value) -> Option<Failure> {
+        if result["exitCode"].as_i64()? == 0 {
+            return None;
         }
+        if let Some(error) = self.error.take() {
+            return Some(error);
+        }
+        Some(Failure {
+            class: FailureClass::Other,
+            message: "no reason given".into(),
+        })
     }
 }
 
+/// The CLI has many types of event in these families, and zurdo needs only a few of them.
+fn is_bookkeeping(kind: &str) -> bool {
+    let Some((family, _)) = kind.split_once('.') else {
+        return false;
+    };
+    matches!(family, "session" | "user" | "assistant" | "model" | "tool")
+}
+
+fn tool_call(name: &str, input: &Value) -> Event {
+    // A patch comes as one string, which names its files on lines like `*** Add File: path`.
+    let patch = input.as_str().unwrap_or_default();
+    for line in patch.lines() {
+        if let Some((_, path)) = line.split_once(" File: ") {
+            return Event::Step(Step::Edit(path.to_owned()));
+        }
+    }
+    let is_edit = matches!(name, "create" | "edit");
+    tool_step(name, input, is_edit)
+}
+
 fn classify(error: &Value) -> FailureClass {
-    let (message, status) = (text(&error["message"]), error["statusCode"].as_u64());
+    let kind = error["errorType"].as_str().unwrap_or_default();
+    let message = text(&error["message"]);
+    let status = error["statusCode"].as_u64();
     let is_long_limit = matches!(
         error["errorCode"].as_str(),
         Some("user_weekly_rate_limited" | "user_global_rate_limited")
     );
-    match error["errorType"].as_str().unwrap_or_default() {
-        kind if kind == "quota" || status == Some(402) || is_long_limit => {
-            FailureClass::UsageLimit {
-                resets_at: reset_time::find(&message, Timestamp::now(), &TimeZone::system()),
-            }
-        }
+    if kind == "quota" || status == Some(402) || is_long_limit {
+        let resets_at = reset_time::find(&message, Timestamp::now(), &TimeZone::system());
+        return FailureClass::UsageLimit { resets_at };
+    }
+    // Of the errors that have no status, the CLI retries only a failed connection.
+    let was_disconnected =
+        status.is_none() && (message.contains("retried") || message.contains("connect"));
+    match kind {
         "authentication" => FailureClass::NotSignedIn,
         "rate_limit" => FailureClass::Transient,
         _ if message.contains(MODEL_REFUSED) => FailureClass::UnknownModel,
-        // With no status, only a connection failure is ever retried.
-        "query"
-            if status.is_none() && (message.contains("retried") || message.contains("connect")) =>
-        {
-            FailureClass::Transient
-        }
+        "query" if was_disconnected => FailureClass::Transient,
         _ => FailureClass::of_status(status),
     }
 }

@@ -34,21 +34,26 @@ pub struct Facts {
     pub skill_prefix: char,
     /// Where the CLI looks for skills: from the repository's root, or from `~`.
     pub skill_folders: &'static [&'static str],
-    /// The one of them that zurdo's own skills go in.
+    /// The folder that zurdo installs its own skills in. It is one of `skill_folders`.
     pub skill_home: &'static str,
-    /// An `extra_args` entry that starts with one of these decides permissions, so zurdo passes none of its own.
+    /// An `extra_args` entry that starts with one of these decides permissions, so zurdo passes
+    /// none of its own.
     permission_flags: &'static [&'static str],
 }
 
 impl Facts {
+    /// Whether `extra_args` has one of the CLI's permission flags, as `FLAG` or as `FLAG=VALUE`.
     pub fn permissions_are_in(&self, extra_args: &[String]) -> bool {
-        let is_flag = |arg: &str, flag: &str| {
-            arg.strip_prefix(flag)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('='))
-        };
-        extra_args
-            .iter()
-            .any(|arg| self.permission_flags.iter().any(|flag| is_flag(arg, flag)))
+        for arg in extra_args {
+            let flag = match arg.split_once('=') {
+                Some((flag, _value)) => flag,
+                None => arg.as_str(),
+            };
+            if self.permission_flags.contains(&flag) {
+                return true;
+            }
+        }
+        false
     }
 }
 
@@ -85,8 +90,8 @@ pub(crate) trait Adapter: Sync {
         }
     }
 
-    /// All arguments, those of [`register`](Self::register) and `extra_args` included. `scratch` is a private folder
-    /// that lasts for the call.
+    /// All arguments, including `server_args` from [`register`](Self::register) and the user's
+    /// `extra_args`. `scratch` is a private folder that lasts for the call.
     fn args(&self, call: &Call, server_args: &[&str], scratch: &Path) -> Vec<OsString>;
 
     /// The arguments that hand the CLI an MCP server.
@@ -94,11 +99,12 @@ pub(crate) trait Adapter: Sync {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    /// The environment variables that this CLI needs besides those that every CLI gets.
     fn env(&self) -> &'static [(&'static str, &'static str)] {
         &[]
     }
 
-    /// `None` for a program whose stdout is plain text.
+    /// A reader for one call's JSON lines, or `None` if the program's stdout is plain text.
     fn decoder(&self) -> Option<Box<dyn Decoder>>;
 
     /// Token counts that the CLI wrote to `scratch` instead of its stream.
@@ -113,7 +119,8 @@ pub(crate) trait Adapter: Sync {
 }
 
 pub(crate) trait Decoder {
-    /// The events in one JSON line of type `kind`: none for bookkeeping, and `None` if the type is unknown.
+    /// The events in one JSON line of type `kind`. The list is empty for a line that is only
+    /// bookkeeping, and `None` means that the type is unknown.
     fn decode(&mut self, kind: &str, line: &Value) -> Option<Vec<Event>>;
 }
 
@@ -123,27 +130,36 @@ enum Access {
     NoTools,
     Workspace,
     Full,
-    /// `extra_args` decides.
+    /// The user's `extra_args` set the permissions, so zurdo passes no flag for them.
     UsersChoice,
 }
 
 impl Access {
     fn of(call: &Call) -> Self {
         let provider = call.provider;
+        if !call.role.is_executor() {
+            return Self::NoTools;
+        }
+        if facts(provider.kind).permissions_are_in(&provider.extra_args) {
+            return Self::UsersChoice;
+        }
         match provider.permissions {
-            _ if !call.role.is_executor() => Self::NoTools,
-            _ if facts(provider.kind).permissions_are_in(&provider.extra_args) => Self::UsersChoice,
             Permissions::Workspace => Self::Workspace,
             Permissions::Full => Self::Full,
         }
     }
 }
 
-/// `groups`, then the user's `extra_args`.
-fn arguments(groups: &[&[&str]], call: &Call) -> Vec<OsString> {
-    let own = groups.iter().copied().flatten().map(OsString::from);
-    own.chain(call.provider.extra_args.iter().map(OsString::from))
-        .collect()
+/// The adapter's `own` arguments, followed by the user's `extra_args`.
+fn with_extra_args(own: &[&str], call: &Call) -> Vec<OsString> {
+    let mut args = Vec::new();
+    for arg in own {
+        args.push(OsString::from(arg));
+    }
+    for arg in &call.provider.extra_args {
+        args.push(OsString::from(arg));
+    }
+    args
 }
 
 fn text(value: &Value) -> String {
@@ -154,28 +170,51 @@ fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or(0)
 }
 
+/// The elements of a JSON array. Any other value has none.
+fn elements(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(elements) => elements,
+        _ => &[],
+    }
+}
+
+/// The step for a message from the model, unless the message is blank.
 fn message(value: &Value) -> Option<Event> {
-    value
-        .as_str()
-        .filter(|text| !text.trim().is_empty())
-        .map(|text| Event::Step(Step::Message(text.to_owned())))
+    let text = value.as_str()?;
+    if text.trim().is_empty() {
+        return None;
+    }
+    Some(Event::Step(Step::Message(text.to_owned())))
 }
 
-/// From a CLI's list of its MCP servers, each with a `name` and a `status`.
+/// Looks for a failure of zurdo's server in a CLI's list of its MCP servers, where each has a
+/// `name` and a `status`.
 fn server_failure(servers: &Value) -> Option<Event> {
-    let own = servers
-        .as_array()?
-        .iter()
-        .find(|server| server["name"] == McpServer::NAME)?;
-    let status = own["status"]
-        .as_str()
-        .filter(|status| !matches!(*status, "connected" | "pending"))?;
-    Some(Event::ServerFailed(format!("its status is `{status}`")))
+    for server in elements(servers) {
+        if server["name"] != McpServer::NAME {
+            continue;
+        }
+        return match server["status"].as_str()? {
+            "connected" | "pending" => None,
+            status => Some(Event::ServerFailed(format!("its status is `{status}`"))),
+        };
+    }
+    None
 }
 
-/// A tool call, described by whichever of its arguments says the most.
+/// The step for a call of the tool `name` with the arguments `input`.
 fn tool_step(name: &str, input: &Value, is_edit: bool) -> Event {
-    const TELLING: [&str; 10] = [
+    let detail = tool_detail(input).to_owned();
+    if is_edit {
+        return Event::Step(Step::Edit(detail));
+    }
+    let name = name.to_owned();
+    Event::Step(Step::Tool { name, detail })
+}
+
+/// The argument that says the most about a tool call.
+fn tool_detail(input: &Value) -> &str {
+    const KEYS_BY_PREFERENCE: [&str; 10] = [
         "command",
         "file_path",
         "notebook_path",
@@ -187,18 +226,11 @@ fn tool_step(name: &str, input: &Value, is_edit: bool) -> Event {
         "name",
         "prd",
     ];
-    let detail = TELLING
-        .iter()
-        .map(|key| &input[key])
-        .chain([input])
-        .find_map(Value::as_str)
-        .unwrap_or_default();
-    Event::Step(if is_edit {
-        Step::Edit(detail.to_owned())
-    } else {
-        Step::Tool {
-            name: name.to_owned(),
-            detail: detail.to_owned(),
+    for key in KEYS_BY_PREFERENCE {
+        if let Some(detail) = input[key].as_str() {
+            return detail;
         }
-    })
+    }
+    // Some tools take a single string instead of named arguments.
+    input.as_str().unwrap_or_default()
 }
