@@ -6,100 +6,113 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{io, thread};
 
-use super::{Git, fields};
+use super::{Git, fields, text};
 use crate::files::Stamp;
 use crate::is_state;
 
 impl Git {
-    /// Every file and link that exists and is tracked or not ignored, those of submodules and nested repositories
-    /// included. zurdo's config is always among them, and its state never.
+    /// Every file and link that exists and is either tracked or not ignored, including those of
+    /// submodules and nested repositories. zurdo's config is always among them, and its state
+    /// never is.
     pub fn files(&self) -> io::Result<HashMap<OsString, Stamp>> {
         let mut found: HashMap<_, _> = self.list(Path::new(""))?.into_iter().collect();
         let config = ".zurdo/config.toml";
-        if !self.root().join(".zurdo").is_symlink() && self.root().join(config).is_file() {
-            found.extend(Stamp::of(&self.root().join(config)).map(|stamp| (config.into(), stamp)));
+        let on_disk = self.root().join(config);
+        if !self.root().join(".zurdo").is_symlink()
+            && on_disk.is_file()
+            && let Some(stamp) = Stamp::of(&on_disk)
+        {
+            found.insert(config.into(), stamp);
         }
         Ok(found)
     }
 
-    /// The tracked files that ignore rules match, and so do not apply to.
+    /// The files that ignore rules match, but that are not ignored because they are tracked.
     pub fn tracked_despite_rules(&self) -> io::Result<Vec<String>> {
-        let output = self.run(
-            &[
-                "ls-files",
-                "-z",
-                "--cached",
-                "--ignored",
-                "--exclude-standard",
-            ],
-            &[],
-        )?;
-        Ok(fields(&output)
-            .map(|path| String::from_utf8_lossy(path).into_owned())
-            .collect())
+        let args = [
+            "ls-files",
+            "-z",
+            "--cached",
+            "--ignored",
+            "--exclude-standard",
+        ];
+        let output = self.run(&args, &[])?;
+        Ok(fields(&output).map(text).collect())
     }
 
     /// The files that differ from the last commit, or are not in it.
     pub fn uncommitted(&self) -> io::Result<HashSet<String>> {
-        let output = self.run(
-            &[
-                "status",
-                "--porcelain",
-                "-z",
-                "--untracked-files=all",
-                "--no-renames",
-            ],
-            &[],
-        )?;
-        Ok(fields(&output)
-            .filter_map(|entry| entry.get(3..))
-            .map(|path| String::from_utf8_lossy(path).into_owned())
-            .collect())
+        let args = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--untracked-files=all",
+            "--no-renames",
+        ];
+        let output = self.run(&args, &[])?;
+        let mut paths = HashSet::new();
+        for entry in fields(&output) {
+            // An entry is two letters of status, a space and the path.
+            if let Some(path) = entry.get(3..) {
+                paths.insert(text(path));
+            }
+        }
+        Ok(paths)
     }
 
-    /// The untracked files and whole folders that ignore rules match, but for zurdo's own.
+    /// The untracked files and whole folders that ignore rules match, except for zurdo's own.
     pub fn ignored(&self) -> io::Result<Vec<String>> {
-        let modes = [
+        let args = [
+            "status",
+            "--porcelain",
+            "-z",
             "--ignored=matching",
             "--untracked-files=normal",
             "--ignore-submodules",
             "--no-renames",
         ];
-        let output = self.run(
-            &[&["status", "--porcelain", "-z"], &modes[..]].concat(),
-            &[],
-        )?;
-        let paths = fields(&output)
-            .filter_map(|entry| entry.strip_prefix(b"!! "))
-            .map(String::from_utf8_lossy);
-        let paths = paths.map(|path| path.trim_end_matches('/').to_owned());
-        Ok(paths
-            .filter(|path| !Path::new(path).starts_with(".zurdo"))
-            .collect())
+        let output = self.run(&args, &[])?;
+        let mut paths = Vec::new();
+        for entry in fields(&output) {
+            let Some(path) = entry.strip_prefix(b"!! ") else {
+                continue;
+            };
+            let path = String::from_utf8_lossy(path);
+            let path = path.trim_end_matches('/');
+            if !Path::new(path).starts_with(".zurdo") {
+                paths.push(path.to_owned());
+            }
+        }
+        Ok(paths)
     }
 
-    /// Git's search for untracked files takes about as long as our look at the tracked ones, so they run side by side.
+    /// The tracked and the untracked files, each with `prefix` before its path. Git's search for
+    /// untracked files takes about as long as stamping the tracked ones, so the two run at once.
     fn list(&self, prefix: &Path) -> io::Result<Vec<(OsString, Stamp)>> {
         thread::scope(|scope| {
             let untracked = scope.spawn(|| self.stamped("--others", prefix));
             let mut found = self.stamped("--cached", prefix)?;
-            found.extend(
-                untracked
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-            );
+            match untracked.join() {
+                Ok(untracked) => found.extend(untracked?),
+                Err(panic) => std::panic::resume_unwind(panic),
+            }
             Ok(found)
         })
     }
 
+    /// The files that `git ls-files` lists when it is given the flag `which`, with their stamps.
     fn stamped(&self, which: &str, prefix: &Path) -> io::Result<Vec<(OsString, Stamp)>> {
         let output = self.run(&["ls-files", "-z", which, "--exclude-standard"], &[])?;
         let mut found = Vec::new();
         let mut folders = HashMap::new();
-        for name in fields(&output).map(|name| Path::new(OsStr::from_bytes(name))) {
-            let (path, on_disk) = (prefix.join(name), self.root().join(name));
-            let Some(metadata) = on_disk.symlink_metadata().ok().filter(|_| !is_state(&path))
-            else {
+        for name in fields(&output) {
+            let name = Path::new(OsStr::from_bytes(name));
+            let path = prefix.join(name);
+            if is_state(&path) {
+                continue;
+            }
+            let on_disk = self.root().join(name);
+            let Ok(metadata) = on_disk.symlink_metadata() else {
                 continue;
             };
             // The index still lists the files of a folder that has become a link.
@@ -109,27 +122,28 @@ impl Git {
             if metadata.is_file() || metadata.is_symlink() {
                 found.push((path.into(), Stamp::new(&metadata)));
             } else if Self::is_repository(&on_disk) {
-                // One that git cannot open is no reason to give up on the tree around it.
-                let nested = Self::of(&self.workspace.moved_to(&on_disk)).with("GIT_DIR", ".git");
+                let nested = self.at(&on_disk).with_env("GIT_DIR", ".git");
+                // A repository that git cannot open is no reason to give up on the tree around it.
                 found.extend(nested.list(&path).unwrap_or_default());
             }
         }
         Ok(found)
     }
 
-    /// `known` saves looking at a folder twice.
+    /// Whether a folder above `path` is a symbolic link. `known` holds the answer for each folder
+    /// that has been looked at, so that none is looked at twice.
     fn is_behind_link<'a>(&self, path: &'a Path, known: &mut HashMap<&'a OsStr, bool>) -> bool {
-        let Some(folder) = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-        else {
+        let Some(folder) = path.parent() else {
             return false;
         };
-        known.get(folder.as_os_str()).copied().unwrap_or_else(|| {
-            let answer =
-                self.is_behind_link(folder, known) || self.root().join(folder).is_symlink();
-            known.insert(folder.as_os_str(), answer);
-            answer
-        })
+        if folder.as_os_str().is_empty() {
+            return false;
+        }
+        if let Some(&answer) = known.get(folder.as_os_str()) {
+            return answer;
+        }
+        let answer = self.is_behind_link(folder, known) || self.root().join(folder).is_symlink();
+        known.insert(folder.as_os_str(), answer);
+        answer
     }
 }

@@ -1,7 +1,7 @@
 //! Snapshots of a working tree, in a repository of zurdo's own.
 //!
-//! It shares no index, config or object with the user's, so `assume-unchanged`, filters and `git gc` cannot touch
-//! what it holds. It stores each file byte for byte.
+//! That repository shares no index, config or object with the user's, so `assume-unchanged`,
+//! filters and `git gc` cannot touch what it holds. It stores each file byte for byte.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
@@ -11,7 +11,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use super::{Git, TreeId, Trees, fields};
+use super::{Git, TreeId, Trees, fields, push_field};
 use crate::files::{self, Stamp};
 use crate::{Workspace, locked};
 
@@ -23,10 +23,11 @@ bigFileThreshold = 16m
 fsync = loose-object,pack
 fsyncMethod = batch
 ";
-/// These outrank any `.gitattributes` in the tree.
+/// These attributes turn off every conversion, and outrank any `.gitattributes` in the tree.
 const ATTRIBUTES: &str = "* -text -eol -crlf -ident -filter !working-tree-encoding !diff\n";
 
 pub struct Snapshots {
+    /// The user's repository, which says what the files of the working tree are.
     user: Git,
     trees: Trees,
     store: PathBuf,
@@ -37,24 +38,26 @@ pub struct Snapshots {
 
 struct Snapshot {
     tree: TreeId,
-    /// `None` for a file that was too fresh for its stamp to be trusted.
-    files: HashMap<OsString, Option<Stamp>>,
+    files: Stamps,
 }
+
+/// The stamp of each file in a snapshot. It is `None` if the file was too fresh for its stamp to be
+/// trusted, so that the next snapshot reads the file again.
+type Stamps = HashMap<OsString, Option<Stamp>>;
 
 impl Snapshots {
     /// `index` is a cache, and must be unique among those who use `store` at the same time.
     pub fn new(workspace: &Workspace, store: &Path, index: PathBuf) -> Self {
-        let git = Git::of(
-            &workspace.keeping_vars(|name| matches!(name, "PATH" | "TMPDIR" | "GIT_EXEC_PATH")),
-        )
-        .with("GIT_CONFIG_NOSYSTEM", "1")
-        .with("GIT_DIR", store)
-        .with("GIT_WORK_TREE", workspace.root())
-        .with("GIT_INDEX_FILE", &index);
-        let (user, trees) = (Git::of(workspace), Trees::new(git));
+        let isolated =
+            workspace.keeping_vars(|name| matches!(name, "PATH" | "TMPDIR" | "GIT_EXEC_PATH"));
+        let git = Git::of(&isolated)
+            .with_env("GIT_CONFIG_NOSYSTEM", "1")
+            .with_env("GIT_DIR", store)
+            .with_env("GIT_WORK_TREE", workspace.root())
+            .with_env("GIT_INDEX_FILE", &index);
         Self {
-            user,
-            trees,
+            user: Git::of(workspace),
+            trees: Trees::new(git),
             store: store.into(),
             index,
             left_out: OnceLock::new(),
@@ -62,7 +65,8 @@ impl Snapshots {
         }
     }
 
-    /// Keeps these files and folders out of every snapshot, ignored or not. Only the first call counts.
+    /// Keeps these files and folders out of every snapshot, whether or not they are ignored. Only
+    /// the first call counts.
     pub fn leave_out<'a>(&self, paths: impl IntoIterator<Item = &'a String>) {
         self.left_out
             .get_or_init(|| paths.into_iter().map(PathBuf::from).collect());
@@ -72,15 +76,21 @@ impl Snapshots {
         &self.trees
     }
 
+    /// Stores the working tree as it is now.
     pub fn take(&self) -> io::Result<TreeId> {
         let mut latest = self.locked();
-        let snapshot = self.update(latest.take()).or_else(|_| {
-            // A crash may have left the index locked or torn. It is only a cache.
-            let _ = fs::remove_file(self.index.with_added_extension("lock"));
-            let _ = fs::remove_file(&self.index);
-            self.update(None)
-        })?;
-        Ok(latest.insert(snapshot).tree.clone())
+        let snapshot = match self.update(latest.take()) {
+            Ok(snapshot) => snapshot,
+            Err(_) => {
+                // A crash may have left the index locked or torn. It is only a cache.
+                let _ = fs::remove_file(self.index.with_added_extension("lock"));
+                let _ = fs::remove_file(&self.index);
+                self.update(None)?
+            }
+        };
+        let tree = snapshot.tree.clone();
+        *latest = Some(snapshot);
+        Ok(tree)
     }
 
     pub fn latest(&self) -> Option<TreeId> {
@@ -89,119 +99,134 @@ impl Snapshots {
 
     /// Whether the latest snapshot has this file.
     pub fn holds(&self, path: &str) -> bool {
-        self.locked()
-            .as_ref()
-            .is_some_and(|snapshot| snapshot.files.contains_key(OsStr::new(path)))
+        match &*self.locked() {
+            Some(snapshot) => snapshot.files.contains_key(OsStr::new(path)),
+            None => false,
+        }
     }
 
-    /// Whether `tree` is in the store, after fetching it from the user's repository if only that has it.
+    /// Whether `tree` is in the store. If only the user's repository has it, it is fetched first.
     pub fn recover(&self, tree: &TreeId) -> bool {
-        let import = || {
-            let pack = self.user.run(
-                &["pack-objects", "--quiet", "--revs", "--stdout"],
-                format!("{tree}\n").as_bytes(),
-            )?;
-            self.trees.git.run(&["index-pack", "--stdin"], &pack)
-        };
-        self.trees
-            .git
-            .run(&["cat-file", "-e", tree.as_str()], &[])
-            .is_ok()
-            || import().is_ok()
+        let lookup = self.trees.git.run(&["cat-file", "-e", tree.as_str()], &[]);
+        lookup.is_ok() || self.fetch(tree).is_ok()
+    }
+
+    /// Copies `tree` and all that it holds from the user's repository to the store.
+    fn fetch(&self, tree: &TreeId) -> io::Result<()> {
+        let args = ["pack-objects", "--quiet", "--revs", "--stdout"];
+        let pack = self.user.run(&args, format!("{tree}\n").as_bytes())?;
+        self.trees.git.run(&["index-pack", "--stdin"], &pack)?;
+        Ok(())
     }
 
     fn locked(&self) -> MutexGuard<'_, Option<Snapshot>> {
         locked(&self.latest)
     }
 
+    /// Takes a snapshot. Git reads only the files whose stamps differ from those in `earlier`.
     fn update(&self, earlier: Option<Snapshot>) -> io::Result<Snapshot> {
-        let git = &self.trees.git;
-        let (tree, before) = match earlier {
+        let (earlier_tree, before) = match earlier {
             Some(Snapshot { tree, files }) => (Some(tree), files),
             None => {
                 self.create_store()?;
-                let indexed = git.run(&["ls-files", "-z"], &[])?;
-                (
-                    None,
-                    fields(&indexed)
-                        .map(|path| (OsStr::from_bytes(path).to_owned(), None))
-                        .collect(),
-                )
+                (None, self.indexed_files()?)
             }
         };
-        let mut now = self.user.files()?;
-        let is_known = |path: &OsString, stamp: &Stamp| before.get(path) == Some(&Some(*stamp));
-        let is_readable = |path: &Path| path.is_symlink() || File::open(path).is_ok();
-        let is_left_out = |path: &Path| {
-            self.left_out
-                .get()
-                .is_some_and(|set| path.ancestors().any(|it| set.contains(it)))
-        };
-        now.retain(|path, stamp| {
-            is_known(path, stamp)
-                || !is_left_out(path.as_ref()) && is_readable(&git.root().join(path))
-        });
-        let files = now
-            .iter()
-            .map(|(path, stamp)| (path.clone(), stamp.is_settled().then_some(*stamp)))
-            .collect();
 
-        let gone = joined(before.keys().filter(|path| !now.contains_key(*path)));
-        let changed = joined(
-            now.iter()
-                .filter(|(path, stamp)| !is_known(path, stamp))
-                .map(|(path, _)| path),
-        );
-        if let Some(tree) = tree.filter(|_| gone.is_empty() && changed.is_empty()) {
+        let now = self.user.files()?;
+        let mut files = Stamps::with_capacity(now.len());
+        let mut changed = Vec::new();
+        for (path, stamp) in now {
+            let is_unchanged = before.get(&path) == Some(&Some(stamp));
+            if !is_unchanged {
+                if self.is_left_out(path.as_ref()) || !self.is_readable(path.as_ref()) {
+                    continue;
+                }
+                changed.push(path.clone());
+            }
+            files.insert(path, stamp.is_settled().then_some(stamp));
+        }
+        let mut gone = Vec::new();
+        for path in before.into_keys() {
+            if !files.contains_key(&path) {
+                gone.push(path);
+            }
+        }
+        if let Some(tree) = earlier_tree
+            && gone.is_empty()
+            && changed.is_empty()
+        {
             return Ok(Snapshot { tree, files });
         }
+
+        let git = &self.trees.git;
         if !gone.is_empty() {
-            git.run(&["update-index", "--force-remove", "-z", "--stdin"], &gone)?;
+            let remove = ["update-index", "--force-remove", "-z", "--stdin"];
+            git.run(&remove, &sorted_fields(gone))?;
         }
-        git.run(
-            &[
-                "update-index",
-                "--add",
-                "--remove",
-                "--replace",
-                "-z",
-                "--stdin",
-            ],
-            &changed,
-        )?;
-        Ok(Snapshot {
-            tree: git.line(&["write-tree"])?.try_into()?,
-            files,
-        })
+        let add = [
+            "update-index",
+            "--add",
+            "--remove",
+            "--replace",
+            "-z",
+            "--stdin",
+        ];
+        git.run(&add, &sorted_fields(changed))?;
+        let tree = git.write_tree()?;
+        Ok(Snapshot { tree, files })
     }
 
-    /// By hand, since `git init` would copy the user's templates and two of them at once would race.
+    /// The files that an earlier process left in the index. Their stamps are not known.
+    fn indexed_files(&self) -> io::Result<Stamps> {
+        let listing = self.trees.git.run(&["ls-files", "-z"], &[])?;
+        let mut files = Stamps::new();
+        for path in fields(&listing) {
+            files.insert(OsStr::from_bytes(path).to_owned(), None);
+        }
+        Ok(files)
+    }
+
+    fn is_left_out(&self, path: &Path) -> bool {
+        let Some(left_out) = self.left_out.get() else {
+            return false;
+        };
+        path.ancestors().any(|ancestor| left_out.contains(ancestor))
+    }
+
+    fn is_readable(&self, path: &Path) -> bool {
+        let on_disk = self.trees.git.root().join(path);
+        on_disk.is_symlink() || File::open(on_disk).is_ok()
+    }
+
+    /// Creates the store without `git init`, which would copy the user's templates, and would race
+    /// with another `git init` in the same place.
     fn create_store(&self) -> io::Result<()> {
         files::create_private_dir(&self.store)?;
-        ["objects", "refs", "info"]
-            .iter()
-            .try_for_each(|name| fs::create_dir_all(self.store.join(name)))?;
-        for (name, text) in [
-            ("config", CONFIG),
-            ("info/attributes", ATTRIBUTES),
-            ("HEAD", "ref: refs/heads/none\n"),
-        ] {
-            let path = self.store.join(name);
-            if fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
-                files::replace(&path, text.as_bytes())?;
-            }
+        for folder in ["objects", "refs", "info"] {
+            fs::create_dir_all(self.store.join(folder))?;
         }
-        Ok(())
+        self.write_if_different("config", CONFIG)?;
+        self.write_if_different("info/attributes", ATTRIBUTES)?;
+        self.write_if_different("HEAD", "ref: refs/heads/none\n")
+    }
+
+    fn write_if_different(&self, name: &str, text: &str) -> io::Result<()> {
+        let path = self.store.join(name);
+        match fs::read(&path) {
+            Ok(present) if present == text.as_bytes() => Ok(()),
+            _ => files::replace(&path, text.as_bytes()),
+        }
     }
 }
 
-/// Sorted, because git inserts each path into a sorted list.
-fn joined<'a>(paths: impl Iterator<Item = &'a OsString>) -> Vec<u8> {
-    let mut paths: Vec<&[u8]> = paths.map(|path| path.as_bytes()).collect();
+/// The input for `git update-index -z --stdin`. Git inserts each path into a sorted list, which is
+/// fastest when the paths come in order.
+fn sorted_fields(mut paths: Vec<OsString>) -> Vec<u8> {
     paths.sort_unstable();
-    paths
-        .iter()
-        .flat_map(|path| path.iter().chain(b"\0"))
-        .copied()
-        .collect()
+    let mut input = Vec::new();
+    for path in paths {
+        push_field(&mut input, path.as_bytes());
+    }
+    input
 }

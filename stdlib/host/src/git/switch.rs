@@ -1,10 +1,10 @@
-//! Changing a working tree from one snapshot to another while its owner may be editing it.
+//! Changes a working tree from one snapshot to another while its owner may be editing it.
 //!
 //! Each file is replaced whole, and only if at that moment it is as the first snapshot has it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -12,26 +12,25 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use self::Side::{New, Old};
-use super::trees::Blob;
-use super::{TreeId, Trees, fields};
+use super::trees::{Blob, DiffHeader};
+use super::{TreeId, Trees, fields, folders_above};
 use crate::files;
 
-/// `None` stands for no file.
+/// A file that differs between two trees. A side is `None` if that tree lacks the file.
 pub(super) struct Edit {
     pub path: PathBuf,
     pub old: Option<Blob>,
     pub new: Option<Blob>,
 }
 
-/// The permissions of some files and folders, which git does not keep. By path.
+/// The permissions of some files and folders, by path. Git does not keep them.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Modes(BTreeMap<String, u32>);
 
 impl Modes {
     fn of(&self, path: &Path) -> Option<Permissions> {
-        self.0
-            .get(&*path.to_string_lossy())
-            .map(|&mode| Permissions::from_mode(mode))
+        let mode = self.0.get(&*path.to_string_lossy())?;
+        Some(Permissions::from_mode(*mode))
     }
 }
 
@@ -51,7 +50,11 @@ impl Side {
 
     /// Where this version of the file is in the scratch folder.
     fn place(self, edit: &Edit) -> PathBuf {
-        Path::new(if let Old = self { "old" } else { "new" }).join(&edit.path)
+        let folder = match self {
+            Old => "old",
+            New => "new",
+        };
+        Path::new(folder).join(&edit.path)
     }
 }
 
@@ -59,12 +62,13 @@ impl Side {
 pub struct Switch<'a> {
     root: &'a Path,
     scratch: &'a Path,
-    /// Deletions first, since a file may take the place of a folder.
+    /// Deletions come first, because a file may take the place of a folder.
     edits: Vec<Edit>,
 }
 
 impl Trees {
-    /// `scratch` is emptied, and must be on the work tree's file system.
+    /// Prepares to change the working tree, by checking out both versions of each edited file.
+    /// They go to `scratch`, which is emptied, and must be on the working tree's file system.
     pub fn switch<'a>(
         &'a self,
         from: &TreeId,
@@ -79,59 +83,42 @@ impl Trees {
             scratch,
             edits,
         };
-        let versions =
-            |edit| [Old, New].map(|side| side.of(edit).map(|blob| blob.entry(&side.place(edit))));
-        let entries: Vec<u8> = switch
-            .edits
-            .iter()
-            .flat_map(versions)
-            .flatten()
-            .flatten()
-            .collect();
+        let mut entries = Vec::new();
+        for edit in &switch.edits {
+            for side in [Old, New] {
+                if let Some(blob) = side.of(edit) {
+                    entries.extend(blob.index_entry(&side.place(edit)));
+                }
+            }
+        }
         if !entries.is_empty() {
             files::create_private_dir(scratch)?;
             let git = self
                 .git
                 .clone()
-                .with("GIT_INDEX_FILE", scratch.join("index"))
-                .with("GIT_WORK_TREE", scratch);
+                .with_env("GIT_INDEX_FILE", scratch.join("index"))
+                .with_env("GIT_WORK_TREE", scratch);
             git.run(&["update-index", "-z", "--index-info"], &entries)?;
             git.run(&["checkout-index", "--all"], &[])?;
         }
         Ok(switch)
     }
 
-    /// Unlike a [`Change`](super::Change), an edit keeps a name that is no UTF-8.
+    /// The files that differ between two trees. Unlike a [`Change`](super::Change), an edit keeps
+    /// a name that is not UTF-8.
     pub(super) fn edits(&self, from: &TreeId, to: &TreeId) -> io::Result<Vec<Edit>> {
-        if from == to {
-            return Ok(Vec::new());
+        let output = self.raw_diff(from, to, "--no-renames")?;
+        let mut fields = fields(&output);
+        let mut edits = Vec::new();
+        while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
+            let header = DiffHeader::parse(header)?;
+            edits.push(Edit {
+                path: OsStr::from_bytes(path).into(),
+                old: header.old.if_present(),
+                new: header.new.if_present(),
+            });
         }
-        let output = self.git.run(
-            &[
-                "diff-tree",
-                "-r",
-                "-z",
-                "--raw",
-                "--no-renames",
-                from.as_str(),
-                to.as_str(),
-            ],
-            &[],
-        )?;
-        let edit = |pair: &[&[u8]]| {
-            let ([old, new], _) = Blob::pair(&String::from_utf8_lossy(pair[0]))?;
-            let present = |blob: Blob| (blob.mode != "000000").then_some(blob);
-            Ok(Edit {
-                path: OsStr::from_bytes(pair[1]).into(),
-                old: present(old),
-                new: present(new),
-            })
-        };
-        fields(&output)
-            .collect::<Vec<_>>()
-            .chunks_exact(2)
-            .map(edit)
-            .collect()
+        Ok(edits)
     }
 }
 
@@ -141,179 +128,231 @@ impl Switch<'_> {
         self
     }
 
-    /// The files that are as in neither tree, or that have something else in their way. Changes nothing.
+    /// The files that match neither tree, or that have something else in their way. This only
+    /// looks, and changes nothing.
     pub fn obstacles(&self) -> Vec<PathBuf> {
-        let deleted: HashSet<&Path> = self
-            .edits
-            .iter()
-            .filter(|it| it.new.is_none())
-            .map(|it| &*it.path)
-            .collect();
-        let is_free = |edit: &Edit| {
-            let mut folders = folders_above(&edit.path);
-            let replaces_a_file = folders.any(|folder| deleted.contains(folder));
+        let mut deleted = HashSet::new();
+        for edit in &self.edits {
+            if edit.new.is_none() {
+                deleted.insert(edit.path.as_path());
+            }
+        }
+        let mut obstacles = Vec::new();
+        for edit in &self.edits {
+            // What is in the way does not count if the switch itself deletes it.
+            let replaces_a_file = folders_above(&edit.path).any(|folder| deleted.contains(folder));
             let replaces_a_folder = edit.old.is_none() && self.holds_only(&edit.path, &deleted);
-            replaces_a_file || replaces_a_folder || self.is_as(Old, edit) || self.is_as(New, edit)
-        };
-        self.edits
-            .iter()
-            .filter(|edit| !is_free(edit))
-            .map(|edit| edit.path.clone())
-            .collect()
+            if replaces_a_file || replaces_a_folder {
+                continue;
+            }
+            if !self.is_as(Old, edit) && !self.is_as(New, edit) {
+                obstacles.push(edit.path.clone());
+            }
+        }
+        obstacles
     }
 
-    /// The files that need no edit. A snapshot lacks such a file if git ignores it.
+    /// The files that already match the second tree. The first may lack such a file because git
+    /// ignores it.
     pub fn done_already(&self) -> Vec<PathBuf> {
-        self.edits
-            .iter()
-            .filter(|edit| self.is_as(New, edit))
-            .map(|edit| edit.path.clone())
-            .collect()
+        let mut done = Vec::new();
+        for edit in &self.edits {
+            if self.is_as(New, edit) {
+                done.push(edit.path.clone());
+            }
+        }
+        done
     }
 
-    /// Those that the edited files, and the folders above them, have in the tree at `root`.
+    /// The permissions that the edited files, and the folders above them, have under `root`.
     pub fn modes_in(&self, root: &Path) -> Modes {
-        let mode = |path: &Path| {
-            let metadata = root
-                .join(path)
-                .symlink_metadata()
-                .ok()
-                .filter(|it| !it.is_symlink())?;
-            Some((path.to_string_lossy().into_owned(), metadata.mode() & 0o777))
-        };
-        Modes(
-            self.edits
-                .iter()
-                .flat_map(|edit| edit.path.ancestors())
-                .filter_map(mode)
-                .collect(),
-        )
+        let mut modes = BTreeMap::new();
+        for edit in &self.edits {
+            for path in edit.path.ancestors() {
+                if let Ok(metadata) = root.join(path).symlink_metadata()
+                    && !metadata.is_symlink()
+                {
+                    modes.insert(path.to_string_lossy().into_owned(), metadata.mode() & 0o777);
+                }
+            }
+        }
+        Modes(modes)
     }
 
-    /// Makes every edit that it can, and returns the paths of the others. What it creates gets its permissions from
-    /// `modes`, and a folder that it empties goes unless it is there.
+    /// Makes every edit that it can, and returns the paths of the others. A file or folder that it
+    /// creates gets its permissions from `modes`. A folder that it empties is removed, unless
+    /// `modes` lists it.
     pub fn carry_out(self, modes: &Modes) -> io::Result<Vec<PathBuf>> {
-        let is_young = |edit: &Edit| {
-            self.root.join(&edit.path).metadata().is_ok_and(|old| {
-                self.staged(New, edit)
-                    .metadata()
-                    .is_ok_and(|new| (new.len(), new.mtime()) == (old.len(), old.mtime()))
-            })
-        };
-        if self.edits.iter().any(is_young) {
+        if self.edits.iter().any(|edit| self.would_go_unnoticed(edit)) {
             files::wait_for_the_next_second();
         }
         let mut blocked = Vec::new();
         for edit in &self.edits {
-            let named = |error: io::Error| {
-                io::Error::new(error.kind(), format!("{}: {error}", edit.path.display()))
-            };
-            if !self.is_as(New, edit) && !self.make(edit, modes).map_err(named)? {
-                blocked.push(edit.path.clone());
+            if self.is_as(New, edit) {
+                continue;
+            }
+            match self.make(edit, modes) {
+                Ok(true) => {}
+                Ok(false) => blocked.push(edit.path.clone()),
+                Err(error) => {
+                    let message = format!("{}: {error}", edit.path.display());
+                    return Err(io::Error::new(error.kind(), message));
+                }
             }
         }
         Ok(blocked)
     }
 
+    /// Whether the new version has the same size as the file on disk, and was written in the same
+    /// second. A tool that goes by size and time would not see such a change.
+    fn would_go_unnoticed(&self, edit: &Edit) -> bool {
+        let Ok(old) = self.root.join(&edit.path).metadata() else {
+            return false;
+        };
+        let Ok(new) = self.staged(New, edit).metadata() else {
+            return false;
+        };
+        new.len() == old.len() && new.mtime() == old.mtime()
+    }
+
+    /// Makes one edit. Returns false, and leaves the file alone, if someone else has changed it.
     fn make(&self, edit: &Edit, modes: &Modes) -> io::Result<bool> {
-        let (target, new, displaced) = (
-            self.root.join(&edit.path),
-            self.staged(New, edit),
-            self.scratch.join("displaced"),
-        );
-        if let Some(metadata) = new
-            .symlink_metadata()
-            .ok()
-            .filter(|it| edit.new.is_some() && it.is_file())
-        {
-            let file = File::open(&new)?;
-            if let Some(old) = target.symlink_metadata().ok().filter(fs::Metadata::is_file) {
-                let mode = match old.mode() & 0o7777 {
-                    mode if is_executable(&old) == is_executable(&metadata) => mode,
-                    mode if is_executable(&metadata) => mode | 0o100 | (mode & 0o044) >> 2,
-                    mode => mode & !0o111,
-                };
-                file.set_permissions(Permissions::from_mode(mode))?;
-                // Or a power cut could leave an empty file in place of the user's.
-                file.sync_data()?;
-            } else if let Some(mode) = modes
-                .of(&edit.path)
-                .filter(|it| (it.mode() & 0o100 != 0) == is_executable(&metadata))
-            {
-                file.set_permissions(mode)?;
-            }
-            file.set_modified(SystemTime::now())?;
+        let target = self.root.join(&edit.path);
+        if edit.new.is_some() {
+            self.prepare_new_version(edit, modes)?;
         }
+        // A new file may take the place of a folder that has no files left in it.
         if edit.old.is_none() && self.holds_only(&edit.path, &HashSet::new()) {
             fs::remove_dir_all(&target)?;
         }
+
+        let displaced = self.scratch.join("displaced");
         let _ = fs::remove_file(&displaced);
         if !self.is_as(Old, edit) {
             return Ok(false);
         }
         let is_kept = fs::hard_link(&target, &displaced).is_ok();
         if edit.new.is_some() {
-            let created: Vec<&Path> = folders_above(&edit.path)
-                .filter(|it| !self.root.join(it).exists())
-                .collect();
-            target.parent().map_or(Ok(()), fs::create_dir_all)?;
-            for (folder, mode) in created
-                .into_iter()
-                .filter_map(|folder| Some((folder, modes.of(folder)?.mode())))
-            {
-                fs::set_permissions(self.root.join(folder), Permissions::from_mode(mode | 0o700))?;
-            }
-            fs::rename(&new, &target)?;
+            self.create_folders_above(&edit.path, modes)?;
+            fs::rename(self.staged(New, edit), &target)?;
         } else {
             fs::remove_file(&target)?;
         }
-        // Someone may have written to it between the look and the rename.
+        // Someone may have written to the file after it was compared. The hard link has kept what
+        // they wrote, so it can be put back.
         if is_kept && !is_same(&displaced, &self.staged(Old, edit)) {
-            return fs::rename(&displaced, &target).map(|()| false);
+            fs::rename(&displaced, &target)?;
+            return Ok(false);
         }
+
         if edit.new.is_none() {
-            let mut emptied =
-                folders_above(&edit.path).take_while(|folder| modes.of(folder).is_none());
-            let _ = emptied.try_for_each(|folder| fs::remove_dir(self.root.join(folder)));
+            self.remove_empty_folders_above(&edit.path, modes);
         }
         Ok(true)
     }
 
-    fn is_as(&self, side: Side, edit: &Edit) -> bool {
-        // What is reached through a link is somewhere else.
-        let is_reachable = folders_above(&edit.path).all(|it| {
-            self.root
-                .join(it)
-                .symlink_metadata()
-                .map_or(true, |it| it.is_dir())
-        });
-        let target = self.root.join(&edit.path);
-        match (side.of(edit), side) {
-            (Some(_), _) => is_reachable && is_same(&target, &self.staged(side, edit)),
-            (None, New) => {
-                !is_reachable || target.symlink_metadata().map_or(true, |it| it.is_dir())
+    /// Gives the staged new version of a regular file its permissions and the present time.
+    fn prepare_new_version(&self, edit: &Edit, modes: &Modes) -> io::Result<()> {
+        let staged = self.staged(New, edit);
+        let Some(new) = regular_file(&staged) else {
+            return Ok(());
+        };
+        let file = File::open(&staged)?;
+        if let Some(old) = regular_file(&self.root.join(&edit.path)) {
+            file.set_permissions(permissions_for_replacement(&old, &new))?;
+            // Without this, a power cut could leave an empty file in place of the user's.
+            file.sync_data()?;
+        } else if let Some(permissions) = modes.of(&edit.path)
+            && is_executable(permissions.mode()) == is_executable(new.mode())
+        {
+            file.set_permissions(permissions)?;
+        }
+        file.set_modified(SystemTime::now())
+    }
+
+    /// Creates the folders that lead to `path`. One that `modes` lists gets those permissions, but
+    /// its owner always has full access.
+    fn create_folders_above(&self, path: &Path, modes: &Modes) -> io::Result<()> {
+        let mut missing = Vec::new();
+        for folder in folders_above(path) {
+            if !self.root.join(folder).exists() {
+                missing.push(folder);
             }
-            (None, Old) => {
-                is_reachable
-                    && target
-                        .symlink_metadata()
-                        .is_err_and(|error| error.kind() == ErrorKind::NotFound)
+        }
+        if let Some(parent) = self.root.join(path).parent() {
+            fs::create_dir_all(parent)?;
+        }
+        for folder in missing {
+            if let Some(permissions) = modes.of(folder) {
+                let permissions = Permissions::from_mode(permissions.mode() | 0o700);
+                fs::set_permissions(self.root.join(folder), permissions)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the folders above `path`, up to the first that is not empty or that `modes` lists.
+    fn remove_empty_folders_above(&self, path: &Path, modes: &Modes) {
+        for folder in folders_above(path) {
+            if modes.of(folder).is_some() {
+                return;
+            }
+            if fs::remove_dir(self.root.join(folder)).is_err() {
+                return;
             }
         }
     }
 
-    /// Whether `path` is a folder with no other files than these, at any depth.
-    fn holds_only(&self, path: &Path, files: &HashSet<&Path>) -> bool {
-        let is_accounted_for = |entry: io::Result<fs::DirEntry>| {
-            entry
-                .map(|entry| path.join(entry.file_name()))
-                .is_ok_and(|it| files.contains(&*it) || self.holds_only(&it, files))
-        };
-        let folder = self.root.join(path);
-        !folder.is_symlink()
-            && fs::read_dir(folder).is_ok_and(|mut entries| entries.all(is_accounted_for))
+    /// Whether the working tree has the file as this side of the edit has it.
+    fn is_as(&self, side: Side, edit: &Edit) -> bool {
+        let is_reachable = self.is_reachable(&edit.path);
+        let target = self.root.join(&edit.path);
+        if side.of(edit).is_some() {
+            return is_reachable && is_same(&target, &self.staged(side, edit));
+        }
+        match (side, target.symlink_metadata()) {
+            // A file that is to be created needs its place to be free.
+            (Old, Ok(_)) => false,
+            (Old, Err(error)) => is_reachable && error.kind() == ErrorKind::NotFound,
+            // A file that is to be deleted is gone even if a folder has taken its place.
+            (New, Ok(metadata)) => !is_reachable || metadata.is_dir(),
+            (New, Err(_)) => true,
+        }
     }
 
+    /// Whether all that exists on the way to `path` is a real folder. What is reached through a
+    /// link is somewhere else.
+    fn is_reachable(&self, path: &Path) -> bool {
+        for folder in folders_above(path) {
+            if let Ok(metadata) = self.root.join(folder).symlink_metadata()
+                && !metadata.is_dir()
+            {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Whether `path` is a folder with no other files than these, at any depth.
+    fn holds_only(&self, path: &Path, files: &HashSet<&Path>) -> bool {
+        let folder = self.root.join(path);
+        if folder.is_symlink() {
+            return false;
+        }
+        let Ok(entries) = fs::read_dir(folder) else {
+            return false;
+        };
+        for entry in entries {
+            let Ok(entry) = entry else { return false };
+            let inner = path.join(entry.file_name());
+            if !files.contains(inner.as_path()) && !self.holds_only(&inner, files) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Where this side's version of the file has been checked out.
     fn staged(&self, side: Side, edit: &Edit) -> PathBuf {
         self.scratch.join(side.place(edit))
     }
@@ -325,26 +364,41 @@ impl Drop for Switch<'_> {
     }
 }
 
-fn folders_above(path: &Path) -> impl Iterator<Item = &Path> {
-    path.ancestors().skip(1).filter(|folder| *folder != "")
+/// The metadata of `path`, if it is a regular file and not a link to one.
+fn regular_file(path: &Path) -> Option<Metadata> {
+    path.symlink_metadata().ok().filter(Metadata::is_file)
 }
 
-fn is_executable(metadata: &fs::Metadata) -> bool {
-    metadata.mode() & 0o100 != 0
+/// A file that replaces another keeps the old permissions, apart from whether it is executable.
+fn permissions_for_replacement(old: &Metadata, new: &Metadata) -> Permissions {
+    let mut mode = old.mode() & 0o7777;
+    match (is_executable(old.mode()), is_executable(new.mode())) {
+        // The owner may now run the file, and so may whoever else can read it.
+        (false, true) => mode |= 0o100 | ((mode & 0o044) >> 2),
+        (true, false) => mode &= !0o111,
+        _ => {}
+    }
+    Permissions::from_mode(mode)
 }
 
-/// As far as git can tell.
+fn is_executable(mode: u32) -> bool {
+    mode & 0o100 != 0
+}
+
+/// Whether git would store the same for both paths. What cannot be read counts as different.
 fn is_same(one: &Path, other: &Path) -> bool {
-    let compare = || -> io::Result<bool> {
-        let (a, b) = (one.symlink_metadata()?, other.symlink_metadata()?);
-        if a.is_symlink() {
-            return Ok(fs::read_link(one)? == fs::read_link(other)?);
-        }
-        let is_alike = a.is_file()
-            && b.is_file()
-            && a.len() == b.len()
-            && is_executable(&a) == is_executable(&b);
-        Ok(is_alike && fs::read(one)? == fs::read(other)?)
-    };
-    compare().unwrap_or(false)
+    compare(one, other).unwrap_or(false)
+}
+
+fn compare(one: &Path, other: &Path) -> io::Result<bool> {
+    let first = one.symlink_metadata()?;
+    let second = other.symlink_metadata()?;
+    if first.is_symlink() {
+        return Ok(fs::read_link(one)? == fs::read_link(other)?);
+    }
+    let is_alike = first.is_file()
+        && second.is_file()
+        && first.len() == second.len()
+        && is_executable(first.mode()) == is_executable(second.mode());
+    Ok(is_alike && fs::read(one)? == fs::read(other)?)
 }

@@ -6,10 +6,16 @@ use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Git, fields};
+use super::{Git, fields, folders_above, push_field, text};
 use crate::{Workspace, files, is_state};
 
-/// Always hexadecimal, so that one read from a state file cannot pass for an option.
+pub(super) const SUBMODULE_MODE: &str = "160000";
+const LINK_MODE: &str = "120000";
+/// A diff gives this mode to the side that lacks the file.
+const ABSENT_MODE: &str = "000000";
+
+/// The id of a git tree. It is always hexadecimal, so that an id from a state file cannot pass for
+/// an option on git's command line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct TreeId(String);
@@ -39,6 +45,7 @@ impl fmt::Display for TreeId {
     }
 }
 
+/// A file that differs between two trees.
 #[derive(Clone, Debug)]
 pub struct Change {
     pub path: String,
@@ -47,6 +54,7 @@ pub struct Change {
     new: Blob,
 }
 
+/// One version of a file, as a tree lists it.
 #[derive(Clone, Debug)]
 pub(super) struct Blob {
     pub mode: String,
@@ -54,36 +62,53 @@ pub(super) struct Blob {
 }
 
 impl Blob {
-    /// The old and the new one, and the status, from the start of a line of `diff-tree --raw`.
-    pub(super) fn pair(header: &str) -> io::Result<([Self; 2], String)> {
-        let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
-        let [old_mode, new_mode, old, new, status] = words[..] else {
-            return Err(io::Error::other(format!(
-                "git diff-tree printed {header:?}"
-            )));
-        };
-        let blob = |mode: &str, id: &str| Self {
+    fn new(mode: &str, id: &str) -> Self {
+        Self {
             mode: mode.to_owned(),
             id: id.to_owned(),
-        };
-        Ok((
-            [blob(old_mode, old), blob(new_mode, new)],
-            status.to_owned(),
-        ))
+        }
     }
 
     pub(super) fn is_link(&self) -> bool {
-        self.mode == "120000"
+        self.mode == LINK_MODE
     }
 
-    /// For `update-index -z --index-info`.
-    pub(super) fn entry(&self, path: &Path) -> Vec<u8> {
-        [
-            format!("{} {}\t", self.mode, self.id).as_bytes(),
-            path.as_os_str().as_encoded_bytes(),
-            b"\0",
-        ]
-        .concat()
+    /// `None` if this stands for the side of a diff that lacks the file.
+    pub(super) fn if_present(self) -> Option<Self> {
+        if self.mode == ABSENT_MODE {
+            return None;
+        }
+        Some(self)
+    }
+
+    /// The input that makes `git update-index -z --index-info` put this blob at `path`.
+    pub(super) fn index_entry(&self, path: &Path) -> Vec<u8> {
+        let mut entry = format!("{} {}\t", self.mode, self.id).into_bytes();
+        push_field(&mut entry, path.as_os_str().as_encoded_bytes());
+        entry
+    }
+}
+
+/// What `git diff-tree --raw` prints before the path of each file.
+pub(super) struct DiffHeader {
+    pub old: Blob,
+    pub new: Blob,
+    status: String,
+}
+
+impl DiffHeader {
+    pub(super) fn parse(field: &[u8]) -> io::Result<Self> {
+        let header = String::from_utf8_lossy(field);
+        let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
+        let [old_mode, new_mode, old_id, new_id, status] = words[..] else {
+            let message = format!("git diff-tree printed {header:?}");
+            return Err(io::Error::other(message));
+        };
+        Ok(Self {
+            old: Blob::new(old_mode, old_id),
+            new: Blob::new(new_mode, new_id),
+            status: status.to_owned(),
+        })
     }
 }
 
@@ -104,7 +129,7 @@ impl Change {
         }
     }
 
-    /// As if the file had been written anew.
+    /// The same change, as if the whole file had been written anew.
     pub fn into_addition(self) -> Self {
         Self {
             kind: ChangeKind::Added,
@@ -113,13 +138,22 @@ impl Change {
     }
 }
 
-/// Lines, counted from 1, that were replaced by others. An empty range lies just before its start.
+/// A range of lines that was replaced by another. Lines are counted from 1, and an empty range
+/// stands for the gap just before its start.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hunk {
     pub old: Range<u32>,
     pub new: Range<u32>,
 }
 
+impl Git {
+    /// Stores the index as a tree.
+    pub(super) fn write_tree(&self) -> io::Result<TreeId> {
+        TreeId::try_from(self.line(&["write-tree"])?)
+    }
+}
+
+/// The trees of one repository, to compare, merge and check out.
 pub struct Trees {
     pub(super) git: Git,
 }
@@ -138,48 +172,49 @@ impl Trees {
             scratch.join("objects/info/alternates"),
             objects.as_os_str().as_encoded_bytes(),
         )?;
-        Ok(Self::new(
-            git.with("GIT_OBJECT_DIRECTORY", scratch.join("objects"))
-                .with("GIT_INDEX_FILE", scratch.join("index")),
-        ))
+        let git = git
+            .with_env("GIT_OBJECT_DIRECTORY", scratch.join("objects"))
+            .with_env("GIT_INDEX_FILE", scratch.join("index"));
+        Ok(Self::new(git))
     }
 
-    /// For reading their objects.
+    /// The repository that holds these trees, for reading their objects.
     pub fn git(&self) -> &Git {
         &self.git
     }
 
-    /// What committing everything would record, whatever the user's index claims to be unchanged.
+    /// The tree that committing everything would record, even files that the user's index claims
+    /// to be unchanged.
     pub fn of_working_tree(&self) -> io::Result<TreeId> {
         self.git.run(&["read-tree", "HEAD"], &[])?;
         self.git.run(&["add", "--all"], &[])?;
-        self.git.line(&["write-tree"])?.try_into()
+        self.git.write_tree()
     }
 
     pub fn changes(&self, from: &TreeId, to: &TreeId) -> io::Result<Vec<Change>> {
         self.compare(from, to, "--find-renames")
     }
 
-    /// Both names of a renamed file are among them.
+    /// The paths that differ between two trees. Both names of a renamed file are among them.
     pub fn changed_paths(&self, from: &TreeId, to: &TreeId) -> io::Result<Vec<String>> {
-        Ok(self
-            .compare(from, to, "--no-renames")?
-            .into_iter()
-            .map(|change| change.path)
-            .collect())
+        let mut paths = Vec::new();
+        for change in self.compare(from, to, "--no-renames")? {
+            paths.push(change.path);
+        }
+        Ok(paths)
     }
 
-    /// In order. A file that was added has one hunk.
+    /// The hunks of a changed file, from its top to its bottom. A file that was added has one.
     pub fn hunks(&self, change: &Change) -> io::Result<Vec<Hunk>> {
-        const SUBMODULE: &str = "160000";
         let Change { old, new, kind, .. } = change;
-        if *kind == ChangeKind::Deleted
-            || new.mode == SUBMODULE
-            || old.id == new.id && *kind != ChangeKind::Added
-        {
+        if *kind == ChangeKind::Deleted || new.mode == SUBMODULE_MODE {
             return Ok(Vec::new());
         }
-        if *kind == ChangeKind::Added || old.mode == SUBMODULE {
+        let is_added = *kind == ChangeKind::Added;
+        if old.id == new.id && !is_added {
+            return Ok(Vec::new());
+        }
+        if is_added || old.mode == SUBMODULE_MODE {
             let content = self.git.run(&["cat-file", "blob", &new.id], &[])?;
             let count = content.split_inclusive(|&byte| byte == b'\n').count() as u32;
             return Ok(vec![Hunk {
@@ -187,75 +222,71 @@ impl Trees {
                 new: 1..count + 1,
             }]);
         }
-        let plain = [
+
+        // Every option is spelled out, so that the user's config cannot change the result.
+        let args = [
+            "diff",
+            "-U0",
+            "--inter-hunk-context=0",
             "--text",
             "--no-ext-diff",
             "--no-textconv",
             "--no-color",
             "--diff-algorithm=myers",
+            &old.id,
+            &new.id,
         ];
-        let args = [
-            &["diff", "-U0", "--inter-hunk-context=0"],
-            &plain[..],
-            &[&old.id, &new.id],
-        ]
-        .concat();
-        Ok(String::from_utf8_lossy(&self.git.run(&args, &[])?)
-            .split('\n')
-            .filter_map(Hunk::of_header)
-            .collect())
+        let diff = self.git.run(&args, &[])?;
+        let diff = String::from_utf8_lossy(&diff);
+        Ok(diff.split('\n').filter_map(Hunk::of_header).collect())
     }
 
-    /// `to`, but with the chosen paths as they are in `from`.
+    /// Returns `to` with the chosen paths put back as they are in `from`.
     pub fn revert(
         &self,
         from: &TreeId,
         to: &TreeId,
         is_chosen: impl Fn(&Change) -> bool,
     ) -> io::Result<TreeId> {
-        let changes = self.compare(from, to, "--no-renames")?;
-        let chosen = changes.iter().filter(|change| is_chosen(change));
-        self.with_entries(
-            to,
-            &chosen
-                .flat_map(|change| change.old.entry(change.path.as_ref()))
-                .collect::<Vec<u8>>(),
-        )
+        let mut entries = Vec::new();
+        for change in self.compare(from, to, "--no-renames")? {
+            if is_chosen(&change) {
+                entries.extend(change.old.index_entry(change.path.as_ref()));
+            }
+        }
+        self.with_entries(to, &entries)
     }
 
+    /// Returns `tree` with `entries` applied, each of which is a [`Blob::index_entry`].
     pub(super) fn with_entries(&self, tree: &TreeId, entries: &[u8]) -> io::Result<TreeId> {
         if entries.is_empty() {
             return Ok(tree.clone());
         }
-        self.with_index_of(tree, |git| {
-            git.run(
-                &["update-index", "--replace", "-z", "--index-info"],
-                entries,
-            )?;
-            git.line(&["write-tree"])?.try_into()
+        let scratch = tempfile::tempdir()?;
+        let git = self.read_into_scratch_index(tree, scratch.path())?;
+        let args = ["update-index", "--replace", "-z", "--index-info"];
+        git.run(&args, entries)?;
+        git.write_tree()
+    }
+
+    /// Returns `from` without the files that `to` lacks only because they have become ignored. A
+    /// patch between the two would otherwise delete, or create, files that are still there.
+    pub fn comparable(&self, from: &TreeId, to: &TreeId) -> io::Result<TreeId> {
+        self.revert(to, from, |change| {
+            change.kind == ChangeKind::Added && self.is_on_disk(change.path.as_ref())
         })
     }
 
-    /// `from` without the files that `to` lacks only because they have become ignored. A patch between the two
-    /// would otherwise delete, or create, files that are still there.
-    pub fn comparable(&self, from: &TreeId, to: &TreeId) -> io::Result<TreeId> {
+    /// Whether the working tree has a file or a link at `path`, with no link on the way to it.
+    fn is_on_disk(&self, path: &Path) -> bool {
         let root = self.git.root();
-        let is_there = |path: &str| {
-            root.join(path)
-                .symlink_metadata()
-                .is_ok_and(|it| !it.is_dir())
+        let Ok(metadata) = root.join(path).symlink_metadata() else {
+            return false;
         };
-        let is_behind_link = |path: &str| {
-            Path::new(path)
-                .ancestors()
-                .skip(1)
-                .any(|it| it != "" && root.join(it).is_symlink())
-        };
-        self.revert(to, from, |change| {
-            change.kind == ChangeKind::Added
-                && is_there(&change.path)
-                && !is_behind_link(&change.path)
-        })
+        if metadata.is_dir() {
+            return false;
+        }
+        !folders_above(path).any(|folder| root.join(folder).is_symlink())
     }
 
     /// Writes a private file that `git apply` accepts.
@@ -274,88 +305,98 @@ impl Trees {
             from.as_str(),
             to.as_str(),
         ];
-        self.git
-            .run_to(&args, &[], file.into())
-            .inspect_err(|_| _ = fs::remove_file(&draft))?;
+        if let Err(error) = self.git.run_to(&args, &[], file.into()) {
+            let _ = fs::remove_file(&draft);
+            return Err(error);
+        }
         fs::rename(draft, path)
     }
 
     pub fn check_out(&self, tree: &TreeId, folder: &Path) -> io::Result<()> {
-        let prefix = format!("--prefix={}/", folder.display());
-        self.with_index_of(tree, |git| {
-            git.run(&["checkout-index", "--all", "--force", &prefix], &[])
-                .map(drop)
-        })
-    }
-
-    fn with_index_of<T>(
-        &self,
-        tree: &TreeId,
-        work: impl FnOnce(&Git) -> io::Result<T>,
-    ) -> io::Result<T> {
         let scratch = tempfile::tempdir()?;
-        let git = self
-            .git
-            .clone()
-            .with("GIT_INDEX_FILE", scratch.path().join("index"));
-        git.run(&["read-tree", tree.as_str()], &[])?;
-        work(&git)
+        let git = self.read_into_scratch_index(tree, scratch.path())?;
+        let prefix = format!("--prefix={}/", folder.display());
+        git.run(&["checkout-index", "--all", "--force", &prefix], &[])?;
+        Ok(())
     }
 
-    fn compare(&self, from: &TreeId, to: &TreeId, renames: &str) -> io::Result<Vec<Change>> {
+    /// Reads `tree` into a new index in `scratch`, and returns a git that uses that index.
+    fn read_into_scratch_index(&self, tree: &TreeId, scratch: &Path) -> io::Result<Git> {
+        let index = scratch.join("index");
+        let git = self.git.clone().with_env("GIT_INDEX_FILE", index);
+        git.run(&["read-tree", tree.as_str()], &[])?;
+        Ok(git)
+    }
+
+    /// The output of `git diff-tree --raw`, where `renames` is the flag that says whether to look
+    /// for renames. Each file has a field for its [`DiffHeader`], and one for each of its paths.
+    pub(super) fn raw_diff(
+        &self,
+        from: &TreeId,
+        to: &TreeId,
+        renames: &str,
+    ) -> io::Result<Vec<u8>> {
         if from == to {
             return Ok(Vec::new());
         }
-        let output = self.git.run(
-            &[
-                "diff-tree",
-                "-r",
-                "-z",
-                "--raw",
-                renames,
-                from.as_str(),
-                to.as_str(),
-            ],
-            &[],
-        )?;
-        let mut fields = fields(&output).map(|field| String::from_utf8_lossy(field).into_owned());
+        let mut args = vec!["diff-tree", "-r", "-z", "--raw", renames];
+        args.extend([from.as_str(), to.as_str()]);
+        self.git.run(&args, &[])
+    }
+
+    /// The changes between two trees, except for those that concern only zurdo's own state.
+    fn compare(&self, from: &TreeId, to: &TreeId, renames: &str) -> io::Result<Vec<Change>> {
+        let output = self.raw_diff(from, to, renames)?;
+        let mut fields = fields(&output);
         let mut changes = Vec::new();
-        while let (Some(header), Some(first)) = (fields.next(), fields.next()) {
-            let ([old, new], status) = Blob::pair(&header)?;
-            let (kind, path) = match status.as_bytes() {
-                b"A" => (ChangeKind::Added, first),
-                b"D" => (ChangeKind::Deleted, first),
-                [b'R', ..] => (
-                    ChangeKind::Renamed { from: first },
-                    fields.next().unwrap_or_default(),
-                ),
-                _ => (ChangeKind::Modified, first),
+        while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
+            let DiffHeader { old, new, status } = DiffHeader::parse(header)?;
+            let mut path = text(path);
+            let kind = match status.as_str() {
+                "A" => ChangeKind::Added,
+                "D" => ChangeKind::Deleted,
+                // The status of a rename is `R` and a score, and the new path follows the old one.
+                _ if status.starts_with('R') => {
+                    let from = path;
+                    path = text(fields.next().unwrap_or_default());
+                    ChangeKind::Renamed { from }
+                }
+                _ => ChangeKind::Modified,
             };
-            changes.push(Change {
+            let change = Change {
                 path,
                 kind,
                 old,
                 new,
-            });
+            };
+            if !is_state(&change.path) || !is_state(change.old_path()) {
+                changes.push(change);
+            }
         }
-        changes.retain(|change| !is_state(&change.path) || !is_state(change.old_path()));
         Ok(changes)
     }
 }
 
 impl Hunk {
-    /// From `@@ -3,2 +3 @@`.
+    /// Reads a line of a diff such as `@@ -3,2 +3 @@`. Any other line gives `None`.
     fn of_header(line: &str) -> Option<Self> {
-        let range = |text: &str| {
-            let (start, count) = text.split_once(',').unwrap_or((text, "1"));
-            let (start, count): (u32, u32) = (start.parse().ok()?, count.parse().ok()?);
-            let start = start + u32::from(count == 0);
-            Some(start..start + count)
-        };
         let (old, rest) = line.strip_prefix("@@ -")?.split_once(" +")?;
+        let new = rest.split(' ').next()?;
         Some(Self {
-            old: range(old)?,
-            new: range(rest.split(' ').next()?)?,
+            old: line_range(old)?,
+            new: line_range(new)?,
         })
     }
+}
+
+/// Reads `START,COUNT` from a hunk's header, or `START` alone for a single line.
+fn line_range(text: &str) -> Option<Range<u32>> {
+    let (start, count) = text.split_once(',').unwrap_or((text, "1"));
+    let mut start: u32 = start.parse().ok()?;
+    let count: u32 = count.parse().ok()?;
+    if count == 0 {
+        // Git names the line before an empty range, and a `Hunk` names the line after it.
+        start += 1;
+    }
+    Some(start..start + count)
 }

@@ -1,0 +1,181 @@
+//! Gives a copy of a working tree its own clone of the repository, in which git sees the same
+//! files as tracked and as ignored.
+//!
+//! Otherwise a command that is harmless in the original, such as `git clean`, would delete files
+//! from the copy, and merging the copy's work would delete them from the original too.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::trees::SUBMODULE_MODE;
+use super::{Git, fields, push_field};
+use crate::files;
+use crate::ignore_rules::ALWAYS_IGNORED;
+
+/// A setting whose key starts with one of these is not copied. It describes the original's layout,
+/// or leads back to the original or to its remotes.
+const SETTINGS_NOT_COPIED: [&str; 14] = [
+    "branch.",
+    "core.bare",
+    "core.filemode",
+    "core.fsmonitor",
+    "core.logallrefupdates",
+    "core.repositoryformatversion",
+    "core.sparse",
+    "core.worktree",
+    "extensions.",
+    "include",
+    "index.",
+    "lfs.repositoryformatversion",
+    "remote.",
+    "submodule.",
+];
+/// The folders in the git directory where the common filters keep their keys and objects.
+const FILTER_DATA: [&str; 2] = ["git-crypt", "lfs"];
+
+impl Git {
+    /// Makes `folder` a repository with this one's commits, refs, index and settings, and no way to
+    /// push back to it. No file is checked out.
+    pub fn clone_without_checkout(&self, folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        let clone = self.at(folder);
+        let source = self.root().to_string_lossy();
+        let mut args = vec!["clone", "--quiet", "--mirror", "--shared"];
+        args.extend(["--origin=origin", "--", source.as_ref(), ".git"]);
+        clone.run(&args, &[])?;
+
+        self.copy_settings(&clone)?;
+        self.copy_git_directory_files(&folder.join(".git"))?;
+        let untracked_repositories = self.untracked_repositories()?;
+        let submodules = self.copy_index(&clone)?;
+        for path in submodules.iter().chain(&untracked_repositories) {
+            self.clone_nested(path, folder);
+        }
+        Ok(())
+    }
+
+    /// The former name of [`clone_without_checkout`](Self::clone_without_checkout).
+    #[doc(hidden)]
+    pub fn lend_history(&self, folder: &Path) -> io::Result<()> {
+        self.clone_without_checkout(folder)
+    }
+
+    /// Clones the repository at `path` in this working tree, if there is one, to the same path in
+    /// `folder`.
+    fn clone_nested(&self, path: &Path, folder: &Path) {
+        let source = self.root().join(path);
+        if !Self::is_repository(&source) || source.is_symlink() {
+            return;
+        }
+        let target = folder.join(path);
+        if self.at(&source).clone_without_checkout(&target).is_err() {
+            // A repository that git cannot open is copied as plain files.
+            let _ = fs::remove_dir_all(target.join(".git"));
+        }
+    }
+
+    /// The repositories inside the working tree that are neither submodules nor ignored.
+    fn untracked_repositories(&self) -> io::Result<Vec<PathBuf>> {
+        let untracked = self.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[])?;
+        let mut repositories = Vec::new();
+        for path in fields(&untracked) {
+            // Git lists a nested repository as a folder, and everything else file by file.
+            if path.ends_with(b"/") {
+                repositories.push(PathBuf::from(OsStr::from_bytes(path)));
+            }
+        }
+        Ok(repositories)
+    }
+
+    fn copy_settings(&self, clone: &Self) -> io::Result<()> {
+        clone.configure(&["--remove-section", "remote.origin"])?;
+        clone.configure(&["core.bare", "false"])?;
+        let settings = self.run(&["config", "--local", "--includes", "--list", "-z"], &[])?;
+        for setting in fields(&settings) {
+            let setting = String::from_utf8_lossy(setting);
+            // To git, a key without a value is true.
+            let (key, value) = setting.split_once('\n').unwrap_or((&setting, "true"));
+            let is_left_out = SETTINGS_NOT_COPIED
+                .iter()
+                .any(|start| key.starts_with(start));
+            if !is_left_out {
+                clone.configure(&["--add", key, value])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `git config` on the config file of a clone that zurdo made.
+    fn configure(&self, change: &[&str]) -> io::Result<()> {
+        let mut args = vec!["config", "--file", ".git/config"];
+        args.extend(change);
+        self.run(&args, &[])?;
+        Ok(())
+    }
+
+    /// Gives the git directory `target` what `git clone` leaves behind: the ignore rules and
+    /// attributes in `info/`, and the data of filters.
+    fn copy_git_directory_files(&self, target: &Path) -> io::Result<()> {
+        let source = self.path(&["rev-parse", "--git-common-dir"])?;
+        fs::create_dir_all(target.join("info"))?;
+
+        let mut exclude = ALWAYS_IGNORED.join("\n").into_bytes();
+        exclude.push(b'\n');
+        exclude.extend(read_or_empty(&source.join("info/exclude")));
+        fs::write(target.join("info/exclude"), exclude)?;
+
+        let attributes = read_or_empty(&source.join("info/attributes"));
+        fs::write(target.join("info/attributes"), attributes)?;
+
+        for name in FILTER_DATA {
+            if source.join(name).exists() {
+                std::os::unix::fs::symlink(source.join(name), target.join(name))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies the entries of the index with their flags, and returns the paths of the submodules.
+    fn copy_index(&self, clone: &Self) -> io::Result<Vec<PathBuf>> {
+        let listing = self.run(&["ls-files", "-z", "--stage", "-v"], &[])?;
+        let mut entries = Vec::new();
+        let mut skip_worktree = Vec::new();
+        let mut assume_unchanged = Vec::new();
+        let mut submodules = Vec::new();
+        for line in fields(&listing) {
+            // A line is a one-letter tag, a space, and the entry `MODE ID STAGE<tab>PATH`.
+            let [tag, _, entry @ ..] = line else { continue };
+            let path = match entry.iter().position(|&byte| byte == b'\t') {
+                Some(tab) => &entry[tab + 1..],
+                None => &[],
+            };
+            push_field(&mut entries, entry);
+            if tag.eq_ignore_ascii_case(&b'S') {
+                push_field(&mut skip_worktree, path);
+            }
+            if tag.is_ascii_lowercase() {
+                push_field(&mut assume_unchanged, path);
+            }
+            if entry.starts_with(SUBMODULE_MODE.as_bytes()) {
+                submodules.push(PathBuf::from(OsStr::from_bytes(path)));
+            }
+        }
+        clone.run(&["update-index", "-z", "--index-info"], &entries)?;
+        clone.set_index_flag("--skip-worktree", &skip_worktree)?;
+        clone.set_index_flag("--assume-unchanged", &assume_unchanged)?;
+        Ok(submodules)
+    }
+
+    fn set_index_flag(&self, flag: &str, paths: &[u8]) -> io::Result<()> {
+        if !paths.is_empty() {
+            self.run(&["update-index", flag, "-z", "--stdin"], paths)?;
+        }
+        Ok(())
+    }
+}
+
+fn read_or_empty(path: &Path) -> Vec<u8> {
+    files::read_regular(path, u64::MAX).unwrap_or_default()
+}
