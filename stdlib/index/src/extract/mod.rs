@@ -5,13 +5,19 @@ mod go;
 pub(crate) mod keys;
 mod manifests;
 mod python;
+mod python_assignments;
+mod python_definitions;
 mod python_types;
 mod rust;
+mod rust_imports;
+mod rust_items;
 mod rust_macros;
 mod rust_types;
 mod script;
 mod script_classes;
+mod script_declarations;
 mod script_modules;
+mod script_variables;
 mod syntax;
 
 use std::borrow::Cow;
@@ -44,13 +50,19 @@ pub(crate) fn version(settings: &Settings) -> u64 {
         include_bytes!("manifests.rs"),
         include_bytes!("mod.rs"),
         include_bytes!("python.rs"),
+        include_bytes!("python_assignments.rs"),
+        include_bytes!("python_definitions.rs"),
         include_bytes!("python_types.rs"),
         include_bytes!("rust.rs"),
+        include_bytes!("rust_imports.rs"),
+        include_bytes!("rust_items.rs"),
         include_bytes!("rust_macros.rs"),
         include_bytes!("rust_types.rs"),
         include_bytes!("script.rs"),
         include_bytes!("script_classes.rs"),
+        include_bytes!("script_declarations.rs"),
         include_bytes!("script_modules.rs"),
+        include_bytes!("script_variables.rs"),
         include_bytes!("syntax.rs"),
     ];
     sources.iter().fold(0, |seed, source| {

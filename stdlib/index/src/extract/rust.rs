@@ -1,8 +1,9 @@
-//! Rust.
+//! Rust's walker, with its expressions, paths and patterns.
 
 use super::builder::{Builder, Walker, spelled};
+use super::rust_items::Owner;
+use super::rust_macros;
 use super::syntax::Node;
-use super::{rust_macros, rust_types};
 use crate::facts::*;
 
 pub(super) fn walk<'t>(builder: Builder<'t>, root: Node<'t>, source: &'t str) -> Builder<'t> {
@@ -21,22 +22,11 @@ pub(super) struct Rust<'t> {
     pub b: Builder<'t>,
     source: &'t str,
     /// Set for the items directly inside an `impl` or a `trait`.
-    owner: Option<Owner<'t>>,
+    pub owner: Option<Owner<'t>>,
     /// The `#[path]` of the next `mod`.
-    path_attribute: Option<&'t str>,
+    pub path_attribute: Option<&'t str>,
     /// Whether the attributes of the next item have a `cfg`.
     has_cfg: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Owner<'t> {
-    Impl {
-        name: &'t str,
-        target: ExprId,
-        implemented: Option<(ExprId, Node<'t>)>,
-        dispatch: Dispatch,
-    },
-    Trait(ScopeId),
 }
 
 impl<'t> Walker<'t> for Rust<'t> {
@@ -153,183 +143,7 @@ impl<'t> Walker<'t> for Rust<'t> {
 }
 
 impl<'t> Rust<'t> {
-    fn item(&mut self, node: Node<'t>) -> Option<ExprId> {
-        let (kind, space) = match node.kind() {
-            "function_item" | "function_signature_item" if self.owner.is_some() => {
-                (Kind::Method, Space::VALUE)
-            }
-            "function_item" | "function_signature_item" => (Kind::Function, Space::VALUE),
-            "struct_item" if !node.has("field_declaration_list") => (Kind::Struct, Space::BOTH),
-            "struct_item" | "union_item" => (Kind::Struct, Space::TYPE),
-            "enum_item" => (Kind::Enum, Space::TYPE),
-            "enum_variant" => (Kind::EnumVariant, Space::BOTH),
-            "field_declaration" => (Kind::Field, Space::FIELD),
-            "trait_item" => (Kind::Interface, Space::TYPE),
-            "type_item" | "associated_type" => (Kind::Type, Space::TYPE),
-            "mod_item" => (Kind::Module, Space::TYPE),
-            "const_item" => (Kind::Constant, Space::VALUE),
-            "static_item" => (Kind::Variable, Space::VALUE),
-            "macro_definition" => (Kind::Macro, Space::MACRO),
-            "extern_crate_declaration" => {
-                let source = self.b.module(spelled(node.field("name")?));
-                self.bind_import(
-                    node,
-                    node.field("alias").or(node.field("name"))?,
-                    source,
-                    true,
-                );
-                return Some(UNKNOWN);
-            }
-            _ => return None,
-        };
-        let owner = self.owner.take();
-        let def = self.define(node, kind, space, owner);
-        if let Some(def) = def {
-            self.within(def, ScopeKind::Function, |walker| {
-                walker.inside(node, def, kind)
-            });
-        }
-        self.owner = owner;
-        def.map(|_| UNKNOWN)
-    }
-
-    fn define(
-        &mut self,
-        node: Node<'t>,
-        kind: Kind,
-        space: Space,
-        owner: Option<Owner<'t>>,
-    ) -> Option<DefId> {
-        let name = spelled(node.field("name")?);
-        let (scope, dispatch) = match owner {
-            Some(Owner::Impl {
-                name: type_name,
-                target,
-                implemented,
-                dispatch,
-            }) => {
-                let def = self.b.describe(kind, &format!("{type_name}::{name}"), node);
-                (self.b.def_mut(def).owner, self.b.def_mut(def).dispatch) = (target, dispatch);
-                self.b
-                    .def_mut(def)
-                    .bases
-                    .extend(implemented.map(|(named, _)| named));
-                self.b.def_mut(def).implemented =
-                    implemented.map(|(_, written)| rust_types::trait_path(written));
-                return Some(def);
-            }
-            Some(Owner::Trait(members)) => (members, Dispatch::Declares),
-            None if matches!(kind, Kind::Field | Kind::EnumVariant) => (
-                self.b.members_of(self.b.def, ScopeKind::Members),
-                Dispatch::Direct,
-            ),
-            None => (self.b.scope, Dispatch::Direct),
-        };
-        let def = self.b.define(scope, kind, name, space, node);
-        self.b.def_mut(def).dispatch = dispatch;
-        self.b.body.bindings.last_mut()?.is_public =
-            node.has("visibility_modifier") || kind == Kind::EnumVariant;
-        Some(def)
-    }
-
-    /// Walks the item `node` from inside its definition.
-    fn inside(&mut self, node: Node<'t>, def: DefId, kind: Kind) {
-        self.type_parameters(node.field("type_parameters"), node.child("where_clause"));
-        self.parameters(node.field("parameters"));
-        let declared = self.value_of_type(node.field("return_type").or(node.field("type")));
-        let is_async = node
-            .child("function_modifiers")
-            .is_some_and(|modifiers| modifiers.has("async"));
-        self.b.def_mut(def).value = if is_async { UNKNOWN } else { declared };
-        self.b.def_mut(def).is_constant = kind == Kind::Variable && !node.has("mutable_specifier");
-        match kind {
-            Kind::Macro => {
-                return node
-                    .children()
-                    .skip(1)
-                    .for_each(|rule| rust_macros::opaque(&mut self.b, rule));
-            }
-            Kind::Module if node.field("body").is_none() => {
-                let path = self.path_attribute.take().map(|path| self.b.intern(path));
-                self.b.def_mut(def).value = self.b.expr(Expr::Submodule { def, path });
-            }
-            Kind::Module => {
-                self.path_attribute = None;
-                self.b.scope = self.b.members_of(def, ScopeKind::Module);
-            }
-            Kind::Interface => {
-                let this = self.b.instance_of(def);
-                self.b.local("Self", Space::TYPE, this);
-                self.supertraits(node, def);
-                self.owner = Some(Owner::Trait(self.b.members_of(def, ScopeKind::Members)));
-                self.visit_rest(node, &["name", "type_parameters", "bounds"]);
-                return;
-            }
-            Kind::Struct | Kind::Enum => {
-                let this = self.b.expr(Expr::Def(def));
-                self.b
-                    .bind(self.b.scope, "Self", Space::BOTH, Target::Import(this));
-            }
-            _ => {}
-        }
-        self.visit_rest(
-            node,
-            &[
-                "name",
-                "type_parameters",
-                "parameters",
-                "return_type",
-                "type",
-            ],
-        );
-    }
-
-    fn implementation(&mut self, node: Node<'t>) -> ExprId {
-        self.scoped(ScopeKind::Function, |walker| {
-            walker.type_parameters(node.field("type_parameters"), node.child("where_clause"));
-            let Some(written) = node.field("type") else {
-                return walker.visit_all(node);
-            };
-            let mut named = written;
-            while let Some(inner) = named
-                .field("type")
-                .or(named.field("trait"))
-                .or(named.field("name"))
-            {
-                named = inner;
-            }
-            let target = walker.path(written, Space::TYPE, Role::Mention);
-            walker
-                .b
-                .bind(walker.b.scope, "Self", Space::BOTH, Target::Import(target));
-            let dispatch = match node.field("trait").map(Node::kind) {
-                None => Dispatch::Direct,
-                Some("generic_type") => Dispatch::ImplementsGeneric,
-                Some(_) if written.kind() == "reference_type" => Dispatch::ImplementsGeneric,
-                Some(_) => Dispatch::Implements,
-            };
-            let implemented = node
-                .field("trait")
-                .map(|it| (walker.path(it, Space::TYPE, Role::Mention), it));
-            if let Some((implemented, _)) =
-                implemented.filter(|_| walker.may_be_pointer(spelled(named), node))
-            {
-                walker.b.body.pointer_traits.push(implemented);
-            }
-            walker.visit_rest(node, &["type_parameters", "trait", "type", "body"]);
-            let outer = walker.owner.replace(Owner::Impl {
-                name: spelled(named),
-                target,
-                implemented,
-                dispatch,
-            });
-            walker.visit(node.field("body"), Role::Value);
-            walker.owner = outer;
-            UNKNOWN
-        })
-    }
-
-    fn parameters(&mut self, list: Option<Node<'t>>) {
+    pub(super) fn parameters(&mut self, list: Option<Node<'t>>) {
         for parameter in list.into_iter().flat_map(Node::children) {
             match parameter.kind() {
                 "self_parameter" => {
@@ -519,85 +333,5 @@ impl<'t> Rust<'t> {
             self.visit_rest(field, &["field"]);
         }
         value
-    }
-
-    /// One branch of a `use` tree, below `prefix`.
-    fn import(&mut self, node: Option<Node<'t>>, prefix: Option<ExprId>, is_public: bool) {
-        let Some(node) = node else { return };
-        self.deeper(node, |walker| {
-            match node.kind() {
-                "use_list" => node
-                    .children()
-                    .for_each(|branch| walker.import(Some(branch), prefix, is_public)),
-                "scoped_use_list" => {
-                    let prefix = node
-                        .field("path")
-                        .map(|path| walker.imported(path, prefix, Space::TYPE))
-                        .or(prefix);
-                    walker.import(node.field("list"), prefix, is_public);
-                }
-                "use_wildcard" => {
-                    let source = node
-                        .first()
-                        .map(|path| walker.imported(path, prefix, Space::TYPE))
-                        .or(prefix);
-                    walker
-                        .b
-                        .glob(walker.b.scope, source.unwrap_or(UNKNOWN), is_public);
-                }
-                "self" => {
-                    if let Some(name) = prefix.and_then(|prefix| walker.b.body.last_name(prefix)) {
-                        let target = Target::Import(prefix.unwrap_or(UNKNOWN));
-                        let binding = walker.b.bind(walker.b.scope, "self", Space::TYPE, target);
-                        (binding.name, binding.is_public) = (name, is_public);
-                    }
-                }
-                _ => {
-                    let path = node
-                        .field("path")
-                        .filter(|_| node.kind() == "use_as_clause")
-                        .unwrap_or(node);
-                    let source = walker.imported(path, prefix, Space::ANY);
-                    walker.bind_import(
-                        node,
-                        node.field("alias").or(node.field("name")).unwrap_or(node),
-                        source,
-                        is_public,
-                    );
-                }
-            }
-            UNKNOWN
-        });
-    }
-
-    fn imported(&mut self, path: Node<'t>, prefix: Option<ExprId>, space: Space) -> ExprId {
-        let Some(prefix) = prefix else {
-            return self.path(path, space, Role::Mention);
-        };
-        self.deeper(path, |walker| {
-            let of = path.field("path").map_or(prefix, |outer| {
-                walker.imported(outer, Some(prefix), Space::TYPE)
-            });
-            let name = path.field("name").unwrap_or(path);
-            match name.kind() {
-                "self" => of,
-                "super" => walker.b.wrap(Expr::Super, of),
-                _ => walker.b.access(of, name, space, Role::Mention, true),
-            }
-        })
-    }
-
-    fn bind_import(&mut self, node: Node<'t>, name: Node<'t>, source: ExprId, is_public: bool) {
-        if name.place() == "alias" && name.text() != "_" {
-            self.b.describe(Kind::Alias, spelled(name), node);
-        }
-        self.b
-            .bind(
-                self.b.scope,
-                spelled(name),
-                Space::ANY,
-                Target::Import(source),
-            )
-            .is_public = is_public;
     }
 }
