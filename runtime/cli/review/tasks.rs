@@ -97,10 +97,10 @@ fn totals(app: &App, width: u16) -> Text {
     .concat();
     text.add("", &totals.join(" · "), PLAIN);
     for finding in wording::closing_checks(&app.report) {
-        let (mark, style) = if finding.passed {
-            ("✓ ", GREEN)
-        } else {
+        let (mark, style) = if finding.is_red() {
             ("✗ ", RED)
+        } else {
+            ("✓ ", GREEN)
         };
         text.add(mark, &finding.heading, style);
     }

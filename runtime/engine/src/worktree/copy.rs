@@ -65,7 +65,9 @@ impl TreeCopy {
         fs::create_dir(&folder).writing(&folder)?;
         if Git::is_repository(original.root()) {
             // For hints and build scripts that ask git something.
-            Git::of(original).lend_history(&folder).writing(&folder)?;
+            Git::of(original)
+                .clone_without_checkout(&folder)
+                .writing(&folder)?;
         }
         Ok(Self {
             workspace: original.moved_to(&folder),
