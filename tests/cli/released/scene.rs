@@ -156,6 +156,8 @@ impl Scene {
 
     /// Prompts share most of their paragraphs. One that differs at all is shown whole again.
     fn without_repeats(&mut self, text: &str) -> String {
+        // The length of the temporary path must not decide which lines are long.
+        let text = text.replace(self.scratch(), "[scratch]");
         let mut shorter = String::new();
         for line in text.split_inclusive('\n') {
             if line.len() > LONG_LINE && !self.long_lines.insert(line.to_owned()) {
@@ -168,15 +170,18 @@ impl Scene {
         shorter
     }
 
+    fn scratch(&self) -> &str {
+        self.repo.root.parent().unwrap().to_str().unwrap()
+    }
+
     /// Compares the transcript with `snapshots/NAME.snap`.
     pub(super) fn assert_matches(mut self, name: &str) {
         // Or blank lines at the end of the last section would be trimmed.
         self.show("end", "");
-        let scratch = self.repo.root.parent().unwrap().to_str().unwrap();
         let mut settings = insta::Settings::clone_current();
         settings.set_prepend_module_to_snapshot(false);
         settings.set_omit_expression(true);
-        for (pattern, replacement) in filters::for_folder(scratch) {
+        for (pattern, replacement) in filters::for_folder(self.scratch()) {
             settings.add_filter(&pattern, replacement);
         }
         settings.bind(|| insta::assert_snapshot!(name, self.transcript));
