@@ -42,6 +42,9 @@ impl Outside {
 pub(crate) struct Rules {
     pub(crate) scrutiny: Scrutiny,
     pub(crate) protected: Vec<Glob>,
+    /// The part of `protected` that the user listed, which no `May-change` can open.
+    pub(crate) protected_paths: Vec<Glob>,
+    pub(crate) has_integrity: bool,
     /// Without their spans.
     pub(crate) standing: Vec<Hint>,
     /// `None` when the index is off.
@@ -54,6 +57,8 @@ impl Rules {
         Self {
             scrutiny,
             protected: config.verification.protected(),
+            protected_paths: config.verification.protected_paths.clone(),
+            has_integrity: config.enabled_integrity().is_some(),
             standing: standing
                 .map(|rule| Hint {
                     span: Span::default(),

@@ -102,6 +102,7 @@ impl Default for Config {
                 agent: seconds(1800),
                 completion: seconds(900),
                 coverage: seconds(900),
+                suite: seconds(900),
             },
             retry: Retry {
                 backoff: seconds(10),
@@ -122,6 +123,7 @@ impl Default for Config {
             },
             isolation: Isolation::default(),
             coverage: None,
+            integrity: None,
             skills: Skills::default(),
             lints: IndexMap::new(),
             hooks: Hooks::default(),

@@ -33,6 +33,7 @@ pub(super) fn read(root: &mut Table<'_>, config: &mut Config) {
             &mut config.timeouts.coverage,
             Value::timeout,
         );
+        table.set("suite_seconds", &mut config.timeouts.suite, Value::timeout);
     });
     root.table("retry", |table| {
         table.set("backoff_seconds", &mut config.retry.backoff, |value| {
@@ -45,6 +46,11 @@ pub(super) fn read(root: &mut Table<'_>, config: &mut Config) {
     root.table("isolation", |table| {
         config.isolation.setup = table.get("setup").and_then(|value| value.text());
         table.set("copy", &mut config.isolation.copy, Value::globs);
+        table.set(
+            "python_path",
+            &mut config.isolation.python_path,
+            |folders| folders.list(Value::repo_path),
+        );
     });
     root.table("skills", |table| {
         table.set("search_paths", &mut config.skills.search_paths, |it| {

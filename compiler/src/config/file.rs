@@ -3,7 +3,9 @@ use std::sync::Arc;
 use toml::de::DeTable;
 
 use super::table::{BrokenKeys, INVALID, Reader, Table};
-use super::{CONFIG_PATH, Config, agents, coverage, features, pricing, syntax, verification};
+use super::{
+    CONFIG_PATH, Config, agents, coverage, features, integrity, pricing, syntax, verification,
+};
 use crate::decode::decode;
 use crate::diagnostic::Finding;
 use crate::lower::Patterns;
@@ -101,6 +103,9 @@ pub(super) fn read(root: &mut Table<'_>) -> Config {
     });
     root.table("coverage", |table| {
         config.coverage = Some(coverage::read(table))
+    });
+    root.table("integrity", |table| {
+        config.integrity = Some(integrity::read(table, config.coverage.as_ref()));
     });
     if let Some(prices) = root.get("pricing") {
         pricing::read(&prices, &mut config.pricing);

@@ -5,6 +5,7 @@ mod coverage;
 mod defaults;
 mod features;
 mod file;
+mod integrity;
 pub(crate) mod keys;
 mod pricing;
 mod syntax;

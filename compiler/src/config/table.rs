@@ -16,7 +16,7 @@ use crate::text::{closest, excerpt, one_of, suggest};
 pub(super) const INVALID: &str = "invalid-config";
 
 /// Under these, a misspelt key would switch off a guard without a word.
-const GUARDED_TABLES: [&str; 2] = ["verification", "coverage"];
+const GUARDED_TABLES: [&str; 3] = ["verification", "coverage", "integrity"];
 
 /// The state of one reading of a config file.
 pub(super) struct Reader<'a> {

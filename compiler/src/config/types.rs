@@ -24,6 +24,8 @@ pub struct Config {
     pub isolation: Isolation,
     /// `None` when the file has no `[coverage]` table.
     pub coverage: Option<Coverage>,
+    /// `None` when the file has no `[integrity]` table.
+    pub integrity: Option<Integrity>,
     pub skills: Skills,
     pub lints: IndexMap<String, LintLevel>,
     pub hooks: Hooks,
@@ -51,6 +53,13 @@ impl Config {
     /// The dotted keys that the file sets, tables included.
     pub fn declared_keys(&self) -> impl Iterator<Item = &str> {
         self.declared.iter().map(String::as_str)
+    }
+
+    /// The `[integrity]` table, if it is there and switched on.
+    pub fn enabled_integrity(&self) -> Option<&Integrity> {
+        self.integrity
+            .as_ref()
+            .filter(|integrity| integrity.enabled)
     }
 
     /// The executor's effort map.
@@ -92,6 +101,7 @@ pub struct Timeouts {
     pub agent: Duration,
     pub completion: Duration,
     pub coverage: Duration,
+    pub suite: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -144,6 +154,8 @@ pub struct Service {
 pub struct Isolation {
     pub setup: Option<String>,
     pub copy: Vec<Glob>,
+    /// Folders of a copy that come first on its `PYTHONPATH`.
+    pub python_path: Vec<RepoPath>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -182,6 +194,54 @@ pub enum CoverageFormat {
     Cobertura,
     Go,
     Jacoco,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Integrity {
+    pub enabled: bool,
+    pub doubts: DoubtPolicy,
+    /// Empty if the config leaves it to each run to look for them.
+    pub suites: Vec<Suite>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DoubtPolicy {
+    /// The task passes, and the run exits 10 until a person accepts the doubt.
+    Hold,
+    /// A doubt is red.
+    Fail,
+    /// A doubt is only a flag.
+    Warn,
+}
+
+/// A command that runs all the tests of one project, and reports each by name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Suite {
+    pub name: String,
+    pub command: String,
+    pub format: SuiteFormat,
+    /// A file, or a folder of XML files. `None` if the command's own output is the report.
+    pub report: Option<RepoPath>,
+    /// A change to one of these calls for the suite. Empty for any change.
+    pub paths: Vec<Glob>,
+    /// A coverage source whose command runs the same tests and writes the same report.
+    pub coverage: Option<String>,
+}
+
+impl Suite {
+    pub fn is_called_for_by(&self, path: &str) -> bool {
+        self.paths.is_empty() || self.paths.iter().any(|glob| glob.covers(path))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SuiteFormat {
+    Junit,
+    /// What `cargo test` prints.
+    Cargo,
+    /// What `go test -json` or `go test -v` prints.
+    Go,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

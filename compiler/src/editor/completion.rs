@@ -186,7 +186,7 @@ impl<'a> Editor<'a> {
                     })
                     .collect()
             }
-            Key::Frozen => self.paths(self.last_word(value, &[','])),
+            Key::Frozen | Key::MayChange => self.paths(self.last_word(value, &[','])),
             Key::Services => self.words(
                 CompletionKind::Value,
                 config.verification.services.iter().map(|it| &it.name),

@@ -57,6 +57,8 @@ pub struct Task {
     pub skills: Vec<String>,
     pub category: String,
     pub frozen: Vec<Glob>,
+    /// Tests and checks that the author expects the task to change.
+    pub may_change: Vec<Glob>,
     pub coverage: Option<TaskCoverage>,
     pub services: Vec<String>,
     pub always_run: bool,

@@ -54,7 +54,7 @@ fn check(subject: &Subject<'_>) -> Vec<Finding> {
 /// The frozen glob that keeps `check` red.
 fn obstacle<'a>(subject: &Subject<'a>, check: &FileCheck) -> Option<&'a Glob> {
     let is_red = |check: &FileCheck| subject.around.evaluate(check).is_err();
-    let at = |path: &RepoPath| subject.frozen().find(|frozen| frozen.covers(path.as_str()));
+    let at = |path: &RepoPath| subject.freezer_of(path.as_str());
     let (search, glob) = match check {
         FileCheck::Exists(path) | FileCheck::Absent(path) => {
             return at(path).filter(|_| is_red(check));

@@ -156,6 +156,20 @@ impl<'a> Subject<'a> {
             .flat_map(|lowered| &lowered.task.frozen)
             .chain(&self.around.rules().protected)
     }
+
+    /// The glob that keeps the agent from changing `path`.
+    fn freezer_of(&self, path: &str) -> Option<&'a Glob> {
+        let rules = self.around.rules();
+        let covers = |glob: &&Glob| glob.covers(path);
+        match self.task {
+            Some(LoweredTask { task, .. }) if task.may_change.iter().any(|it| covers(&it)) => task
+                .frozen
+                .iter()
+                .chain(&rules.protected_paths)
+                .find(covers),
+            _ => self.frozen().find(covers),
+        }
+    }
 }
 
 /// Every name that `[lints]` and `zurdo: allow` accept.

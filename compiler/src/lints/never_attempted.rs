@@ -6,7 +6,8 @@ lint! {
     /// A task with only `[manual]` hints and no `Always-run`.
     ///
     /// A task with nothing red passes with no attempt, so no agent will see this one. That is right for work that a person
-    /// does. If an agent should do it, set `Always-run`, or add a hint that is red until it is done.
+    /// does. If an agent should do it, set `Always-run`, or add a hint that is red until it is done. Under
+    /// `[integrity]` such a task gets an attempt anyway, and this lint is silent.
     ///
     /// Wrong:
     ///
@@ -27,6 +28,9 @@ lint! {
 }
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
+    if subject.around.rules().has_integrity {
+        return Vec::new();
+    }
     let is_all_manual =
         !subject.hints.is_empty() && subject.hints.iter().all(|hint| hint.check == Check::Manual);
     let idle = subject

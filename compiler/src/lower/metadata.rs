@@ -70,13 +70,10 @@ impl Lowerer<'_> {
             }
             Key::Category => task.category = tidy(self.at(value)),
             Key::Frozen => {
-                task.frozen = self
-                    .list(value)
-                    .into_iter()
-                    .filter_map(|glob| self.frozen(glob))
-                    .collect();
+                task.frozen = self.globs(value);
                 lowered.frozen = Some(value);
             }
+            Key::MayChange => task.may_change = self.globs(value),
             Key::Coverage => task.coverage = self.coverage(value),
             Key::Services => {
                 let services = self.list(value);
@@ -207,7 +204,15 @@ impl Lowerer<'_> {
         Some(tidy(bare))
     }
 
-    fn frozen(&mut self, glob: Span) -> Option<Glob> {
+    fn globs(&mut self, value: Span) -> Vec<Glob> {
+        let mut globs = Vec::new();
+        for item in self.list(value) {
+            globs.extend(self.listed_glob(item));
+        }
+        globs
+    }
+
+    fn listed_glob(&mut self, glob: Span) -> Option<Glob> {
         if self.at(glob).contains(" #") {
             return self.invalid(glob, "a path", "a comment needs two spaces before its `#`");
         }

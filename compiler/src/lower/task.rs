@@ -68,6 +68,7 @@ pub(crate) fn lower_task(text: &str, syntax: &TaskSyntax, patterns: Patterns<'_>
         skills: Vec::new(),
         category: "Uncategorized".to_owned(),
         frozen: Vec::new(),
+        may_change: Vec::new(),
         coverage: None,
         services: Vec::new(),
         always_run: false,

@@ -16,12 +16,13 @@ pub(crate) enum Key {
     Skills,
     Category,
     Frozen,
+    MayChange,
     Coverage,
     Services,
     AlwaysRun,
 }
 
-const KEYS: [(&str, Key); 10] = [
+const KEYS: [(&str, Key); 11] = [
     ("Effort", Key::Effort),
     ("Depends-on", Key::DependsOn),
     ("Max-Attempts", Key::MaxAttempts),
@@ -29,6 +30,7 @@ const KEYS: [(&str, Key); 10] = [
     ("Skills", Key::Skills),
     ("Category", Key::Category),
     ("Frozen", Key::Frozen),
+    ("May-change", Key::MayChange),
     ("Coverage", Key::Coverage),
     ("Services", Key::Services),
     ("Always-run", Key::AlwaysRun),

@@ -73,6 +73,7 @@ fn data(plan: &compiler::Plan) -> Value {
             "model": plan.model(task),
             "depends_on": task.depends_on,
             "frozen": strings(&task.frozen),
+            "may_change": strings(&task.may_change),
             "max_attempts": plan.max_attempts(task),
             "agent_timeout_seconds": plan.agent_timeout(task).as_secs(),
             "category": task.category,
@@ -136,6 +137,7 @@ fn text(plan: &compiler::Plan, width: Option<usize>) -> String {
         let lists = [
             ("after", strings(&task.depends_on)),
             ("frozen", strings(&task.frozen)),
+            ("may change", strings(&task.may_change)),
             ("skills", task.skills.clone()),
         ];
         lines.extend(
