@@ -28,12 +28,11 @@ impl<'a> OutOfTree<'a> {
             return;
         };
         // The root may have spaces in it, at which words are split.
-        let text = text.replace(&format!("{}/", self.root.display()), "./");
-        let text = if self.root.to_string_lossy().contains(' ') {
-            text.replace(&*self.root.to_string_lossy(), ".")
-        } else {
-            text
-        };
+        let root = self.root.to_string_lossy();
+        let mut text = text.replace(&format!("{root}/"), "./");
+        if root.contains(' ') {
+            text = text.replace(&*root, ".");
+        }
         for word in text.split(|c: char| c.is_whitespace() || "'\"`;|&<>()=,".contains(c)) {
             if self.refs.len() < MAX_REFS && word.len() <= MAX_PATH_BYTES && self.is_outside(word) {
                 self.refs.insert(word.to_owned());
@@ -54,9 +53,10 @@ impl<'a> OutOfTree<'a> {
         }
         let mut path = PathBuf::new();
         for component in self.root.join(word).components() {
-            match component {
-                Component::ParentDir => _ = path.pop(),
-                _ => path.push(component),
+            if component == Component::ParentDir {
+                path.pop();
+            } else {
+                path.push(component);
             }
         }
         // `/api/users` and `/^a/d` start with a slash too, but name no folder of this machine.

@@ -98,13 +98,13 @@ fn gave_up(
         }
         WaitReason::Transient => format!("is still unavailable after {limit}s of waiting"),
     };
-    let when = resets_at.map_or("later".to_owned(), |time| {
-        format!(
-            "after {}",
-            time.to_zoned_datetime(TimeZone::system())
-                .strftime("%H:%M %Z on %Y-%m-%d")
-        )
-    });
+    let when = match resets_at {
+        Some(time) => {
+            let local = time.to_zoned_datetime(TimeZone::system());
+            format!("after {}", local.strftime("%H:%M %Z on %Y-%m-%d"))
+        }
+        None => "later".to_owned(),
+    };
     let help = format!("come back {when}, or raise `retry.max_wait_seconds`");
     Error::new(
         Cause::ProviderUnavailable,

@@ -1,10 +1,11 @@
-//! Installing the skills that zurdo brings. A folder without its marker is the user's, and is never touched.
+//! Installing the skills that zurdo brings. A folder without its marker is the user's, and is never
+//! touched.
 
 use std::fs;
 use std::path::PathBuf;
 
 use zurdo_compiler::{Config, ProviderKind};
-use zurdo_host::Workspace;
+use zurdo_host::{Workspace, files};
 
 use crate::error::Writing;
 use crate::{Project, Result, user_files};
@@ -44,28 +45,25 @@ impl Skill {
 
     pub fn presence(&self, project: &Project, home: &str) -> Presence {
         let folder = self.folder(project, home);
-        match folder.symlink_metadata() {
-            Err(_) => Presence::Absent,
-            Ok(metadata) if !metadata.is_dir() || !folder.join(MARKER).is_file() => {
-                Presence::Foreign
-            }
-            Ok(_) => match zurdo_host::files::read_regular(
-                &folder.join(FILE),
-                self.text.len() as u64 + 1,
-            ) {
-                Ok(bytes) if bytes == self.text.as_bytes() => Presence::Current,
-                _ => Presence::Outdated,
-            },
+        let Ok(metadata) = folder.symlink_metadata() else {
+            return Presence::Absent;
+        };
+        if !metadata.is_dir() || !folder.join(MARKER).is_file() {
+            return Presence::Foreign;
+        }
+        match files::read_regular(&folder.join(FILE), self.text.len() as u64 + 1) {
+            Ok(bytes) if bytes == self.text.as_bytes() => Presence::Current,
+            _ => Presence::Outdated,
         }
     }
 
     /// Returns what was there before.
     pub fn install(&self, project: &Project, home: &str) -> Result<Presence> {
-        let (before, folder) = (self.presence(project, home), self.folder(project, home));
+        let before = self.presence(project, home);
+        let folder = self.folder(project, home);
         if before == Presence::Absent {
-            fs::create_dir_all(&folder)
-                .and_then(|()| fs::write(folder.join(MARKER), MARKER_TEXT))
-                .writing(&folder)?;
+            fs::create_dir_all(&folder).writing(&folder)?;
+            fs::write(folder.join(MARKER), MARKER_TEXT).writing(&folder)?;
         }
         if matches!(before, Presence::Absent | Presence::Outdated) {
             user_files::create(&folder.join(FILE), self.text)?;
@@ -90,17 +88,23 @@ pub fn skill_files(
 }
 
 fn skill_folders(config: &Config, workspace: &Workspace) -> Vec<PathBuf> {
-    let own = zurdo_providers::facts(config.executor().kind)
-        .skill_folders
-        .iter()
-        .copied();
-    let locate = |folder: &str| match folder.strip_prefix("~/").or((folder == "~").then_some("")) {
-        Some(rest) => workspace
-            .var("HOME")
-            .map(|home| PathBuf::from(home).join(rest)),
-        None => Some(workspace.root().join(folder)),
+    let mut folders = Vec::new();
+    for folder in zurdo_providers::facts(config.executor().kind).skill_folders {
+        folders.extend(locate(folder, workspace));
+    }
+    for folder in &config.skills.search_paths {
+        folders.extend(locate(folder, workspace));
+    }
+    folders
+}
+
+/// Returns `None` for a folder under `~` when `HOME` is not set.
+fn locate(folder: &str, workspace: &Workspace) -> Option<PathBuf> {
+    let under_home = match folder.strip_prefix("~/") {
+        Some(rest) => rest,
+        None if folder == "~" => "",
+        None => return Some(workspace.root().join(folder)),
     };
-    own.chain(config.skills.search_paths.iter().map(String::as_str))
-        .filter_map(locate)
-        .collect()
+    let home = workspace.var("HOME")?;
+    Some(PathBuf::from(home).join(under_home))
 }

@@ -9,7 +9,7 @@ use zurdo_host::files;
 
 use crate::{Cause, Error, Project, Result};
 
-/// The file need not exist.
+/// Where a PRD is. The file need not exist.
 #[derive(Clone, Debug)]
 pub struct Prd {
     typed: PathBuf,
@@ -18,7 +18,8 @@ pub struct Prd {
 }
 
 impl Prd {
-    /// `typed` is relative to the working directory; if it is not there but is under the root, to the root.
+    /// `typed` is relative to the working directory; if it is not there but is under the root, to
+    /// the root.
     pub fn locate(project: &Project, typed: &Path) -> Self {
         let from_root = project.root().join(typed);
         let path = if !typed.exists() && from_root.exists() {
@@ -27,7 +28,8 @@ impl Prd {
             typed
         };
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        // Two spellings of one file must share one lock and one state; a link that leaves the repository keeps its name.
+        // Two spellings of one file must share one lock and one state; a link that leaves the
+        // repository keeps its name.
         let resolved = resolve(&absolute);
         let file = match (absolute.parent(), absolute.file_name()) {
             (Some(folder), Some(name)) if !resolved.starts_with(project.root()) => {
@@ -35,11 +37,11 @@ impl Prd {
             }
             _ => resolved,
         };
-        let inside = file
-            .strip_prefix(project.root())
-            .ok()
-            .filter(|path| *path != Path::new(""));
-        let name = inside.unwrap_or(&file).to_string_lossy().into_owned();
+        let name = match file.strip_prefix(project.root()) {
+            Ok(inside) if inside != Path::new("") => inside,
+            _ => &file,
+        };
+        let name = name.to_string_lossy().into_owned();
         Self {
             typed: typed.to_owned(),
             file,
@@ -49,12 +51,11 @@ impl Prd {
 
     /// Refuses a path that leaves the repository, also through a link.
     pub fn inside(self, project: &Project) -> Result<Self> {
+        if resolve(&self.file).starts_with(project.root()) {
+            return Ok(self);
+        }
         let message = format!("{} is outside the repository", self.typed.display());
-        let refusal = Error::new(Cause::Usage, message, "name a file inside it");
-        resolve(&self.file)
-            .starts_with(project.root())
-            .then_some(self)
-            .ok_or(refusal)
+        Err(Error::new(Cause::Usage, message, "name a file inside it"))
     }
 
     pub fn typed(&self) -> &Path {
@@ -77,7 +78,7 @@ impl Prd {
         format!("{stem}-{}", hex::encode(&Sha1::digest(&self.name)[..2]))
     }
 
-    /// One byte past the limit at most, which is enough for the compiler to refuse it.
+    /// Reads one byte past the limit at most, which is enough for the compiler to refuse it.
     pub fn read(&self) -> Result<Vec<u8>> {
         files::read_regular(&self.file, MAX_FILE_BYTES + 1).map_err(|error| self.unreadable(&error))
     }
@@ -88,16 +89,13 @@ impl Prd {
 
     /// The file beside this one that has its stem and then `ending`.
     pub(crate) fn sibling(&self, ending: &str) -> Self {
-        let name = format!(
-            "{}{ending}",
-            self.file.file_stem().unwrap_or_default().to_string_lossy()
-        );
-        let beside = |path: &Path| path.with_file_name(&name);
-        let from_root = beside(self.name.as_ref()).to_string_lossy().into_owned();
+        let stem = self.file.file_stem().unwrap_or_default().to_string_lossy();
+        let file_name = format!("{stem}{ending}");
+        let from_root = Path::new(&self.name).with_file_name(&file_name);
         Self {
-            typed: beside(&self.typed),
-            file: beside(&self.file),
-            name: from_root,
+            typed: self.typed.with_file_name(&file_name),
+            file: self.file.with_file_name(&file_name),
+            name: from_root.to_string_lossy().into_owned(),
         }
     }
 
@@ -107,19 +105,16 @@ impl Prd {
 
     fn unreadable(&self, error: &io::Error) -> Error {
         let shown = self.typed.display();
-        let (message, help) = match error.kind() {
-            ErrorKind::NotFound => (
-                format!("there is no PRD at {shown}"),
-                "check the path; it counts from the current folder or the repository's root",
-            ),
-            ErrorKind::PermissionDenied => (
-                format!("cannot read {shown}: {error}"),
-                "make the file readable",
-            ),
-            _ => (
-                format!("cannot read {shown}: {error}"),
-                "name a markdown file that starts with `# PRD:`",
-            ),
+        let message = match error.kind() {
+            ErrorKind::NotFound => format!("there is no PRD at {shown}"),
+            _ => format!("cannot read {shown}: {error}"),
+        };
+        let help = match error.kind() {
+            ErrorKind::NotFound => {
+                "check the path; it counts from the current folder or the repository's root"
+            }
+            ErrorKind::PermissionDenied => "make the file readable",
+            _ => "name a markdown file that starts with `# PRD:`",
         };
         Error::new(Cause::UnreadablePrd, message, help)
     }
@@ -132,13 +127,16 @@ pub(crate) fn hash(bytes: &[u8]) -> String {
 
 /// Follows links as far as the path exists, and reads the rest as written.
 fn resolve(absolute: &Path) -> PathBuf {
-    absolute
-        .components()
-        .fold(PathBuf::new(), |mut path, component| {
-            match component {
-                Component::ParentDir => _ = path.pop(),
-                _ => path.push(component),
-            }
-            path.canonicalize().unwrap_or(path)
-        })
+    let mut path = PathBuf::new();
+    for component in absolute.components() {
+        if component == Component::ParentDir {
+            path.pop();
+        } else {
+            path.push(component);
+        }
+        if let Ok(real) = path.canonicalize() {
+            path = real;
+        }
+    }
+    path
 }

@@ -29,7 +29,7 @@ pub struct FileDiff {
 #[derive(Clone, Debug, Serialize)]
 pub struct DiffLine {
     pub kind: LineKind,
-    /// In the old file for a removed line, and otherwise in the new one.
+    /// The line's number in the old file for a removed line, and otherwise in the new one.
     pub number: Option<usize>,
     pub text: String,
 }
@@ -78,11 +78,10 @@ pub fn of_working_tree(project: &Project, prd: &Prd) -> Diff {
     if !snapshots.recover(&start) {
         return Err("The snapshot that this run began with is gone.".to_owned());
     }
-    let (trees, patch) = (snapshots.trees(), scratch.path().join("patch"));
-    trees
-        .comparable(&start, &now)
-        .and_then(|start| trees.write_patch(&start, &now, &patch))
-        .map_err(failed)?;
+    let trees = snapshots.trees();
+    let patch = scratch.path().join("patch");
+    let start = trees.comparable(&start, &now).map_err(failed)?;
+    trees.write_patch(&start, &now, &patch).map_err(failed)?;
     read(&patch)
 }
 
@@ -100,13 +99,12 @@ fn read(path: &Path) -> Diff {
             MAX_PATCH_BYTES >> 20
         ));
     }
-    let files = PatchSet::parse_bytes(&patch, ParseOptions::gitdiff());
-    files
-        .map(|file| {
-            file.map(|file| FileDiff::new(&file))
-                .map_err(|error| unreadable(&error))
-        })
-        .collect()
+    let mut diffs = Vec::new();
+    for file in PatchSet::parse_bytes(&patch, ParseOptions::gitdiff()) {
+        let file = file.map_err(|error| unreadable(&error))?;
+        diffs.push(FileDiff::new(&file));
+    }
+    Ok(diffs)
 }
 
 impl FileDiff {
@@ -123,25 +121,24 @@ impl FileDiff {
                 (text(&to), format!("renamed from {}", text(&from)))
             }
         };
-        change += match file
-            .new_mode()
-            .filter(|_| file.old_mode() != file.new_mode())
-        {
-            Some(FileMode::Executable) => ", executable",
-            Some(FileMode::Symlink) => ", a link",
-            Some(FileMode::Gitlink) => ", a submodule",
-            Some(FileMode::Regular) if file.old_mode().is_some() => ", no longer executable",
-            _ => "",
-        };
+        if file.old_mode() != file.new_mode() {
+            change += match file.new_mode() {
+                Some(FileMode::Executable) => ", executable",
+                Some(FileMode::Symlink) => ", a link",
+                Some(FileMode::Gitlink) => ", a submodule",
+                Some(FileMode::Regular) if file.old_mode().is_some() => ", no longer executable",
+                _ => "",
+            };
+        }
         if file.patch().is_binary() {
             change += ", binary";
         }
-        let hunks = file
-            .patch()
-            .as_text()
-            .into_iter()
-            .flat_map(diffy::Patch::hunks);
-        let lines: Vec<DiffLine> = hunks.flat_map(lines_of).collect();
+        let mut lines = Vec::new();
+        if let Some(patch) = file.patch().as_text() {
+            for hunk in patch.hunks() {
+                lines.extend(lines_of(hunk));
+            }
+        }
         let count = |kind| lines.iter().filter(|line| line.kind == kind).count();
         Self {
             path,
@@ -160,35 +157,41 @@ fn lines_of(hunk: &diffy::Hunk<[u8]>) -> Vec<DiffLine> {
         hunk.old_range(),
         hunk.new_range()
     );
-    let (mut old, mut new) = (hunk.old_range().start().., hunk.new_range().start()..);
-    let remark = |text: String| DiffLine {
+    let mut lines = vec![remark(heading)];
+    let mut old_number = hunk.old_range().start();
+    let mut new_number = hunk.new_range().start();
+    for line in hunk.lines() {
+        let (kind, number, content) = match line {
+            diffy::Line::Context(content) => (LineKind::Context, new_number, content),
+            diffy::Line::Delete(content) => (LineKind::Removed, old_number, content),
+            diffy::Line::Insert(content) => (LineKind::Added, new_number, content),
+        };
+        if kind != LineKind::Added {
+            old_number += 1;
+        }
+        if kind != LineKind::Removed {
+            new_number += 1;
+        }
+        lines.push(DiffLine {
+            kind,
+            number: Some(number),
+            text: text(content),
+        });
+        if !content.ends_with(b"\n") {
+            lines.push(remark(r"\ No newline at end of file".to_owned()));
+        }
+    }
+    lines
+}
+
+fn remark(text: String) -> DiffLine {
+    DiffLine {
         kind: LineKind::Heading,
         number: None,
         text,
-    };
-    let lines = hunk.lines().iter().flat_map(|line| {
-        let (kind, number, content) = match line {
-            diffy::Line::Context(content) => {
-                (LineKind::Context, old.next().and(new.next()), content)
-            }
-            diffy::Line::Delete(content) => (LineKind::Removed, old.next(), content),
-            diffy::Line::Insert(content) => (LineKind::Added, new.next(), content),
-        };
-        let unended =
-            (!content.ends_with(b"\n")).then(|| remark(r"\ No newline at end of file".to_owned()));
-        [DiffLine {
-            kind,
-            number,
-            text: text(content),
-        }]
-        .into_iter()
-        .chain(unended)
-    });
-    [remark(heading)].into_iter().chain(lines).collect()
+    }
 }
-
 fn text(bytes: &[u8]) -> String {
-    visible(&String::from_utf8_lossy(
-        bytes.strip_suffix(b"\n").unwrap_or(bytes),
-    ))
+    let line = bytes.strip_suffix(b"\n").unwrap_or(bytes);
+    visible(&String::from_utf8_lossy(line))
 }

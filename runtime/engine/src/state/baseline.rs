@@ -28,7 +28,8 @@ pub(crate) struct Baseline {
     /// The rules that say which files structural hints see.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub indexed: Option<IgnoreRules>,
-    /// What git ignored when an invocation began. It is the user's, so no patch may show or delete it.
+    /// What git ignored when an invocation began. It is the user's, so no patch may show or delete
+    /// it.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub ignored: BTreeSet<String>,
     #[serde(flatten)]

@@ -1,7 +1,8 @@
 //! Keeps an agent from weakening the gates of the *next* run by editing the config.
 //!
-//! Before any command runs, the config is copied to the private folder. The copy goes only when the gates on disk are
-//! seen to equal it, so killing zurdo does not get an edit through, and neither does running another PRD.
+//! Before any command runs, the config is copied to the private folder. The copy goes only when the
+//! gates on disk are seen to equal it, so killing zurdo does not get an edit through, and neither
+//! does running another PRD.
 
 use std::fs;
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use zurdo_host::files;
 
 use super::{Locks, StateFolder};
 use crate::error::Writing;
+use crate::project::entries;
 use crate::{Cause, Compiled, Error, Project, Result};
 
 const GATE_TABLES: [&str; 2] = ["verification", "coverage"];
@@ -31,14 +33,14 @@ impl ConfigGuard {
         let copies = project.private_folder().join("configs");
         let config = compiled.config_bytes.clone().unwrap_or_default();
         let running = Locks::of(project).others_running(folder);
-        for entry in fs::read_dir(&copies).into_iter().flatten().flatten() {
-            let copy = entry.path();
-            if copy.extension().is_none_or(|extension| extension != "toml") {
+        for copy in entries(&copies) {
+            if copy.extension() != Some("toml".as_ref()) {
                 continue;
             }
             if !accept_changes && !have_same_gates(&fs::read(&copy).unwrap_or_default(), &config) {
                 let message = format!(
-                    "`[verification]` or `[coverage]` in {CONFIG_PATH} changed during an earlier run"
+                    "`[verification]` or `[coverage]` in {CONFIG_PATH} changed during an earlier \
+                     run"
                 );
                 let help = format!(
                     "compare it with {}; undo the change, or keep it with `--accept-changes`",
@@ -46,17 +48,14 @@ impl ConfigGuard {
                 );
                 return Err(Error::new(Cause::GatesChanged, message, help));
             }
-            if !running
-                .iter()
-                .any(|slug| copy.file_stem().is_some_and(|stem| stem == slug.as_str()))
-            {
+            let owner = copy.file_stem().unwrap_or_default();
+            if !running.iter().any(|slug| owner == slug.as_str()) {
                 fs::remove_file(&copy).writing(&copy)?;
             }
         }
         let copy = copies.join(format!("{}.toml", folder.slug()));
-        files::create_private_dir(&copies)
-            .and_then(|()| files::replace(&copy, &config))
-            .writing(&copy)?;
+        files::create_private_dir(&copies).writing(&copy)?;
+        files::replace(&copy, &config).writing(&copy)?;
         Ok(Self {
             project: project.clone(),
             copy,
@@ -65,10 +64,8 @@ impl ConfigGuard {
     }
 
     pub(crate) fn is_intact(&self) -> bool {
-        have_same_gates(
-            &self.project.read_config().unwrap_or_default(),
-            &self.config,
-        )
+        let now = self.project.read_config().unwrap_or_default();
+        have_same_gates(&now, &self.config)
     }
 }
 
@@ -81,9 +78,16 @@ impl Drop for ConfigGuard {
 }
 
 fn have_same_gates(one: &[u8], other: &[u8]) -> bool {
-    let gates = |bytes: &[u8]| {
-        let mut tables: toml::Table = toml::from_slice(bytes).ok()?;
-        Some(GATE_TABLES.map(|name| tables.remove(name)))
+    if one == other {
+        return true;
+    }
+    let Ok(one) = toml::from_slice::<toml::Table>(one) else {
+        return false;
     };
-    one == other || gates(one).is_some_and(|one| Some(one) == gates(other))
+    let Ok(other) = toml::from_slice::<toml::Table>(other) else {
+        return false;
+    };
+    GATE_TABLES
+        .iter()
+        .all(|&name| one.get(name) == other.get(name))
 }

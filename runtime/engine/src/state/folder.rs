@@ -9,10 +9,11 @@ use zurdo_host::files;
 use zurdo_host::git::{TreeId, Trees};
 
 use super::record::SCHEMA_VERSION;
-use super::store::read_json;
+use super::store::{create_parent, read_json};
 use super::{Baseline, CallFiles, Outline, RunRecord};
 use crate::error::Writing;
 use crate::model::Work;
+use crate::project::entries;
 use crate::{Cause, Error, Prd, Project, Result};
 
 pub(super) const RECORD: &str = "prd.json";
@@ -35,18 +36,14 @@ impl StateFolder {
 
     /// Every folder of the project that holds a run or a lock, by name.
     pub(crate) fn all(project: &Project) -> Vec<Self> {
-        let entries = fs::read_dir(project.root().join(".zurdo"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        // The folders that all PRDs share have locks too, but no `-` as a slug has.
-        let is_state = |folder: &Self| {
-            folder.has_run() || folder.0.join(LOCK).is_file() && folder.slug().contains('-')
-        };
-        let mut folders: Vec<Self> = entries
-            .map(|entry| Self(entry.path()))
-            .filter(is_state)
-            .collect();
+        let mut folders = Vec::new();
+        for path in entries(&project.root().join(".zurdo")) {
+            let folder = Self(path);
+            // The folders that all PRDs share have locks too, but only a slug has a `-` in it.
+            if folder.has_run() || (folder.0.join(LOCK).is_file() && folder.slug().contains('-')) {
+                folders.push(folder);
+            }
+        }
         folders.sort_by(|a, b| a.0.cmp(&b.0));
         folders
     }
@@ -67,11 +64,13 @@ impl StateFolder {
         self.0.join(RECORD).symlink_metadata().is_ok()
     }
 
-    /// `None` if there has been no run. A file that cannot be understood is refused, and left as it is.
+    /// `None` if there has been no run. A file that cannot be understood is refused, and left as it
+    /// is.
     pub(crate) fn read_record(&self) -> Result<Option<RunRecord>> {
         let path = self.0.join(RECORD);
         let damaged = |why: &dyn std::fmt::Display| {
-            let help = "restore the file, or start over with `zurdo run PRD --reset`, which moves it to `.archive`";
+            let help = "restore the file, or start over with `zurdo run PRD --reset`, which \
+                        moves it to `.archive`";
             Error::new(
                 Cause::StateUnreadable,
                 format!("cannot read the state in {}: {why}", path.display()),
@@ -80,7 +79,8 @@ impl StateFolder {
         };
         let bytes = match files::read_regular(&path, u64::MAX) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            other => other.map_err(|error| damaged(&error))?,
+            Err(error) => return Err(damaged(&error)),
+            Ok(bytes) => bytes,
         };
         #[derive(serde::Deserialize)]
         struct Versioned {
@@ -104,17 +104,15 @@ impl StateFolder {
 
     /// The record of `prd`, for commands that make no sense without one.
     pub(crate) fn require_record(&self, prd: &Prd) -> Result<RunRecord> {
-        self.read_record()?.ok_or_else(|| {
-            let help = format!(
-                "check the path, or start a run with `zurdo run {}`",
-                prd.argument()
-            );
-            Error::new(
-                Cause::NoEarlierRun,
-                format!("{} has not been run", prd.name()),
-                help,
-            )
-        })
+        if let Some(record) = self.read_record()? {
+            return Ok(record);
+        }
+        let message = format!("{} has not been run", prd.name());
+        let help = format!(
+            "check the path, or start a run with `zurdo run {}`",
+            prd.argument()
+        );
+        Err(Error::new(Cause::NoEarlierRun, message, help))
     }
 
     /// The plan that `record` was run with, if it is known.
@@ -166,7 +164,7 @@ impl StateFolder {
         self.0.join("merging")
     }
 
-    /// It goes `beside` a copy, or else into this folder.
+    /// Keeps the patch that restores frozen files, in the folder `beside` or else in this one.
     pub(crate) fn save_restoring_patch(
         &self,
         beside: Option<&Path>,
@@ -175,10 +173,8 @@ impl StateFolder {
         to: &TreeId,
     ) -> Result<PathBuf> {
         let path = beside.unwrap_or(&self.0).join(RESTORING_PATCH);
-        trees
-            .write_patch(from, to, &path)
-            .writing(&path)
-            .map(|()| path)
+        trees.write_patch(from, to, &path).writing(&path)?;
+        Ok(path)
     }
 
     pub(crate) fn discard_restoring_patch(&self) {
@@ -188,22 +184,26 @@ impl StateFolder {
     /// Moves everything but the lock to `.archive/<timestamp>/`.
     pub(crate) fn archive(&self) -> Result<PathBuf> {
         let target = self.unused(ARCHIVE, "");
-        let move_all = || -> io::Result<()> {
-            files::create_private_dir(&target)?;
-            let names = fs::read_dir(&self.0)?
-                .map(|entry| Ok(entry?.file_name()))
-                .collect::<io::Result<Vec<_>>>()?;
-            // The record goes first: from then on a crash leaves a fresh start, not half a run.
-            let (record, rest): (Vec<_>, Vec<_>) =
-                names.into_iter().partition(|name| name == RECORD);
-            let mut moved = record
-                .into_iter()
-                .chain(rest)
-                .filter(|name| name != LOCK && name != ARCHIVE);
-            moved.try_for_each(|name| fs::rename(self.0.join(&name), target.join(&name)))
-        };
-        move_all().writing(&target)?;
+        self.move_contents_to(&target).writing(&target)?;
         Ok(target)
+    }
+
+    fn move_contents_to(&self, target: &Path) -> io::Result<()> {
+        files::create_private_dir(target)?;
+        let mut names = Vec::new();
+        for entry in fs::read_dir(&self.0)? {
+            let name = entry?.file_name();
+            if name == RECORD {
+                // The record goes first: from then on a crash leaves a fresh start, not half a run.
+                names.insert(0, name);
+            } else if name != LOCK && name != ARCHIVE {
+                names.push(name);
+            }
+        }
+        for name in names {
+            fs::rename(self.0.join(&name), target.join(&name))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn create(&self) -> Result<()> {
@@ -218,10 +218,8 @@ impl StateFolder {
     /// Keeps one of the versions that `analyze --fix` was given, and says where.
     pub(crate) fn save_round(&self, round: u32, text: &str) -> Result<PathBuf> {
         let path = self.unused("analyze-iterations", &format!("-round-{round}.md"));
-        path.parent()
-            .map_or(Ok(()), files::create_private_dir)
-            .and_then(|()| files::replace(&path, text.as_bytes()))
-            .writing(&path)?;
+        create_parent(&path)?;
+        files::replace(&path, text.as_bytes()).writing(&path)?;
         Ok(path)
     }
 
@@ -231,7 +229,8 @@ impl StateFolder {
             .unused(ARCHIVE, "")
             .join(file.file_name().unwrap_or_default());
         self.create()?;
-        files::copy_entry(file, &copy).writing(&copy).map(|()| copy)
+        files::copy_entry(file, &copy).writing(&copy)?;
+        Ok(copy)
     }
 
     /// A path in `subfolder` that is named after this moment and not yet taken.

@@ -1,4 +1,5 @@
-//! `heal-log.jsonl`: the hints that `heal` re-aimed, each record holding the hash of the one before.
+//! `heal-log.jsonl`: the hints that `heal` re-aimed, each record holding the hash of the one
+//! before.
 
 use std::collections::HashSet;
 
@@ -29,7 +30,7 @@ pub(crate) struct HealRecord {
 struct Link {
     #[serde(flatten)]
     heal: HealRecord,
-    /// For the first, its `old_prd_hash`.
+    /// The first record has its own `old_prd_hash` here.
     prev_hash: String,
 }
 
@@ -57,42 +58,25 @@ impl HealLog {
 
     pub(crate) fn append(mut self, folder: &StateFolder, heal: HealRecord) -> Result<()> {
         let prev_hash = self.hash_before(self.len(), &heal);
-        self.lines
-            .push(serde_json::json!(Link { heal, prev_hash }).to_string());
+        let link = serde_json::json!(Link { heal, prev_hash });
+        self.lines.push(link.to_string());
+        let text = self.lines.join("\n") + "\n";
         let path = folder.path().join(NAME);
-        files::replace(&path, (self.lines.join("\n") + "\n").as_bytes()).writing(&path)
+        files::replace(&path, text.as_bytes()).writing(&path)
     }
 
     /// Whether the heals since the end of `record`'s run are all that `now` has over `earlier`.
     pub(crate) fn explains(&self, record: &RunRecord, earlier: &Outline, now: &Outline) -> bool {
-        let linked = |(index, line): (usize, &String)| {
-            let link: Link = serde_json::from_str(line).ok()?;
-            (link.prev_hash == self.hash_before(index, &link.heal)).then_some(link.heal)
-        };
-        let heals: Vec<HealRecord> = self
-            .lines
-            .iter()
-            .enumerate()
-            .skip(record.heals_seen)
-            .map_while(linked)
-            .collect();
+        let heals = self.chained_from(record.heals_seen);
         let mut healed = earlier.clone();
         for task in &mut healed.tasks {
-            let wanted = now
-                .tasks
-                .iter()
-                .filter(|it| it.id == task.id)
-                .flat_map(|it| &it.criteria);
-            let hints = task
-                .criteria
-                .iter_mut()
-                .flat_map(|criterion| &mut criterion.hints);
-            for (hint, wanted) in hints.zip(wanted.flat_map(|criterion| &criterion.hints)) {
-                if leads_to(
-                    heals.iter().filter(|heal| heal.task_id == task.id),
-                    hint,
-                    wanted,
-                ) {
+            let Some(current) = now.tasks.iter().find(|it| it.id == task.id) else {
+                continue;
+            };
+            let hints = task.criteria.iter_mut().flat_map(|it| &mut it.hints);
+            let wanted_hints = current.criteria.iter().flat_map(|it| &it.hints);
+            for (hint, wanted) in hints.zip(wanted_hints) {
+                if leads_to(&heals, &task.id, hint, wanted) {
                     hint.clone_from(wanted);
                 }
             }
@@ -100,26 +84,44 @@ impl HealLog {
         now.changes_since(&healed).is_empty()
     }
 
+    /// The heals from the line with index `first` on, as far as the chain of hashes holds.
+    fn chained_from(&self, first: usize) -> Vec<HealRecord> {
+        let mut heals = Vec::new();
+        for (index, line) in self.lines.iter().enumerate().skip(first) {
+            let Ok(link) = serde_json::from_str::<Link>(line) else {
+                break;
+            };
+            if link.prev_hash != self.hash_before(index, &link.heal) {
+                break;
+            }
+            heals.push(link.heal);
+        }
+        heals
+    }
+
     fn hash_before(&self, index: usize, heal: &HealRecord) -> String {
-        let before = index
-            .checked_sub(1)
-            .map(|before| Sha256::digest(&self.lines[before]));
-        before.map_or_else(|| heal.old_prd_hash.clone(), hex::encode)
+        if index == 0 {
+            return heal.old_prd_hash.clone();
+        }
+        hex::encode(Sha256::digest(&self.lines[index - 1]))
     }
 }
 
-/// A crash can leave a record whose edit was never made, so not every heal need be on the way.
-fn leads_to<'a>(heals: impl Iterator<Item = &'a HealRecord>, from: &'a str, to: &str) -> bool {
-    let is_reaimed = |heal: &&HealRecord| {
-        ["grep: ", "no-grep: "]
-            .iter()
-            .any(|kind| heal.old_hint.starts_with(kind) && heal.new_hint.starts_with(kind))
-    };
+/// Whether the task's heals turn the hint `from` into `to`. A crash can leave a record whose edit
+/// was never made, so not every heal need be on the way.
+fn leads_to(heals: &[HealRecord], task_id: &str, from: &str, to: &str) -> bool {
     let mut reached = HashSet::from([from]);
-    for heal in heals.filter(is_reaimed) {
-        if reached.contains(heal.old_hint.as_str()) {
+    for heal in heals {
+        if heal.task_id == task_id && is_reaimed(heal) && reached.contains(heal.old_hint.as_str()) {
             reached.insert(&heal.new_hint);
         }
     }
     reached.contains(to)
+}
+
+/// Whether the hint was a search, and still is one of the same kind.
+fn is_reaimed(heal: &HealRecord) -> bool {
+    ["grep: ", "no-grep: "]
+        .iter()
+        .any(|kind| heal.old_hint.starts_with(kind) && heal.new_hint.starts_with(kind))
 }

@@ -5,18 +5,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use zurdo_host::files;
 use zurdo_host::git::{Modes, TreeId};
 
 use super::StateFolder;
-use super::store::{read_json, write_json};
-use crate::error::Writing;
+use super::store::{create_parent, read_json, write_json};
 use crate::model::Work;
 use crate::{Project, Result};
 
 const COPY_NOTE: &str = ".zurdo-copy.json";
 
-/// In the private folder for as long as a parallel run has copies.
+/// This note lies in the private folder for as long as a parallel run has copies.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct JobsNote {
     /// The folder of all its copies.
@@ -43,9 +41,7 @@ impl JobsNote {
 
     pub(crate) fn write(&self, project: &Project, folder: &StateFolder) -> Result<()> {
         let path = Self::path(project, folder);
-        path.parent()
-            .map_or(Ok(()), files::create_private_dir)
-            .writing(&path)?;
+        create_parent(&path)?;
         write_json(&path, self)
     }
 
@@ -61,7 +57,7 @@ impl JobsNote {
     }
 }
 
-/// Beside a copy that may hold work which is saved nowhere else.
+/// This note lies beside a copy that may hold work which is saved nowhere else.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CopyNote {
     pub task_id: String,
@@ -70,7 +66,7 @@ pub(crate) struct CopyNote {
     pub original: PathBuf,
     /// The copy before any set-up or hint had run in it.
     pub pristine: TreeId,
-    /// The copy before any agent had.
+    /// The copy before any agent had run in it.
     pub start: TreeId,
     /// What was brought or set up, and is no part of the tree.
     pub ignored: BTreeSet<String>,

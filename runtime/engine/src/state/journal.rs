@@ -174,7 +174,7 @@ fn name_and_fields(event: &RunEvent) -> Option<(&'static str, Value)> {
     })
 }
 
-/// For a task that a sign-off has made `passed`.
+/// The entry for a task that a sign-off has made `passed`.
 pub(super) fn signed_entry(id: &str, task: &TaskRecord) -> Value {
     json!({
         "event": "task_status",

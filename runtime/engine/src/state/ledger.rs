@@ -1,4 +1,5 @@
-//! What frozen files must look like, kept in the private folder so that neither a kill nor `--reset` gives a new baseline.
+//! What frozen files must look like, kept in the private folder so that neither a kill nor
+//! `--reset` gives a new baseline.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,8 @@ pub(crate) struct LedgerEntry<Watch> {
     pub task_id: Option<String>,
     /// A snapshot that has the files as they were.
     pub intact: Option<TreeId>,
-    /// True once the run has stopped in good order and narrowed `watch` to the violations that it saw itself.
+    /// True once the run has stopped in good order and narrowed `watch` to the violations that it
+    /// saw itself.
     pub is_settled: bool,
     /// What the files must look like. Its form is the work tree's business.
     pub watch: Watch,
@@ -52,13 +54,11 @@ impl Ledger {
 
     pub(crate) fn write(&self, entry: &LedgerEntry<impl Serialize>) -> Result<()> {
         let path = self.path(&entry.slug, entry.task_id.as_deref());
-        let write = || files::replace_with(&path, |file| Ok(serde_json::to_writer(file, entry)?));
-        files::create_private_dir(&self.0)
-            .and_then(|()| write())
-            .writing(&path)
+        files::create_private_dir(&self.0).writing(&path)?;
+        files::replace_with(&path, |file| Ok(serde_json::to_writer(file, entry)?)).writing(&path)
     }
 
-    /// For a file that [`entries`](Self::entries) found damaged.
+    /// Deletes a file that [`entries`](Self::entries) found damaged.
     pub(crate) fn discard(path: &Path) -> Result<()> {
         fs::remove_file(path).writing(path)
     }
@@ -69,9 +69,7 @@ impl Ledger {
     }
 
     fn path(&self, slug: &str, task_id: Option<&str>) -> PathBuf {
-        self.0.join(format!(
-            "{}.json",
-            hex::encode(&Sha256::digest(format!("{slug} {task_id:?}"))[..12])
-        ))
+        let digest = Sha256::digest(format!("{slug} {task_id:?}"));
+        self.0.join(format!("{}.json", hex::encode(&digest[..12])))
     }
 }

@@ -33,67 +33,66 @@ pub enum RunStatus {
 
 pub fn list(project: &Project) -> Vec<Entry> {
     let locks = Locks::of(project);
-    StateFolder::all(project)
-        .iter()
-        .filter(|folder| folder.has_run())
-        .map(|folder| Entry::of(folder, locks.is_running(folder)))
-        .collect()
+    let mut entries = Vec::new();
+    for folder in StateFolder::all(project) {
+        if folder.has_run() {
+            entries.push(Entry::of(&folder, locks.is_running(&folder)));
+        }
+    }
+    entries
 }
 
 impl Entry {
     pub(crate) fn of(folder: &StateFolder, is_running: bool) -> Self {
-        let record = folder
-            .read_record()
-            .ok()
-            .flatten()
-            .map(|record| Stored::new(folder.clone(), record, || None).record);
-        let record = record.as_ref();
-        let tasks = || {
-            record
-                .into_iter()
-                .flat_map(|record| record.tasks().map(|(_, task)| task))
-        };
-        Self {
+        let mut entry = Self {
             slug: folder.slug(),
-            prd_path: record.map(|record| record.prd_path.clone()),
-            last_run: record.map(|record| record.last_updated),
-            status: if is_running {
-                RunStatus::Running
-            } else {
-                record.map_or(RunStatus::Unreadable, RunStatus::of)
-            },
-            gate: record.and_then(|record| {
-                Some(
-                    serde_json::json!(record.completion_gate)["status"]
-                        .as_str()?
-                        .to_owned(),
-                )
-            }),
-            tasks_passed: tasks().filter(|task| task.status.is_passed()).count(),
-            tasks_total: tasks().count(),
+            prd_path: None,
+            last_run: None,
+            status: RunStatus::Unreadable,
+            gate: None,
+            tasks_passed: 0,
+            tasks_total: 0,
+        };
+        if let Ok(Some(record)) = folder.read_record() {
+            let record = Stored::new(folder.clone(), record, || None).record;
+            let gate = serde_json::json!(record.completion_gate);
+            entry.prd_path = Some(record.prd_path.clone());
+            entry.last_run = Some(record.last_updated);
+            entry.status = RunStatus::of(&record);
+            entry.gate = gate["status"].as_str().map(str::to_owned);
+            for (_, task) in record.tasks() {
+                entry.tasks_total += 1;
+                if task.status.is_passed() {
+                    entry.tasks_passed += 1;
+                }
+            }
         }
+        if is_running {
+            entry.status = RunStatus::Running;
+        }
+        entry
     }
 }
 
 impl RunStatus {
-    /// Of a run that is not going on.
+    /// The status of a run that is not going on.
     pub(crate) fn of(record: &RunRecord) -> Self {
         let any = |wanted: &[Status]| {
             record
                 .tasks()
                 .any(|(_, task)| wanted.contains(&task.status))
         };
+        let sweep_failed = match &*record.final_sweep {
+            Some(sweep) => sweep.status == SweepStatus::Failed,
+            None => false,
+        };
+        let gate_failed = match &*record.completion_gate {
+            Some(gate) => gate.status != CompletionStatus::Passed,
+            None => false,
+        };
         if any(&[Status::Pending, Status::InProgress]) {
             Self::Unfinished
-        } else if any(&[Status::Failed, Status::BlockedByDependency])
-            || record
-                .final_sweep
-                .as_ref()
-                .is_some_and(|sweep| sweep.status == SweepStatus::Failed)
-            || record
-                .completion_gate
-                .as_ref()
-                .is_some_and(|gate| gate.status != CompletionStatus::Passed)
+        } else if any(&[Status::Failed, Status::BlockedByDependency]) || sweep_failed || gate_failed
         {
             Self::Failed
         } else if any(&[Status::PassedPendingReview]) {

@@ -1,7 +1,7 @@
 //! One run per PRD.
 //!
-//! The lock itself is in the private folder, where deleting `.zurdo/` cannot release it. The `lock` file in the state folder
-//! only says who holds it.
+//! The lock itself is in the private folder, where deleting `.zurdo/` cannot release it. The `lock`
+//! file in the state folder only says who holds it.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -14,11 +14,13 @@ use zurdo_host::{FileLock, files};
 use super::StateFolder;
 use super::folder::LOCK;
 use crate::error::Writing;
+use crate::project::entries;
 use crate::{Cause, Error, Project, Result};
 
-/// Someone who only looks at the lock holds it for an instant, and a new holder needs an instant to sign it.
+/// Someone who only looks at the lock holds it for an instant, and a new holder needs an instant to
+/// sign it.
 const CONTENTION: Duration = Duration::from_millis(150);
-/// Longer than a keeper takes to end its tree.
+/// This is longer than it takes to end the processes that a killed run left behind.
 const ORPHANS_END_WITHIN: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,7 +42,8 @@ pub(crate) enum Purpose {
 
 impl Holder {
     fn read(path: &Path) -> Option<Self> {
-        serde_json::from_slice(&files::read_regular(path, 4096).ok()?).ok()
+        let bytes = files::read_regular(path, 4096).ok()?;
+        serde_json::from_slice(&bytes).ok()
     }
 }
 
@@ -67,66 +70,51 @@ impl Locks {
 
     /// The slugs of the other PRDs that are being run.
     pub(crate) fn others_running(&self, own: &StateFolder) -> Vec<String> {
-        self.held_by_runs()
-            .filter(|path| *path != self.path(own, "lock"))
-            .map(|path| slug_of(&path))
-            .collect()
+        let own_lock = self.path(own, "lock");
+        let mut slugs = Vec::new();
+        for path in self.held_by_runs() {
+            if path != own_lock {
+                slugs.push(slug_of(&path));
+            }
+        }
+        slugs
     }
 
     /// The slug and pid of a run in any of the repository's working trees.
     pub(crate) fn any_run_in_repository(project: &Project) -> Option<String> {
-        let path = project
-            .private_folders()
-            .iter()
-            .find_map(|private_folder| Self::within(private_folder).held_by_runs().next())?;
-        let pid = Holder::read(&path).map(|holder| format!(", pid {}", holder.pid));
-        Some(slug_of(&path) + &pid.unwrap_or_default())
+        for private_folder in project.private_folders() {
+            if let Some(path) = Self::within(&private_folder).held_by_runs().next() {
+                let slug = slug_of(&path);
+                return match Holder::read(&path) {
+                    Some(holder) => Some(format!("{slug}, pid {}", holder.pid)),
+                    None => Some(slug),
+                };
+            }
+        }
+        None
     }
 
     fn held_by_runs(&self) -> impl Iterator<Item = PathBuf> {
-        let paths = fs::read_dir(&self.0)
+        entries(&self.0)
             .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        paths.filter(|path| {
-            path.extension().is_some_and(|it| it == "lock") && is_held_by_a_run(path)
-        })
+            .filter(|path| path.extension() == Some("lock".as_ref()) && is_held_by_a_run(path))
     }
 
     pub(crate) fn acquire(&self, folder: &StateFolder, purpose: Purpose) -> Result<RunLock> {
         let path = self.path(folder, "lock");
-        self.0
-            .ancestors()
-            .take(2)
-            .try_for_each(files::create_private_dir)
-            .writing(&self.0)?;
+        for private in self.0.ancestors().take(2) {
+            files::create_private_dir(private).writing(&self.0)?;
+        }
         let Some(lock) = acquire_within(&path, CONTENTION)? else {
-            let (who, help) = match Holder::read(&path) {
-                Some(Holder { pid, purpose, .. }) => {
-                    let doing = match purpose {
-                        Purpose::Run => "running",
-                        Purpose::Review => "reviewing",
-                        Purpose::Heal => "healing",
-                    };
-                    (
-                        format!("(pid {pid}) is {doing}"),
-                        format!("wait for it to end, or stop it with `kill {pid}`"),
-                    )
-                }
-                None => ("is running".to_owned(), "wait for it to end".to_owned()),
-            };
-            return Err(Error::new(
-                Cause::LockHeld,
-                format!("another zurdo {who} this PRD"),
-                help,
-            ));
+            return Err(held_by(Holder::read(&path)));
         };
 
         let notice = folder.path().join(LOCK);
-        let earlier = Holder::read(&path).or_else(|| Holder::read(&notice));
-        let taken_over =
-            (earlier.is_some() || notice.exists()).then(|| earlier.map(|holder| holder.pid));
+        let taken_over = match Holder::read(&path).or_else(|| Holder::read(&notice)) {
+            Some(earlier) => Some(Some(earlier.pid)),
+            None if notice.exists() => Some(None),
+            None => None,
+        };
         let holder = Holder {
             pid: std::process::id(),
             started_at: Some(Timestamp::now()),
@@ -135,7 +123,8 @@ impl Locks {
         let text = format!("{}\n", serde_json::json!(holder));
         lock.label(&text).writing(&path)?;
 
-        // A killed run's agent may still be shutting down, and must not edit the tree while this run checks it.
+        // A killed run's agent may still be shutting down, and must not edit the tree while this
+        // run checks it.
         let presence = self.path(folder, "processes");
         acquire_within(&presence, ORPHANS_END_WITHIN)?;
         let lock = RunLock {
@@ -159,6 +148,22 @@ fn slug_of(lock: &Path) -> String {
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned()
+}
+
+/// The error for a lock that another process has.
+fn held_by(holder: Option<Holder>) -> Error {
+    let Some(Holder { pid, purpose, .. }) = holder else {
+        let message = "another zurdo is running this PRD";
+        return Error::new(Cause::LockHeld, message, "wait for it to end");
+    };
+    let doing = match purpose {
+        Purpose::Run => "running",
+        Purpose::Review => "reviewing",
+        Purpose::Heal => "healing",
+    };
+    let message = format!("another zurdo (pid {pid}) is {doing} this PRD");
+    let help = format!("wait for it to end, or stop it with `kill {pid}`");
+    Error::new(Cause::LockHeld, message, help)
 }
 
 fn is_held_by_a_run(path: &Path) -> bool {
@@ -199,7 +204,8 @@ impl RunLock {
 impl Drop for RunLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(self.folder.path().join(LOCK));
-        // Succeeds only if pre-flight stopped before any state was written.
+        // The folder is empty, and so is removed, only if pre-flight stopped before any state was
+        // written.
         let _ = fs::remove_dir(self.folder.path());
         let _ = self.lock.label("");
     }

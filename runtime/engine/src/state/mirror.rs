@@ -1,7 +1,8 @@
 //! A second copy of a live run's files, in the private folder.
 //!
-//! zurdo writes deleted state again from memory, but only once the agent has stopped. A crash before then would lose
-//! the run, were it not for this copy. It goes when the run ends in good order.
+//! zurdo writes deleted state again from memory, but only once the agent has stopped. A crash
+//! before then would lose the run, were it not for this copy. It goes when the run ends in good
+//! order.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -25,19 +26,15 @@ impl Mirror {
 
     pub(crate) fn keep_inputs(&self, compiled: &Compiled) -> Result<()> {
         let config = compiled.config_bytes.as_deref().unwrap_or_default();
-        files::create_private_dir(&self.0)
-            .and_then(|()| files::replace(&self.0.join(PRD), &compiled.prd_bytes))
-            .and_then(|()| files::replace(&self.0.join(CONFIG), config))
-            .writing(&self.0)
+        files::create_private_dir(&self.0).writing(&self.0)?;
+        files::replace(&self.0.join(PRD), &compiled.prd_bytes).writing(&self.0)?;
+        files::replace(&self.0.join(CONFIG), config).writing(&self.0)
     }
 
-    /// A hard link where there can be one, which costs no second write. The run does not depend on it.
+    /// Mirrors `file`. The run does not depend on the mirror, so a failure is only logged.
     pub(super) fn keep(&self, file: &Path) {
         let kept = self.0.join(file.file_name().unwrap_or_default());
-        let draft = kept.with_added_extension("tmp");
-        let _ = fs::remove_file(&draft);
-        let made = fs::hard_link(file, &draft).or_else(|_| fs::copy(file, &draft).map(drop));
-        if let Err(error) = made.and_then(|()| fs::rename(&draft, &kept)) {
+        if let Err(error) = link_or_copy(file, &kept) {
             tracing::debug!("{} is not mirrored: {error}", file.display());
         }
     }
@@ -53,7 +50,8 @@ impl Mirror {
     }
 }
 
-/// Puts back what was deleted during a run of `prd` that then died. Returns those files, as paths from the root.
+/// Puts back what was deleted during a run of `prd` that then died. Returns those files, as paths
+/// from the root.
 pub fn recover(project: &Project, prd: &Prd) -> Result<Vec<String>> {
     let folder = StateFolder::of(project, prd);
     let Mirror(mirror) = Mirror::of(project, &folder);
@@ -61,29 +59,40 @@ pub fn recover(project: &Project, prd: &Prd) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     folder.create()?;
-    // The record goes last, so that it is never there without its baseline.
-    let state = [BASELINE, OUTLINE, JOURNAL, REVIEW_LOG, RECORD]
-        .map(|name| (name, folder.path().join(name)));
-    let mut recovered = Vec::new();
-    for (name, path) in [
+    let mut wanted = vec![
         (PRD, prd.file().to_owned()),
         (CONFIG, project.config_path()),
-    ]
-    .into_iter()
-    .chain(state)
-    {
-        let (Err(_), Ok(mut kept)) = (path.symlink_metadata(), fs::File::open(mirror.join(name)))
-        else {
+    ];
+    // The record goes last, so that it is never there without its baseline.
+    for name in [BASELINE, OUTLINE, JOURNAL, REVIEW_LOG, RECORD] {
+        wanted.push((name, folder.path().join(name)));
+    }
+    let mut recovered = Vec::new();
+    for (name, path) in wanted {
+        if path.symlink_metadata().is_ok() {
+            continue;
+        }
+        let Ok(mut kept) = fs::File::open(mirror.join(name)) else {
             continue;
         };
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| files::replace_with(&path, |file| io::copy(&mut kept, file).map(drop)))
-            .writing(&path)?;
+        if let Some(parent) = path.parent() {
+            fs::create_dir_all(parent).writing(&path)?;
+        }
+        files::replace_with(&path, |file| io::copy(&mut kept, file).map(drop)).writing(&path)?;
         if name == CONFIG {
             crate::project::write_ignore_file(project)?;
         }
         recovered.push(project.shown(&path));
     }
     Ok(recovered)
+}
+
+/// Replaces `target` with a hard link where there can be one, since that costs no second write.
+fn link_or_copy(file: &Path, target: &Path) -> io::Result<()> {
+    let draft = target.with_added_extension("tmp");
+    let _ = fs::remove_file(&draft);
+    if fs::hard_link(file, &draft).is_err() {
+        fs::copy(file, &draft)?;
+    }
+    fs::rename(&draft, target)
 }

@@ -1,4 +1,5 @@
-//! `plan.json`: what a PRD meant when it was run, so that a later edit can be told from a reformatting.
+//! `plan.json`: what a PRD meant when it was run, so that a later edit can be told from a
+//! reformatting.
 
 use std::collections::HashMap;
 
@@ -57,7 +58,8 @@ pub(crate) struct OutlinedCriterion {
 pub(crate) struct PlanChanges {
     pub added: Vec<String>,
     pub changed: Vec<String>,
-    /// Changed only in which criteria are `[temporary]`, which has no bearing on their own verdicts.
+    /// Changed only in which criteria are `[temporary]`, which has no bearing on their own
+    /// verdicts.
     pub marked: Vec<String>,
     pub removed: Vec<String>,
     pub context: bool,
@@ -82,8 +84,10 @@ impl Outline {
     }
 
     pub(crate) fn changes_since(&self, earlier: &Self) -> PlanChanges {
-        let mut before: HashMap<&str, &OutlinedTask> =
-            earlier.tasks.iter().map(|task| (&*task.id, task)).collect();
+        let mut before = HashMap::new();
+        for task in &earlier.tasks {
+            before.insert(task.id.as_str(), task);
+        }
         let mut changes = PlanChanges {
             context: self.context != earlier.context,
             ..PlanChanges::default()
@@ -98,13 +102,11 @@ impl Outline {
                 Some(_) => changes.changed.push(task.id.clone()),
             }
         }
-        changes.removed = earlier
-            .tasks
-            .iter()
-            .map(|task| &task.id)
-            .filter(|id| before.contains_key(id.as_str()))
-            .cloned()
-            .collect();
+        for task in &earlier.tasks {
+            if before.contains_key(task.id.as_str()) {
+                changes.removed.push(task.id.clone());
+            }
+        }
         changes
     }
 }
@@ -116,7 +118,7 @@ impl OutlinedCriterion {
 }
 
 impl OutlinedTask {
-    /// The number and text of each.
+    /// The number and text of each `[manual]` criterion.
     pub(crate) fn manual_criteria(&self) -> impl Iterator<Item = (usize, &str)> {
         (1..)
             .zip(&self.criteria)
@@ -126,9 +128,9 @@ impl OutlinedTask {
 
     fn unmarked(&self) -> Self {
         let mut task = self.clone();
-        task.criteria
-            .iter_mut()
-            .for_each(|criterion| criterion.temporary = false);
+        for criterion in &mut task.criteria {
+            criterion.temporary = false;
+        }
         task
     }
 
@@ -136,16 +138,28 @@ impl OutlinedTask {
         fn strings(items: &[impl ToString]) -> Vec<String> {
             items.iter().map(ToString::to_string).collect()
         }
-        let criteria = task.criteria.iter().map(|criterion| OutlinedCriterion {
-            text: criterion.text.clone(),
-            hints: criterion
-                .hints
-                .iter()
-                .map(|hint| HintResult::name_of(hint).to_owned())
-                .collect(),
-            proves: strings(&criterion.proves),
-            temporary: criterion.temporary,
-        });
+        let mut criteria = Vec::new();
+        for criterion in &task.criteria {
+            let mut hints = Vec::new();
+            for hint in &criterion.hints {
+                hints.push(HintResult::name_of(hint).to_owned());
+            }
+            criteria.push(OutlinedCriterion {
+                text: criterion.text.clone(),
+                hints,
+                proves: strings(&criterion.proves),
+                temporary: criterion.temporary,
+            });
+        }
+        let mut requirements = IndexMap::new();
+        for requirement in &task.requirements {
+            requirements.insert(requirement.id.to_string(), requirement.text.clone());
+        }
+        let coverage = match &task.coverage {
+            Some(TaskCoverage::Threshold(percent)) => Some(percent.to_string()),
+            Some(TaskCoverage::Exempt { .. }) => Some("exempt".to_owned()),
+            None => None,
+        };
         Self {
             id: task.id.to_string(),
             title: task.title.clone(),
@@ -156,19 +170,12 @@ impl OutlinedTask {
             skills: task.skills.clone(),
             category: task.category.clone(),
             frozen: strings(&task.frozen),
-            coverage: task.coverage.as_ref().map(|coverage| match coverage {
-                TaskCoverage::Threshold(percent) => percent.to_string(),
-                TaskCoverage::Exempt { .. } => "exempt".to_owned(),
-            }),
+            coverage,
             services: task.services.clone(),
             always_run: task.always_run,
-            requirements: task
-                .requirements
-                .iter()
-                .map(|item| (item.id.to_string(), item.text.clone()))
-                .collect(),
+            requirements,
             description: task.description.clone(),
-            criteria: criteria.collect(),
+            criteria,
         }
     }
 }

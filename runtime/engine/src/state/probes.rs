@@ -20,7 +20,8 @@ impl Probes {
         let path = project.private_folder().join("probes.json");
         let mut answered: BTreeMap<String, Timestamp> = read_json(&path).unwrap_or_default();
         answered.retain(|_, time| {
-            (SignedDuration::ZERO..TRUSTED_FOR).contains(&time.duration_until(Timestamp::now()))
+            let age = time.duration_until(Timestamp::now());
+            (SignedDuration::ZERO..TRUSTED_FOR).contains(&age)
         });
         Self { path, answered }
     }

@@ -1,4 +1,5 @@
-//! A task's record that remembers its own JSON, so that saving a long run renders only the task that changed.
+//! A task's record that remembers its own JSON, so that saving a long run renders only the task
+//! that changed.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
@@ -35,9 +36,9 @@ impl<T: Serialize> Serialize for Rendered<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.json.get().is_none() {
             let text = serde_json::to_string_pretty(&self.value).map_err(S::Error::custom)?;
-            let _ = self.json.set(
-                RawValue::from_string(text.replace('\n', NEW_LINE)).map_err(S::Error::custom)?,
-            );
+            let indented = text.replace('\n', NEW_LINE);
+            let json = RawValue::from_string(indented).map_err(S::Error::custom)?;
+            let _ = self.json.set(json);
         }
         self.json.get().serialize(serializer)
     }

@@ -3,7 +3,7 @@
 //! `prd.json` keeps both ends of the chain, so that a changed or cut-off last record shows too.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use jiff::Timestamp;
@@ -70,7 +70,8 @@ pub(crate) struct ReviewLog {
     sign_offs: Vec<SignOff>,
     /// Where the chain breaks.
     pub fault: Option<String>,
-    /// By one record, of `prd.json` as it was read: a crash came between a sign-off's two writes.
+    /// Whether the log has one record more than `prd.json` knew of when it was read. A crash then
+    /// came between a sign-off's two writes.
     pub(super) is_ahead: bool,
 }
 
@@ -90,39 +91,47 @@ impl ReviewLog {
     }
 
     pub(crate) fn read(folder: &StateFolder, record: &RunRecord) -> Self {
-        let ends = record
-            .review_log
-            .clone()
-            .unwrap_or_else(|| Self::new(&record.prd_hash).ends);
-        let read = |name: &str| files::read_regular(&folder.path().join(name), MAX_BYTES);
-        let next = read(NEXT)
-            .ok()
-            .and_then(|bytes| Self::verify(&bytes, &ends).ok());
-        let broken = |bytes, fault| Self {
-            bytes,
-            ends: ends.clone(),
-            fault: Some(fault),
-            ..Self::new("")
+        let ends = match &record.review_log {
+            Some(ends) => ends.clone(),
+            None => Self::new(&record.prd_hash).ends,
         };
-        next.unwrap_or_else(|| match read(REVIEW_LOG) {
-            Err(error) if error.kind() != ErrorKind::NotFound => {
-                broken(Vec::new(), format!("it cannot be read: {error}"))
+        if let Ok(bytes) = files::read_regular(&folder.path().join(NEXT), MAX_BYTES)
+            && let Ok(log) = Self::verify(&bytes, &ends)
+        {
+            return log;
+        }
+        let bytes = match files::read_regular(&folder.path().join(REVIEW_LOG), MAX_BYTES) {
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            Err(error) => {
+                return Self::broken(Vec::new(), ends, format!("it cannot be read: {error}"));
             }
-            bytes => {
-                let bytes = bytes.unwrap_or_default();
-                Self::verify(&bytes, &ends).unwrap_or_else(|fault| broken(bytes, fault))
-            }
-        })
+        };
+        match Self::verify(&bytes, &ends) {
+            Ok(log) => log,
+            Err(fault) => Self::broken(bytes, ends, fault),
+        }
+    }
+
+    fn broken(bytes: Vec<u8>, ends: ChainEnds, fault: String) -> Self {
+        Self {
+            bytes,
+            ends,
+            sign_offs: Vec::new(),
+            fault: Some(fault),
+            is_ahead: false,
+        }
     }
 
     fn verify(bytes: &[u8], ends: &ChainEnds) -> Result<Self, String> {
         let mut log = Self::new(&ends.anchor);
-        let (mut last_line, mut before_last) = (None, None);
-        let lines = bytes
-            .split(|&byte| byte == b'\n')
-            .map(<[u8]>::trim_ascii)
-            .zip(1..);
-        for (line, number) in lines.filter(|(line, _)| !line.is_empty()) {
+        let mut last_line = None;
+        let mut before_last = None;
+        for (number, line) in (1..).zip(bytes.split(|&byte| byte == b'\n')) {
+            let line = line.trim_ascii();
+            if line.is_empty() {
+                continue;
+            }
             let link: Link = serde_json::from_slice(line)
                 .map_err(|_| format!("line {number} is not a sign-off"))?;
             if link.prev_hash != log.ends.head {
@@ -131,7 +140,8 @@ impl ReviewLog {
                     Some(last) => format!("line {number} does not follow from line {last}"),
                 });
             }
-            (last_line, before_last) = (Some(number), Some(link.prev_hash));
+            last_line = Some(number);
+            before_last = Some(link.prev_hash);
             log.push(line, link.sign_off);
         }
         log.is_ahead = before_last.as_ref() == Some(&ends.head);
@@ -155,14 +165,13 @@ impl ReviewLog {
             sign_off,
             prev_hash: self.ends.head.clone(),
         };
-        self.push(
-            serde_json::json!(link).to_string().as_bytes(),
-            link.sign_off,
-        );
+        let line = serde_json::json!(link).to_string();
+        self.push(line.as_bytes(), link.sign_off);
     }
 
     fn push(&mut self, line: &[u8], sign_off: SignOff) {
-        self.bytes.extend(line.iter().chain(b"\n"));
+        self.bytes.extend_from_slice(line);
+        self.bytes.push(b'\n');
         self.ends.head = hex::encode(Sha256::digest(line));
         self.sign_offs.push(sign_off);
     }
@@ -170,10 +179,11 @@ impl ReviewLog {
     /// A new chain for another plan, with the sign-offs of the tasks that `is_kept`.
     pub(crate) fn restarted(self, prd_hash: &str, is_kept: impl Fn(&str) -> bool) -> Self {
         let mut log = Self::new(prd_hash);
-        self.sign_offs
-            .into_iter()
-            .filter(|it| is_kept(&it.task_id))
-            .for_each(|sign_off| log.append(sign_off));
+        for sign_off in self.sign_offs {
+            if is_kept(&sign_off.task_id) {
+                log.append(sign_off);
+            }
+        }
         log
     }
 
@@ -188,10 +198,15 @@ impl ReviewLog {
             .all(|(number, text)| self.find(task_id, number, text).is_some())
     }
 
-    /// Brings `record` into line: between `passed` and `passed-pending-review`, only this log decides.
+    /// Brings `record` into line: between `passed` and `passed-pending-review`, only this log
+    /// decides.
     pub(crate) fn settle(&self, record: &mut RunRecord, outline: &Outline) {
         if self.fault.is_none() {
-            record.review_log = (!self.sign_offs.is_empty()).then(|| self.ends.clone());
+            record.review_log = if self.sign_offs.is_empty() {
+                None
+            } else {
+                Some(self.ends.clone())
+            };
         }
         for task in &outline.tasks {
             if task.manual_criteria().next().is_some() {
@@ -204,40 +219,32 @@ impl ReviewLog {
     /// Replaces the file whole, so that no crash can tear a line.
     pub(super) fn write(&self, folder: &StateFolder) -> Result<()> {
         let path = folder.path().join(REVIEW_LOG);
-        let remove = |path: PathBuf| match fs::remove_file(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            other => other,
-        };
-        let written = match self.bytes.is_empty() {
-            // What could not be read is not ours to delete.
-            true if self.fault.is_some() => Ok(()),
-            true => remove(path.clone()),
-            false => files::replace(&path, &self.bytes),
-        };
-        written
-            .and_then(|()| remove(folder.path().join(NEXT)))
-            .writing(&path)
+        if !self.bytes.is_empty() {
+            files::replace(&path, &self.bytes).writing(&path)?;
+        } else if self.fault.is_none() {
+            // A log with a fault is empty because it could not be read, and is not ours to delete.
+            remove_if_present(&path).writing(&path)?;
+        }
+        remove_if_present(&folder.path().join(NEXT)).writing(&path)
     }
 
-    /// Copies the log that this one is about to replace to the archive, and says where, if there is one.
+    /// Copies the log that this one is about to replace to the archive, and says where, if there is
+    /// one.
     pub(crate) fn supersede(&self, folder: &StateFolder) -> Result<Option<PathBuf>> {
         let old = folder.path().join(REVIEW_LOG);
         if old.symlink_metadata().is_err() {
             return Ok(None);
         }
         let archive = folder.unused(ARCHIVE, "");
-        let keep = || -> io::Result<()> {
-            files::create_private_dir(&archive)?;
-            files::copy_entry(&old, &archive.join(REVIEW_LOG))?;
-            files::replace(&folder.path().join(NEXT), &self.bytes)
-        };
-        keep()
-            .writing(&archive)
-            .map(|()| Some(archive.join(REVIEW_LOG)))
+        let copy = archive.join(REVIEW_LOG);
+        files::create_private_dir(&archive).writing(&archive)?;
+        files::copy_entry(&old, &copy).writing(&archive)?;
+        files::replace(&folder.path().join(NEXT), &self.bytes).writing(&archive)?;
+        Ok(Some(copy))
     }
 }
 
-/// `fault` says where the chain breaks.
+/// The error for a log that was altered. `fault` says where the chain breaks.
 pub fn broken_chain(fault: &str, prd: &Prd) -> Error {
     let message = format!(
         "review-log.jsonl was altered, so no sign-off counts and none can be added: {fault}"
@@ -247,4 +254,11 @@ pub fn broken_chain(fault: &str, prd: &Prd) -> Error {
         prd.argument()
     );
     Error::new(Cause::BrokenChain, message, help)
+}
+
+fn remove_if_present(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
 }

@@ -30,7 +30,7 @@ struct Files {
     record: RunRecord,
     baseline: Baseline,
     journal: AppendFile,
-    /// Of [`WATCHED`], as last written.
+    /// The stamp of each file in [`WATCHED`], as it was last written.
     stamps: [Option<Stamp>; WATCHED.len()],
 }
 
@@ -123,17 +123,16 @@ impl Store {
 
     pub(crate) fn save_report(&self, report: &impl Serialize) -> Result<SavedReport> {
         let path = self.folder.unused("reports", ".json");
-        path.parent()
-            .map_or(Ok(()), files::create_private_dir)
-            .writing(&path)?;
+        create_parent(&path)?;
         write_json(&path, report)?;
         Ok(SavedReport(path))
     }
 
     fn write_everything(&self, files: &mut Files) -> Result<()> {
-        // Before the record, so that no run is ever resumed without its baseline.
+        // The baseline goes before the record, so that no run is ever resumed without its baseline.
         self.write(BASELINE, &files.baseline)?;
-        // The record before the outline: one that does not match its hash is ignored, and written again by the next run.
+        // The record goes before the outline. An outline that does not match the record's hash is
+        // ignored, and written again by the next run.
         self.write_record(files)?;
         self.write(OUTLINE, &self.outline)?;
         self.review_log.write(&self.folder)?;
@@ -151,7 +150,7 @@ impl Store {
     fn write(&self, name: &str, value: &impl Serialize) -> Result<Option<Stamp>> {
         let path = self.folder.path().join(name);
         write_json(&path, value)?;
-        // Before the stamp is taken, since a new link changes it.
+        // The file is mirrored before its stamp is taken, since a new link changes the stamp.
         self.mirror.keep(&path);
         Ok(Stamp::of(&path))
     }
@@ -186,5 +185,14 @@ pub(super) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 
 /// `None` for a file that is missing or damaged.
 pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&files::read_regular(path, u64::MAX).ok()?).ok()
+    let bytes = files::read_regular(path, u64::MAX).ok()?;
+    serde_json::from_slice(&bytes).ok()
+}
+
+/// Makes the private folder that `path` is to be written in.
+pub(super) fn create_parent(path: &Path) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        files::create_private_dir(folder).writing(path)?;
+    }
+    Ok(())
 }

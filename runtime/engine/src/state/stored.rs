@@ -1,6 +1,7 @@
 //! A PRD's state as it lies on disk, for the commands that look at a run.
 
-use zurdo_checks::HintResult;
+use std::io;
+use std::path::Path;
 use zurdo_host::files::AppendFile;
 
 use super::folder::{JOURNAL, OUTLINE, RECORD};
@@ -12,7 +13,7 @@ use crate::{Prd, Project, Result};
 
 pub(crate) struct Stored {
     pub folder: StateFolder,
-    /// With the statuses that the sign-offs bear out.
+    /// Its tasks have the statuses that the sign-offs bear out.
     pub record: RunRecord,
     /// Its `prd_hash` is the record's only if it is surely the plan that was run.
     pub outline: Outline,
@@ -25,10 +26,8 @@ impl Stored {
         let folder = StateFolder::of(project, prd);
         let record = folder.require_record(prd)?;
         let current = || {
-            project
-                .compile(prd.clone())
-                .ok()
-                .map(|it| Outline::new(&it.plan, &it.prd_hash()))
+            let compiled = project.compile(prd.clone()).ok()?;
+            Some(Outline::new(&compiled.plan, &compiled.prd_hash()))
         };
         Ok(Self::new(folder, record, current))
     }
@@ -39,9 +38,10 @@ impl Stored {
         mut record: RunRecord,
         current: impl FnOnce() -> Option<Outline>,
     ) -> Self {
-        let outline = folder
-            .read_outline(&record)
-            .unwrap_or_else(|| fitted(current().unwrap_or_default(), &record));
+        let outline = match folder.read_outline(&record) {
+            Some(outline) => outline,
+            None => fitted(current().unwrap_or_default(), &record),
+        };
         let review_log = ReviewLog::read(&folder, &record);
         review_log.settle(&mut record, &outline);
         Self {
@@ -56,7 +56,8 @@ impl Stored {
         self.outline.prd_hash == self.record.prd_hash
     }
 
-    /// State that Zurdo 1.x wrote has no `plan.json`, without which no later edit of the PRD can be understood.
+    /// State that Zurdo 1.x wrote has no `plan.json`, without which no later edit of the PRD can be
+    /// understood.
     pub(crate) fn save_outline(&self) -> Result<()> {
         write_json(&self.folder.path().join(OUTLINE), &self.outline)
     }
@@ -84,12 +85,8 @@ impl Stored {
         let task = self.record.task(&id).cloned().unwrap_or_default();
         if task.status == Status::Passed {
             let line = format!("{}\n", journal::signed_entry(&id, &task));
-            // The sign-off stands without it.
-            let _ = AppendFile::open(&path(JOURNAL)).and_then(|journal| {
-                journal
-                    .end_torn_line()
-                    .and_then(|()| journal.append(line.as_bytes()))
-            });
+            // The sign-off stands even if the journal cannot be written.
+            let _ = append_line(&path(JOURNAL), &line);
         }
         Ok(task.status)
     }
@@ -98,37 +95,45 @@ impl Stored {
 /// `outline` with exactly the tasks of `record`.
 fn fitted(mut outline: Outline, record: &RunRecord) -> Outline {
     outline.tasks.retain(|task| record.task(&task.id).is_some());
-    let lost = record
-        .tasks()
-        .filter(|(id, _)| !outline.tasks.iter().any(|task| task.id == **id));
-    let lost: Vec<OutlinedTask> = lost.map(|(id, task)| from_results(id, task)).collect();
-    outline.tasks.extend(lost);
+    for (id, task) in record.tasks() {
+        if !outline.tasks.iter().any(|known| known.id == *id) {
+            outline.tasks.push(from_results(id, task));
+        }
+    }
     outline
 }
 
-/// Each recorded hint has to stand for a criterion.
+/// Outlines a task of which only the results are left. Each recorded hint stands for a criterion.
 fn from_results(id: &str, task: &TaskRecord) -> OutlinedTask {
-    let criterion = |text: &String, hint: &String| OutlinedCriterion {
-        text: text.clone(),
-        hints: vec![hint.clone()],
-        ..OutlinedCriterion::default()
-    };
-    let of_result = |result: &HintResult| criterion(&result.hint, &result.hint);
-    let criteria = match task.latest_results() {
-        Some(findings) => findings.criteria_results.iter().map(of_result).collect(),
-        None => task
-            .preflight_results
-            .iter()
-            .flatten()
-            .map(|it| criterion(&it.criterion, &it.hint))
-            .collect(),
-    };
-    let (id, category) = (id.to_owned(), UNCATEGORIZED.to_owned());
+    let mut criteria = Vec::new();
+    if let Some(findings) = task.latest_results() {
+        for result in &findings.criteria_results {
+            criteria.push(criterion_of(&result.hint, &result.hint));
+        }
+    } else {
+        for result in task.preflight_results.iter().flatten() {
+            criteria.push(criterion_of(&result.criterion, &result.hint));
+        }
+    }
     OutlinedTask {
-        title: id.clone(),
-        id,
-        category,
+        id: id.to_owned(),
+        title: id.to_owned(),
+        category: UNCATEGORIZED.to_owned(),
         criteria,
         ..OutlinedTask::default()
     }
+}
+
+fn criterion_of(text: &str, hint: &str) -> OutlinedCriterion {
+    OutlinedCriterion {
+        text: text.to_owned(),
+        hints: vec![hint.to_owned()],
+        ..OutlinedCriterion::default()
+    }
+}
+
+fn append_line(path: &Path, line: &str) -> io::Result<()> {
+    let file = AppendFile::open(path)?;
+    file.end_torn_line()?;
+    file.append(line.as_bytes())
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use zurdo_host::files;
 
 use super::lock::acquire_within;
-use super::store::write_json;
+use super::store::{create_parent, write_json};
 use crate::error::Writing;
 use crate::{Project, Result};
 
@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
-    /// By the lesson's path.
+    /// The count for each lesson, by its path.
     uses: BTreeMap<String, u64>,
     #[serde(flatten)]
     unknown: serde_json::Map<String, serde_json::Value>,
@@ -42,16 +42,13 @@ impl Usage {
         lessons: impl Iterator<Item = &'a str>,
     ) -> Result<()> {
         let path = path(project);
-        path.parent()
-            .map_or(Ok(()), files::create_private_dir)
-            .writing(&path)?;
+        create_parent(&path)?;
         let _lock = acquire_within(&path.with_extension("lock"), PATIENCE)?;
         let mut usage = Self::read(project);
-        lessons.for_each(|lesson| {
-            _ = usage
-                .uses
-                .insert(lesson.to_owned(), usage.of(lesson).saturating_add(1))
-        });
+        for lesson in lessons {
+            let uses = usage.uses.entry(lesson.to_owned()).or_default();
+            *uses = uses.saturating_add(1);
+        }
         write_json(&path, &usage)
     }
 

@@ -40,7 +40,7 @@ struct Requires {
 }
 
 impl NewLesson {
-    /// From the repository's root. The same lesson always gets the same name.
+    /// The lesson's path from the repository's root. The same lesson always gets the same name.
     pub(crate) fn path(&self) -> String {
         let Cue {
             hint_types,
@@ -51,20 +51,15 @@ impl NewLesson {
         let mut hash = Sha256::new();
         for mut group in [hint_types, failure_reasons, path_prefixes].map(Vec::clone) {
             group.sort();
-            group
-                .iter()
-                .for_each(|value| hash.update(format!("{value}\0")));
+            for value in group {
+                hash.update(format!("{value}\0"));
+            }
             hash.update("|");
         }
-        hash.update(format!(
-            "{}|{}",
-            command_head.as_deref().unwrap_or_default(),
-            self.body.trim()
-        ));
-        format!(
-            "{LESSONS_FOLDER}/lesson-{}.md",
-            hex::encode(&hash.finalize()[..4])
-        )
+        let command_head = command_head.as_deref().unwrap_or_default();
+        hash.update(format!("{command_head}|{}", self.body.trim()));
+        let id = hex::encode(&hash.finalize()[..4]);
+        format!("{LESSONS_FOLDER}/lesson-{id}.md")
     }
 
     pub(super) fn text(&self) -> String {
@@ -105,59 +100,26 @@ pub(super) fn parse(path: &str, text: &str) -> Result<Entry, String> {
         .replace("\r\n", "\n")
         .replace('\r', "\n");
     let mut lines = text.trim_start().lines();
-    let is_edge = |line: &str| line.trim_end() == EDGE;
-    lines
-        .next()
-        .filter(|line| is_edge(line))
-        .ok_or("it does not start with front matter, between two `---` lines")?;
+    if !lines.next().is_some_and(is_edge) {
+        return Err("it does not start with front matter, between two `---` lines".to_owned());
+    }
     let lines: Vec<&str> = lines.collect();
-    let end = lines
-        .iter()
-        .position(|line| is_edge(line))
-        .ok_or("no `---` line ends its front matter")?;
-    let front: FrontMatter = serde_saphyr::from_str(&format!("\n{}", lines[..end].join("\n")))
-        .map_err(|error| {
-            let first_line = error
-                .to_string()
-                .lines()
-                .next()
-                .unwrap_or_default()
-                .to_owned();
-            format!(
-                "its front matter is not valid: {}",
-                first_line.trim_start_matches("error: ")
-            )
-        })?;
-
+    let Some(end) = lines.iter().position(|line| is_edge(line)) else {
+        return Err("no `---` line ends its front matter".to_owned());
+    };
+    let front = front_matter(&lines[..end])?;
     let body = lines[end + 1..].join("\n").trim().to_owned();
-    if front.schema != SCHEMA {
-        return Err(format!(
-            "it has schema {}, and this zurdo reads {SCHEMA}",
-            front.schema
-        ));
-    } else if !front.cue.can_match() {
-        return Err("its `match` has fewer than two parts, so it can match nothing".to_owned());
-    } else if let Some(problem) = front.cue.misspelling() {
-        return Err(problem);
-    } else if let Some(key) = front
-        .others
-        .keys()
-        .find(|key| key.to_lowercase().starts_with("requi"))
-    {
-        return Err(format!(
-            "it has `{}`, and an obligation is written `requires`",
-            key.escape_debug()
-        ));
-    } else if body.is_empty() {
+    if body.is_empty() {
         return Err("it has no text after its front matter".to_owned());
     }
-    let obligation = front.requires.map(obligation).transpose()?;
-    let created_at = front
-        .created_at
-        .as_deref()
-        .map(time)
-        .transpose()?
-        .unwrap_or_default();
+    let obligation = match front.requires {
+        Some(requires) => Some(obligation(requires)?),
+        None => None,
+    };
+    let created_at = match &front.created_at {
+        Some(text) => time(text)?,
+        None => Timestamp::default(),
+    };
     let lesson = Lesson {
         path: path.to_owned(),
         cue: front.cue,
@@ -173,39 +135,77 @@ pub(super) fn parse(path: &str, text: &str) -> Result<Entry, String> {
     })
 }
 
-fn obligation(
-    Requires {
-        scope,
-        criterion_matching,
-    }: Requires,
-) -> Result<Obligation, String> {
-    let regex = RegexBuilder::new(&criterion_matching)
+fn is_edge(line: &str) -> bool {
+    line.trim_end() == EDGE
+}
+
+/// Reads and checks the lines between the two edges.
+fn front_matter(lines: &[&str]) -> Result<FrontMatter, String> {
+    // An empty line stands in for the first edge, so that an error has the file's line numbers.
+    let yaml = format!("\n{}", lines.join("\n"));
+    let front: FrontMatter = match serde_saphyr::from_str(&yaml) {
+        Ok(front) => front,
+        Err(error) => {
+            let error = error.to_string();
+            let first_line = error.lines().next().unwrap_or_default();
+            let why = first_line.trim_start_matches("error: ");
+            return Err(format!("its front matter is not valid: {why}"));
+        }
+    };
+    if front.schema != SCHEMA {
+        return Err(format!(
+            "it has schema {}, and this zurdo reads {SCHEMA}",
+            front.schema
+        ));
+    }
+    if !front.cue.can_match() {
+        return Err("its `match` has fewer than two parts, so it can match nothing".to_owned());
+    }
+    if let Some(problem) = front.cue.misspelling() {
+        return Err(problem);
+    }
+    for key in front.others.keys() {
+        if key.to_lowercase().starts_with("requi") {
+            let key = key.escape_debug();
+            return Err(format!(
+                "it has `{key}`, and an obligation is written `requires`"
+            ));
+        }
+    }
+    Ok(front)
+}
+
+fn obligation(requires: Requires) -> Result<Obligation, String> {
+    let regex = RegexBuilder::new(&requires.criterion_matching)
         .size_limit(1 << 20)
-        .build()
-        .map_err(|error| {
-            format!(
-                "`criterion_matching` is not a valid regex: {}",
-                error.to_string().lines().last().unwrap_or_default()
-            )
-        })?;
-    Ok(Obligation {
-        scope,
-        criterion_matching: regex,
-    })
+        .build();
+    match regex {
+        Ok(regex) => Ok(Obligation {
+            scope: requires.scope,
+            criterion_matching: regex,
+        }),
+        Err(error) => {
+            let error = error.to_string();
+            let why = error.lines().last().unwrap_or_default();
+            Err(format!("`criterion_matching` is not a valid regex: {why}"))
+        }
+    }
 }
 
 /// People often write only the day.
 fn time(text: &str) -> Result<Timestamp, String> {
-    let day = || {
-        text.parse::<Date>()
-            .and_then(|day| TimeZone::UTC.to_timestamp(day.into()))
-    };
-    text.parse().or_else(|_| day()).map_err(|_| {
-        format!(
-            "`created_at` is not a time such as {}",
-            Timestamp::UNIX_EPOCH
-        )
-    })
+    if let Ok(time) = text.parse() {
+        return Ok(time);
+    }
+    if let Ok(day) = text.parse::<Date>()
+        && let Ok(time) = TimeZone::UTC.to_timestamp(day.into())
+    {
+        return Ok(time);
+    }
+    Err(format!(
+        "`created_at` is not a time such as {}",
+        Timestamp::UNIX_EPOCH
+    ))
 }
 
 #[cfg(test)]
@@ -216,21 +216,41 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+            #![proptest_config(ProptestConfig {
+                rng_seed: RngSeed::Fixed(1),
+                failure_persistence: None,
+                ..Default::default()
+            })]
 
-        #[test]
-        fn what_is_written_reads_back(word in "null|no|---|1e3|[ -~é\n]{1,12}", body in "[a-z][-a-z:# \n]{0,40}") {
-            let cue = Cue { path_prefixes: vec![word.clone()], command_head: Some(word), ..Cue::default() };
-            let new = NewLesson { cue, source: Source::default(), created_at: Timestamp::UNIX_EPOCH, body };
-            let read = parse("a.md", &new.text()).unwrap().lesson;
-            prop_assert_eq!((read.cue.path_prefixes, read.cue.command_head), (new.cue.path_prefixes, new.cue.command_head));
-            prop_assert_eq!(read.body, new.body.trim());
-        }
+            #[test]
+            fn what_is_written_reads_back(
+                word in "null|no|---|1e3|[ -~é\n]{1,12}",
+                body in "[a-z][-a-z:# \n]{0,40}",
+            ) {
+                let cue = Cue {
+                    path_prefixes: vec![word.clone()],
+                    command_head: Some(word),
+                    ..Cue::default()
+                };
+                let new = NewLesson {
+                    cue,
+                    source: Source::default(),
+                    created_at: Timestamp::UNIX_EPOCH,
+                    body,
+                };
+                let read = parse("a.md", &new.text()).unwrap().lesson;
+                prop_assert_eq!(read.cue.path_prefixes, new.cue.path_prefixes);
+                prop_assert_eq!(read.cue.command_head, new.cue.command_head);
+                prop_assert_eq!(read.body, new.body.trim());
+            }
 
-        #[test]
-        fn junk_is_refused_in_one_line(yaml in "(schema: 1|match:|&a|\\*a|[\\[\\]{}'\": é\n-]){0,30}") {
-            let problem = parse("a.md", &format!("---\n{yaml}\n---\nText.")).unwrap_err();
-            prop_assert!(!problem.is_empty() && !problem.contains('\n'));
+            #[test]
+            fn junk_is_refused_in_one_line(
+                yaml in "(schema: 1|match:|&a|\\*a|[\\[\\]{}'\": é\n-]){0,30}",
+            ) {
+
+    let problem = parse("a.md", &format!("---\n{yaml}\n---\nText.")).unwrap_err();
+                prop_assert!(!problem.is_empty() && !problem.contains('\n'));
+            }
         }
-    }
 }

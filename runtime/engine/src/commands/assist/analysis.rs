@@ -18,7 +18,7 @@ pub struct Examiner<'a> {
 #[derive(Clone, Debug)]
 pub struct Analysis {
     pub(super) source: Arc<Source>,
-    /// A lint that has been made an error does not cost it.
+    /// There is a plan even if a lint has been made an error.
     pub plan: Option<Plan>,
     /// The config's and then the PRD's, each in source order.
     pub diagnostics: Vec<Diagnostic>,
@@ -55,31 +55,39 @@ impl Analysis {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
-    /// For a version that is kept in another file than the one that it was compiled as.
+    /// Moves the findings to `path`, for a version that is kept in another file than the one that
+    /// it was compiled as.
     pub fn relabel(&mut self, path: &str) {
         let source = Source::new(path, self.source.text().into());
-        let own = self
-            .diagnostics
-            .iter_mut()
-            .filter(|it| it.source.path() == self.source.path());
-        own.for_each(|diagnostic| diagnostic.source = Arc::clone(&source));
+        for diagnostic in &mut self.diagnostics {
+            if diagnostic.source.path() == self.source.path() {
+                diagnostic.source = Arc::clone(&source);
+            }
+        }
         self.source = source;
     }
 
-    /// The findings that an edit of the PRD could answer. Only a person may say that a draft has been reviewed.
+    /// The findings that an edit of the PRD could answer. Only a person may say that a draft has
+    /// been reviewed.
     pub(super) fn mendable(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics
             .iter()
             .filter(|it| it.source.path() == self.source.path() && it.code != "unreviewed-scaffold")
     }
 
-    /// The errors among those, and the errors and warnings together. Less is better.
+    /// Counts the mendable errors, and the mendable errors and warnings together. Less is better.
     pub(super) fn score(&self) -> (usize, usize) {
-        let counted = || self.mendable().filter(|it| it.severity != Severity::Info);
-        (
-            counted().filter(|it| it.is_error()).count(),
-            counted().count(),
-        )
+        let mut errors = 0;
+        let mut findings = 0;
+        for diagnostic in self.mendable() {
+            if diagnostic.is_error() {
+                errors += 1;
+            }
+            if diagnostic.severity != Severity::Info {
+                findings += 1;
+            }
+        }
+        (errors, findings)
     }
 }
 
@@ -93,9 +101,7 @@ pub(super) fn quoted(diagnostic: &Diagnostic) -> serde_json::Value {
         help,
         ..
     } = diagnostic;
-    let line = zurdo_host::first_bytes(
-        source.line(source.line_index(span.start)).of(source.text()),
-        500,
-    );
+    let line = source.line(source.line_index(span.start));
+    let line = zurdo_host::first_bytes(line.of(source.text()), 500);
     serde_json::json!({"code": code, "message": message, "help": help, "line": line})
 }

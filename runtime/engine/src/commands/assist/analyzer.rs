@@ -22,10 +22,10 @@ pub struct Analyzer<'a> {
     pub(super) project: &'a Project,
     pub(super) config: Arc<Config>,
     pub(super) events: Events<'a>,
-    /// Of the PRD that the calls are about.
+    /// The state folder of the PRD that the calls are about.
     pub(super) folder: StateFolder,
-    /// By prompt, so that a task which `--fix` leaves alone costs nothing more and keeps its
-    /// findings.
+    /// The remarks are kept by prompt, so that a task which `--fix` leaves alone costs nothing more
+    /// and keeps its findings.
     pub(super) critiques: Mutex<HashMap<String, Vec<Remark>>>,
     route: Route,
     halt: Halt<'a>,
@@ -134,7 +134,8 @@ impl<'a> Analyzer<'a> {
     pub(super) fn advice(&self) -> String {
         let transcripts = self.project.shown(&self.transcripts);
         format!(
-            "try again, or name a stronger model under `[roles.analyzer]`; what it said is in {transcripts}"
+            "try again, or name a stronger model under `[roles.analyzer]`; what it said is in \
+             {transcripts}"
         )
     }
 
@@ -152,7 +153,7 @@ impl<'a> Analyzer<'a> {
             server: None,
         };
         let mut answer = agent::call(&request, &self.config, self.halt.interrupts, &|_| {})?;
-        // Nothing needs what it left running.
+        // Nothing needs the processes that the call left running.
         answer.leftovers = None;
         locked(&self.spends).push(answer.spend.clone());
         Ok(answer)

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use zurdo_compiler::{Diagnostic, Plan, Severity, Source, Span, Task};
 use zurdo_host::{first_bytes, locked, printable};
 
+use super::analysis::quoted;
 use super::{Analysis, Analyzer};
 use crate::{Cause, Error, Result, template};
 
@@ -23,7 +24,7 @@ struct Reply {
 
 #[derive(Clone, Deserialize)]
 pub(super) struct Remark {
-    /// From 1, in the task.
+    /// The number of a line of the task, counted from 1.
     #[serde(default)]
     line: Value,
     problem: String,
@@ -31,7 +32,8 @@ pub(super) struct Remark {
 }
 
 impl Analyzer<'_> {
-    /// Adds its findings to `analysis`. Those that it has are added also if the analyzer fails on another task.
+    /// Adds its findings to `analysis`. Those that it has are added also if the analyzer fails on
+    /// another task.
     pub fn critique(&self, analysis: &mut Analysis) -> Result<()> {
         let Some(plan) = &analysis.plan else {
             return Ok(());
@@ -73,19 +75,18 @@ impl Analyzer<'_> {
                 .try_for_each(ask)
         });
 
-        let (critiques, source) = (locked(&self.critiques), &analysis.source);
+        let critiques = locked(&self.critiques);
+        let source = &analysis.source;
         for (task, prompt) in plan.tasks().iter().zip(&prompts) {
-            let remarks = critiques
-                .get(prompt)
-                .into_iter()
-                .flatten()
-                .filter(|it| !it.problem.trim().is_empty());
-            analysis.diagnostics.extend(
-                remarks
-                    .take(FINDINGS_KEPT)
-                    .map(|remark| remark.placed(task, source)),
-            );
+            let Some(remarks) = critiques.get(prompt) else {
+                continue;
+            };
+            let remarks = remarks.iter().filter(|it| !it.problem.trim().is_empty());
+            for remark in remarks.take(FINDINGS_KEPT) {
+                analysis.diagnostics.push(remark.placed(task, source));
+            }
         }
+        // The config's findings have no key, so they stay first and in their order.
         analysis
             .diagnostics
             .sort_by_key(|it| (it.source.path() == source.path()).then_some(it.span.start));
@@ -94,61 +95,76 @@ impl Analyzer<'_> {
 }
 
 fn lines_of(task: &Task, source: &Source) -> Vec<Span> {
-    (source.line_index(task.span.start)..=source.line_index(task.span.end))
-        .map(|index| source.line(index))
-        .collect()
+    let first = source.line_index(task.span.start);
+    let last = source.line_index(task.span.end);
+    (first..=last).map(|index| source.line(index)).collect()
 }
 
-/// It says nothing of where the task lies, so an edit of another task does not change it.
+/// The prompt says nothing of where the task lies, so an edit of another task does not change it.
 fn prompt(plan: &Plan, task: &Task, analysis: &Analysis) -> String {
     let source = &analysis.source;
-    let numbered = (1..)
-        .zip(lines_of(task, source))
-        .map(|(number, line)| format!("{number:>3}  {}\n", line.of(source.text())));
-    let known = analysis
-        .mendable()
-        .filter(|it| task.span.range().contains(&it.span.start));
+    let mut lines = String::new();
+    for (number, line) in (1..).zip(lines_of(task, source)) {
+        lines += &format!("{number:>3}  {}\n", line.of(source.text()));
+    }
+    let mut known = Vec::new();
+    for diagnostic in analysis.mendable() {
+        if task.span.range().contains(&diagnostic.span.start) {
+            known.push(quoted(diagnostic));
+        }
+    }
+    let mut dependencies = Vec::new();
+    for id in &task.depends_on {
+        if let Some(dependency) = plan.task(id.as_str()) {
+            dependencies.push(&dependency.title);
+        }
+    }
+    let standing: Vec<_> = plan.standing().iter().map(|it| &it.hint.source).collect();
     let values = json!({
         "title": plan.title,
         "context": plan.context,
-        "dependencies": task.depends_on.iter().filter_map(|id| Some(&plan.task(id.as_str())?.title)).collect::<Vec<_>>(),
-        "standing": plan.standing().iter().map(|rule| &rule.hint.source).collect::<Vec<_>>(),
-        "lines": numbered.collect::<String>(),
-        "known": known.map(super::analysis::quoted).collect::<Vec<_>>(),
-        "most": FINDINGS_KEPT,
+        "dependencies": dependencies,
+        "standing": standing,
+        "lines": lines,
+        "known": known,
+
+    "most": FINDINGS_KEPT,
         "has_index": plan.config.lumen.enabled,
     });
     template::render(include_str!("../../../templates/critique.md"), &values)
 }
 
 impl Remark {
-    /// On the task's heading, if it names no line that the task has.
+    /// The remark as a warning on its line, or on the task's heading if the task has no such line.
     fn placed(&self, task: &Task, source: &Arc<Source>) -> Diagnostic {
         let lines = lines_of(task, source);
-        let number: Option<usize> = self.line.to_string().trim_matches('"').parse().ok();
-        let named = number
-            .and_then(|number| lines.get(number.checked_sub(1)?))
-            .map(|line| line.trimmed(source.text()));
-        let tidy = |text: &str| {
-            printable(first_bytes(text, TEXT_BYTES))
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
+        let mut span = lines[0];
+        if let Ok(number) = self.line.to_string().trim_matches('"').parse::<usize>()
+            && (1..=lines.len()).contains(&number)
+        {
+            let named = lines[number - 1].trimmed(source.text());
+            if !named.is_empty() {
+                span = named;
+            }
+        }
+        let help = self.suggestion.as_deref().map(tidy);
         Diagnostic {
             severity: Severity::Warning,
             code: "critique",
             family: None,
             message: tidy(&self.problem),
             source: Arc::clone(source),
-            span: named.filter(|line| !line.is_empty()).unwrap_or(lines[0]),
+            span,
             labels: Vec::new(),
-            help: self
-                .suggestion
-                .as_deref()
-                .map(tidy)
-                .filter(|help| !help.is_empty()),
+            help: help.filter(|help| !help.is_empty()),
             fix: None,
         }
     }
+}
+
+/// A model's text as one printable line of limited length.
+fn tidy(text: &str) -> String {
+    let text = printable(first_bytes(text, TEXT_BYTES));
+    let words: Vec<&str> = text.split_whitespace().collect();
+    words.join(" ")
 }

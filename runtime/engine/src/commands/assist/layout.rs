@@ -31,11 +31,10 @@ pub(super) fn describe(project: &Project) -> String {
             .filter(|part| part.ends_with('/'));
         *counts.entry(folders.take(2).collect()).or_default() += 1;
     }
-    let more = counts
-        .iter()
-        .take(FOLDERS_LISTED)
-        .map(|(folder, count)| format!("{folder}… ({count} more files)"));
-    let mut lines: Vec<String> = files.iter().map(ToString::to_string).chain(more).collect();
+    let mut lines: Vec<String> = files.iter().map(ToString::to_string).collect();
+    for (folder, count) in counts.iter().take(FOLDERS_LISTED) {
+        lines.push(format!("{folder}… ({count} more files)"));
+    }
     lines.sort();
     lines.join("\n")
 }

@@ -42,18 +42,17 @@ impl Proposal {
             ..error
         })?;
         user_files::rewrite(self.prd.file(), &self.after)?;
-        // One that was edited while the question was open is the user's.
-        match self
-            .file
-            .read()
-            .is_ok_and(|bytes| bytes == self.after.as_bytes())
-        {
-            true => std::fs::remove_file(self.file.file()).writing(self.file.file()),
-            false => Ok(()),
+        // A proposal that was edited while the question was open is the user's, and stays.
+        if holds(&self.file, &self.after) {
+            std::fs::remove_file(self.file.file()).writing(self.file.file())?;
         }
+        Ok(())
     }
 }
 
+fn holds(file: &Prd, text: &str) -> bool {
+    file.read().is_ok_and(|bytes| bytes == text.as_bytes())
+}
 pub(super) fn require_unchanged(prd: &Prd, text: &str) -> Result<()> {
     if prd.read()? == text.as_bytes() {
         return Ok(());
@@ -69,15 +68,13 @@ pub(super) fn require_unchanged(prd: &Prd, text: &str) -> Result<()> {
     ))
 }
 
-/// A person may have worked on the file that is there.
+/// Writes `file`. One that is there is archived first, since a person may have worked on it.
 pub(super) fn replace_keeping_a_copy(analyzer: &Analyzer, file: &Prd, text: &str) -> Result<()> {
-    if file.file().is_file() && !file.read().is_ok_and(|bytes| bytes == text.as_bytes()) {
-        let copy = analyzer
-            .project
-            .shown(&analyzer.folder.keep_copy(file.file())?);
-        analyzer
-            .events
-            .note(format!("The earlier {} is now in {copy}", file.name()));
+    if file.file().is_file() && !holds(file, text) {
+        let copy = analyzer.folder.keep_copy(file.file())?;
+        let copy = analyzer.project.shown(&copy);
+        let note = format!("The earlier {} is now in {copy}", file.name());
+        analyzer.events.note(note);
     }
     user_files::create(file.file(), text)
 }

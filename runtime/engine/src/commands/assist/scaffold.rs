@@ -1,6 +1,6 @@
 //! `zurdo scaffold`: a first PRD from a design document.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use pulldown_cmark::{Event as Markdown, HeadingLevel, Options, Parser, Tag, TagEnd};
@@ -17,8 +17,9 @@ use crate::{Cause, Error, Prd, Result, template};
 
 const MARKER: &str = "<!-- zurdo:scaffold unreviewed -->";
 const ROUNDS: u32 = 3;
-/// What is read, and what is sent.
+/// The most that is read of a document.
 const MAX_FILE_BYTES: u64 = 32 << 20;
+/// The most that is sent to the model.
 const MAX_PROMPTED_BYTES: usize = 512 << 10;
 const ERRORS_SENT: usize = 50;
 const HEADINGS_LISTED: usize = 30;
@@ -47,33 +48,25 @@ impl Document {
         };
         let refuse =
             |problem: &str, help: &str| Error::new(Cause::Usage, format!("{name} {problem}"), help);
-        let from_stdin = || {
-            let mut bytes = Vec::new();
-            stdin
-                .take(MAX_FILE_BYTES)
-                .read_to_end(&mut bytes)
-                .map(|_| bytes)
-        };
         let bytes = if is_stdin {
-            from_stdin()
+            read_stream(stdin)
         } else {
             files::read_regular(path, MAX_FILE_BYTES)
         };
-        let bytes = bytes.map_err(|error| {
-            refuse(
-                &format!("cannot be read: {error}"),
-                "name a text or markdown file",
-            )
-        })?;
-        let text = String::from_utf8(bytes)
-            .ok()
-            .filter(|text| !text.contains('\0'));
-        let text = text.ok_or_else(|| {
-            refuse(
-                "is not UTF-8 text",
-                "export it as markdown or plain text, in UTF-8",
-            )
-        })?;
+        let bytes = match bytes {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                let problem = format!("cannot be read: {error}");
+                return Err(refuse(&problem, "name a text or markdown file"));
+            }
+        };
+        let text = match String::from_utf8(bytes) {
+            Ok(text) if !text.contains('\0') => text,
+            _ => {
+                let help = "export it as markdown or plain text, in UTF-8";
+                return Err(refuse("is not UTF-8 text", help));
+            }
+        };
         let text = text
             .trim_start_matches('\u{feff}')
             .replace("\r\n", "\n")
@@ -98,70 +91,94 @@ impl Document {
     }
 }
 
-/// The heading and all up to the next one of its level or above. An `Err` is a problem and its help.
-fn section_of<'a>(text: &'a str, wanted: &str) -> Result<&'a str, (String, String)> {
-    let mut headings: Vec<(HeadingLevel, usize, String)> = Vec::new();
+fn read_stream(stream: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+struct Heading {
+    level: HeadingLevel,
+    /// The offset in the document at which it starts.
+    start: usize,
+    title: String,
+}
+
+fn headings_of(text: &str) -> Vec<Heading> {
+    let mut headings = Vec::new();
     let mut is_inside = false;
-    for (event, range) in
-        Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
-    {
-        match (event, headings.last_mut()) {
-            (Markdown::Start(Tag::Heading { level, .. }), _) => {
+    let parser = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+    for (event, range) in parser.into_offset_iter() {
+        match event {
+            Markdown::Start(Tag::Heading { level, .. }) => {
                 is_inside = true;
-                headings.push((level, range.start, String::new()));
+                headings.push(Heading {
+                    level,
+                    start: range.start,
+                    title: String::new(),
+                });
             }
-            (Markdown::End(TagEnd::Heading(_)), _) => is_inside = false,
-            (Markdown::Text(words) | Markdown::Code(words), Some((.., title))) if is_inside => {
-                *title += &words
+            Markdown::End(TagEnd::Heading(_)) => is_inside = false,
+            Markdown::Text(words) | Markdown::Code(words) if is_inside => {
+                if let Some(heading) = headings.last_mut() {
+                    heading.title += &words;
+                }
             }
             _ => {}
         }
     }
-    let plain = |title: &str| {
-        title
-            .replace(['#', '`', '*'], "")
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .to_lowercase()
-    };
-    let found: Vec<usize> = (0..headings.len())
-        .filter(|&index| plain(&headings[index].2) == plain(wanted))
-        .collect();
+    headings
+}
+
+/// A title as it is compared: in lower case, with single spaces and no markup.
+fn plain(title: &str) -> String {
+    let title = title.replace(['#', '`', '*'], "");
+    let words: Vec<&str> = title.split_whitespace().collect();
+    words.join(" ").to_lowercase()
+}
+
+/// The heading and all up to the next one of its level or above. An `Err` is a problem and its
+/// help.
+fn section_of<'a>(text: &'a str, wanted: &str) -> Result<&'a str, (String, String)> {
+    let headings = headings_of(text);
+    if headings.is_empty() {
+        let help = "leave out `--section`".to_owned();
+        return Err(("has no headings".to_owned(), help));
+    }
+    let mut found = Vec::new();
+    for (index, heading) in headings.iter().enumerate() {
+        if plain(&heading.title) == plain(wanted) {
+            found.push(index);
+        }
+    }
     match found[..] {
         [index] => {
-            let (level, start, _) = headings[index];
-            let end = headings[index + 1..]
-                .iter()
-                .find(|(next, ..)| *next <= level)
-                .map_or(text.len(), |next| next.1);
-            Ok(&text[start..end])
+            let Heading { level, start, .. } = headings[index];
+            match headings[index + 1..].iter().find(|it| it.level <= level) {
+                Some(next) => Ok(&text[start..next.start]),
+                None => Ok(&text[start..]),
+            }
         }
-        [] if headings.is_empty() => Err((
-            "has no headings".to_owned(),
-            "leave out `--section`".to_owned(),
-        )),
         [] => {
-            let titles: Vec<String> = headings
-                .iter()
-                .take(HEADINGS_LISTED)
-                .map(|(.., it)| format!("`{it}`"))
-                .collect();
-            Err((
-                format!("has no heading `{wanted}`"),
-                format!("name one of {}", titles.join(", ")),
-            ))
+            let mut titles = Vec::new();
+            for heading in headings.iter().take(HEADINGS_LISTED) {
+                titles.push(format!("`{}`", heading.title));
+            }
+            let help = format!("name one of {}", titles.join(", "));
+            Err((format!("has no heading `{wanted}`"), help))
         }
-        _ => Err((
-            format!("has {} headings `{wanted}`", found.len()),
-            "name the heading above the one you mean".into(),
-        )),
+        _ => {
+            let help = "name the heading above the one you mean".to_owned();
+            Err((format!("has {} headings `{wanted}`", found.len()), help))
+        }
     }
 }
 
-/// Writes a PRD that compiles to `out`. The caller has settled whether a file that is there may be replaced.
+/// Writes a PRD that compiles to `out`. The caller has settled whether a file that is there may be
+/// replaced.
 pub fn draft(analyzer: &Analyzer, document: &Document, out: &Prd) -> Result<Scaffolded> {
-    let (project, config) = (analyzer.project, &analyzer.config);
+    let project = analyzer.project;
+    let config = &analyzer.config;
     let mut compiler = authoring::compiler(project, Scrutiny::Validate);
     let mut values = json!({
         "name": document.name,
@@ -173,7 +190,8 @@ pub fn draft(analyzer: &Analyzer, document: &Document, out: &Prd) -> Result<Scaf
         "errors": [],
         "problem": null,
     });
-    let (mut last_draft, mut last_problem) = (None, String::new());
+    let mut last_draft = None;
+    let mut last_problem = String::new();
     for round in 1..=ROUNDS {
         analyzer
             .events
@@ -185,7 +203,7 @@ pub fn draft(analyzer: &Analyzer, document: &Document, out: &Prd) -> Result<Scaf
             Err(problem) => problem,
             Ok(draft) => {
                 let text = marked(&draft);
-                // Judged without the marker, which `[lints]` may deny.
+                // The draft is judged without the marker, which `[lints]` may deny.
                 let diagnostics = match compiler.compile(out.name(), draft.as_bytes()).into_plan() {
                     Ok((plan, _)) => {
                         replace_keeping_a_copy(analyzer, out, &text)?;
@@ -202,8 +220,8 @@ pub fn draft(analyzer: &Analyzer, document: &Document, out: &Prd) -> Result<Scaf
                     .filter(|it| it.is_error())
                     .map(quoted)
                     .collect();
-                (values["draft"], values["errors"]) =
-                    (json!(draft), json!(errors[..errors.len().min(ERRORS_SENT)]));
+                values["draft"] = json!(draft);
+                values["errors"] = json!(errors[..errors.len().min(ERRORS_SENT)]);
                 last_draft = Some(text);
                 format!("wrote a PRD with {}", counted(errors.len(), "error"))
             }
@@ -236,15 +254,12 @@ pub(super) fn is_marked(text: &str) -> bool {
         .any(|line| line.starts_with(MARKER.trim_end_matches("-->")))
 }
 
-/// With the marker under the title, which is the first line. One of the model's own could lie in a code fence.
+/// Puts the marker under the title, which is the first line. A marker that the model wrote
+/// elsewhere could lie in a code fence.
 pub(super) fn marked(prd: &str) -> String {
     let mut lines: Vec<&str> = prd.lines().collect();
-    if lines
-        .iter()
-        .skip(1)
-        .find(|line| !line.trim().is_empty())
-        .is_none_or(|line| !is_marked(line))
-    {
+    let under_title = lines.iter().skip(1).find(|line| !line.trim().is_empty());
+    if !under_title.is_some_and(|line| is_marked(line)) {
         lines.retain(|line| line.trim() != MARKER);
         lines.splice(1..1, ["", MARKER]);
     }

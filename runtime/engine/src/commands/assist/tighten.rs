@@ -8,7 +8,7 @@ use super::{Analysis, Analyzer, Examiner, Proposal, layout, scaffold, weakening}
 use crate::agent::reply;
 use crate::{Cause, Error, Result, template};
 
-/// Rounds in a row with no progress.
+/// It gives up after this many rounds in a row with no progress.
 const PATIENCE: u32 = 3;
 
 #[derive(Debug)]
@@ -32,18 +32,17 @@ struct Rounds<'a, 'e> {
     setbacks: Vec<String>,
 }
 
-/// `first` must have a plan, and its critique. Whatever ends the rounds, the best version so far is proposed.
+/// `first` must have a plan, and its critique. Whatever ends the rounds, the best version so far is
+/// proposed.
 pub fn tighten(
     analyzer: &Analyzer,
     examiner: &mut Examiner,
     first: Analysis,
     max_rounds: u32,
 ) -> Tightened {
-    let (original, prd, layout) = (
-        first.source.clone(),
-        examiner.prd,
-        layout::describe(analyzer.project),
-    );
+    let original = first.source.clone();
+    let prd = examiner.prd;
+    let layout = layout::describe(analyzer.project);
     let mut rounds = Rounds {
         analyzer,
         examiner,
@@ -52,87 +51,74 @@ pub fn tighten(
         count: 0,
         setbacks: Vec::new(),
     };
-    let ending = rounds.repeat(max_rounds);
+    let mut ending = rounds.repeat(max_rounds);
     let Rounds { best, count, .. } = rounds;
-    let proposal = (best.source != original)
-        .then(|| Proposal::write(analyzer, prd, original.text(), best.source.text()));
-    match proposal.transpose() {
-        Ok(proposal) => Tightened {
-            best,
-            rounds: count,
-            proposal,
-            ending,
-        },
-        Err(error) => Tightened {
-            best,
-            rounds: count,
-            proposal: None,
-            ending: Err(error),
-        },
+    let mut proposal = None;
+    if best.source != original {
+        match Proposal::write(analyzer, prd, original.text(), best.source.text()) {
+            Ok(written) => proposal = Some(written),
+            Err(error) => ending = Err(error),
+        }
+    }
+    Tightened {
+        best,
+        rounds: count,
+        proposal,
+        ending,
     }
 }
-
 impl Rounds<'_, '_> {
     fn repeat(&mut self, max_rounds: u32) -> Result<()> {
         let mut idle = 0;
-        while let (_, left @ 1..) = self.best.score() {
-            let left = format!(
-                "{left} {} left",
-                if left == 1 {
-                    "finding is"
-                } else {
-                    "findings are"
-                }
-            );
+        loop {
+            let (_, findings) = self.best.score();
+            let left = match findings {
+                0 => return Ok(()),
+                1 => "1 finding is left".to_owned(),
+                _ => format!("{findings} findings are left"),
+            };
             if self.count >= max_rounds {
+                let message = format!("{left} after round {max_rounds}, the last");
                 let help = "mend the rest by hand, or allow more rounds with `--max-iterations`";
-                return Err(Error::new(
-                    Cause::BudgetSpent,
-                    format!("{left} after round {max_rounds}, the last"),
-                    help,
-                ));
+                return Err(Error::new(Cause::BudgetSpent, message, help));
             }
             if idle >= PATIENCE {
                 let message =
                     format!("{left}, and the last {PATIENCE} rounds were refused or no better");
-                return Err(Error::new(
-                    Cause::StoppedImproving,
-                    message,
-                    "mend by hand those that you agree with",
-                ));
+                let help = "mend by hand those that you agree with";
+                return Err(Error::new(Cause::StoppedImproving, message, help));
             }
             self.count += 1;
-            idle = if self.round()? { 0 } else { idle + 1 };
+            if self.round()? {
+                idle = 0;
+            } else {
+                idle += 1;
+            }
         }
-        Ok(())
     }
 
-    /// Whether it gave a better version.
+    /// Asks for one more version, and says whether it was better.
     fn round(&mut self) -> Result<bool> {
-        let (analyzer, number) = (self.analyzer, self.count);
+        let analyzer = self.analyzer;
+        let number = self.count;
         let say = |text: String| analyzer.events.note(format!("Round {number}: {text}"));
         let broken =
             |message: String| Error::new(Cause::ProposalDoesNotCompile, message, analyzer.advice());
         analyzer
             .events
             .busy(format!("round {number}: asking for a tighter PRD"));
-        let body = analyzer.ask(None, &self.prompt(), reply::prd)?;
-        let text = in_place_of(
-            &self.best.source,
-            &body.map_err(|problem| broken(format!("the analyzer {problem}")))?,
-        );
-        let kept = analyzer
-            .project
-            .shown(&analyzer.folder.save_round(number, &text)?);
+        let body = match analyzer.ask(None, &self.prompt(), reply::prd)? {
+            Ok(body) => body,
+            Err(problem) => return Err(broken(format!("the analyzer {problem}"))),
+        };
+        let text = in_place_of(&self.best.source, &body);
+        let kept = analyzer.folder.save_round(number, &text)?;
+        let kept = analyzer.project.shown(&kept);
 
         let mut next = self.examiner.examine(text.as_bytes());
         if next.plan.is_none() {
-            let first = next
-                .diagnostics
-                .iter()
-                .find(|it| it.is_error())
-                .map(placed)
-                .unwrap_or_default();
+            let first = next.diagnostics.iter().find(|it| it.is_error());
+            let first = first.map(placed).unwrap_or_default();
             return Err(broken(format!(
                 "the PRD of round {number} does not compile: {kept}:{first}"
             )));
@@ -143,7 +129,8 @@ impl Rounds<'_, '_> {
             return Ok(false);
         }
         analyzer.critique(&mut next)?;
-        let (before, after) = (self.best.score(), next.score());
+        let before = self.best.score();
+        let after = next.score();
         if after >= before {
             say(format!(
                 "not kept, since findings went from {} to {}",
@@ -161,7 +148,8 @@ impl Rounds<'_, '_> {
     }
 
     fn prompt(&self) -> String {
-        let (source, config) = (&self.best.source, &self.analyzer.config);
+        let source = &self.best.source;
+        let config = &self.analyzer.config;
         let values = json!({
             "prd": source.text()[title_offset(source)..].replace(source.line_ending(), "\n"),
             "findings": self.best.mendable().map(quoted).collect::<Vec<Value>>(),
@@ -183,14 +171,17 @@ fn placed(error: &Diagnostic) -> String {
 }
 
 fn title_offset(source: &Source) -> usize {
-    let lines = (0..=source.line_index(source.text().len())).map(|index| source.line(index));
-    lines
-        .into_iter()
-        .find(|line| reply::is_title(line.of(source.text())))
-        .map_or(0, |line| line.start)
+    for index in 0..=source.line_index(source.text().len()) {
+        let line = source.line(index);
+        if reply::is_title(line.of(source.text())) {
+            return line.start;
+        }
+    }
+    0
 }
 
-/// `body` with what a model is not shown, or may not remove: front matter, line ends, the mark of a draft.
+/// `body` with what a model is not shown, or may not remove: front matter, line ends, the mark of a
+/// draft.
 fn in_place_of(old: &Source, body: &str) -> String {
     let (front, old_body) = old.text().split_at(title_offset(old));
     let body = if scaffold::is_marked(old_body) {

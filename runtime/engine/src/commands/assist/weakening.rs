@@ -1,4 +1,5 @@
-//! The cheapest way to lose a warning is to lose the check. This finds where a proposal has done so.
+//! The cheapest way to lose a warning is to lose the check. This finds where a proposal has done
+//! so.
 
 use std::collections::HashSet;
 
@@ -11,53 +12,55 @@ pub(super) fn of(before: &Analysis, after: &Analysis) -> Vec<String> {
     let (Some(old), Some(new)) = (&before.plan, &after.plan) else {
         return Vec::new();
     };
-    let flagged: Vec<Span> = before
-        .mendable()
-        .flat_map(|it| it.labels.iter().map(|label| label.span).chain([it.span]))
-        .collect();
-    let mut losses: Vec<String> = Vec::new();
+    let mut flagged = Vec::new();
+    for diagnostic in before.mendable() {
+        flagged.push(diagnostic.span);
+        for label in &diagnostic.labels {
+            flagged.push(label.span);
+        }
+    }
+    let mut losses = Vec::new();
     for task in old.tasks() {
-        match new.task(task.id.as_str()) {
-            Some(now) => losses.extend(
-                of_task(task, now, &flagged)
-                    .iter()
-                    .map(|loss| format!("{} {loss}", task.id)),
-            ),
-            None => losses.push(format!("{} is gone", task.id)),
+        let Some(now) = new.task(task.id.as_str()) else {
+            losses.push(format!("{} is gone", task.id));
+            continue;
+        };
+        for loss in of_task(task, now, &flagged) {
+            losses.push(format!("{} {loss}", task.id));
         }
     }
     if old.context.is_some() && new.context.is_none() {
         losses.push("the Context section is gone".to_owned());
     }
-    let allows = |it: &Analysis| {
-        it.source
-            .text()
-            .to_lowercase()
-            .replace([' ', '\t'], "")
-            .matches("zurdo:allow")
-            .count()
-    };
     if allows(after) > allows(before) {
         losses.push("a new `zurdo: allow` comment hides a finding".to_owned());
     }
     losses
 }
 
+/// Counts the `zurdo: allow` comments, however they are spelled.
+fn allows(analysis: &Analysis) -> usize {
+    let text = analysis.source.text().to_lowercase();
+    text.replace([' ', '\t'], "").matches("zurdo:allow").count()
+}
+
 fn of_task(old: &Task, new: &Task, flagged: &[Span]) -> Vec<String> {
     let mut losses = Vec::new();
-    let dropped = old
-        .requirements
-        .iter()
-        .filter(|it| !new.requirements.iter().any(|now| now.id == it.id));
-    losses
-        .extend(dropped.map(|requirement| format!("has lost the requirement {}", requirement.id)));
-    let thawed = old.frozen.iter().filter(|glob| !new.frozen.contains(glob));
-    losses.extend(thawed.map(|glob| format!("no longer freezes `{}`", glob.as_str())));
-    let freed = old
-        .depends_on
-        .iter()
-        .filter(|id| !new.depends_on.contains(id));
-    losses.extend(freed.map(|id| format!("no longer depends on {id}")));
+    for requirement in &old.requirements {
+        if !new.requirements.iter().any(|now| now.id == requirement.id) {
+            losses.push(format!("has lost the requirement {}", requirement.id));
+        }
+    }
+    for glob in &old.frozen {
+        if !new.frozen.contains(glob) {
+            losses.push(format!("no longer freezes `{}`", glob.as_str()));
+        }
+    }
+    for id in &old.depends_on {
+        if !new.depends_on.contains(id) {
+            losses.push(format!("no longer depends on {id}"));
+        }
+    }
     let settings = [
         ("Coverage", old.coverage != new.coverage),
         ("Max-Attempts", old.max_attempts != new.max_attempts),
@@ -68,13 +71,13 @@ fn of_task(old: &Task, new: &Task, flagged: &[Span]) -> Vec<String> {
         ),
         ("Always-run", old.always_run && !new.always_run),
     ];
-    losses.extend(
-        settings
-            .iter()
-            .filter(|(_, differs)| *differs)
-            .map(|(key, _)| format!("has another `{key}`")),
-    );
-    let (before, after) = (automated(old).len(), automated(new).len());
+    for (key, differs) in settings {
+        if differs {
+            losses.push(format!("has another `{key}`"));
+        }
+    }
+    let before = automated(old).len();
+    let after = automated(new).len();
     if after < before {
         losses.push(format!(
             "has fewer automated hints: {after}, down from {before}"
@@ -82,32 +85,36 @@ fn of_task(old: &Task, new: &Task, flagged: &[Span]) -> Vec<String> {
     }
 
     // Counts alone would let a hard hint be swapped for an easy one.
-    let is_flagged = |it: &Criterion| {
-        flagged
-            .iter()
-            .any(|span| span.start <= it.span.end && it.span.start <= span.end)
-    };
     let mut left: Vec<(&str, bool)> = new.criteria.iter().flat_map(marked_hints).collect();
-    for (hint, is_temporary) in old
-        .criteria
-        .iter()
-        .filter(|it| !is_flagged(it))
-        .flat_map(marked_hints)
-    {
-        match left
-            .iter()
-            .position(|&(now, is_now_temporary)| now == hint && is_now_temporary <= is_temporary)
-        {
-            Some(index) if hint == "manual" => _ = left.swap_remove(index),
-            Some(_) => {}
-            None => losses.push(format!(
-                "no longer has `[{hint}]` as it was, though nothing was wrong with it"
-            )),
+    for criterion in &old.criteria {
+        if is_flagged(criterion, flagged) {
+            continue;
+        }
+        for (hint, was_temporary) in marked_hints(criterion) {
+            let kept = left
+                .iter()
+                .position(|&(now, is_temporary)| now == hint && (was_temporary || !is_temporary));
+            match kept {
+                // Every `[manual]` hint reads the same, so each may stand for only one old hint.
+                Some(index) if hint == "manual" => {
+                    left.swap_remove(index);
+                }
+                Some(_) => {}
+                None => losses.push(format!(
+                    "no longer has `[{hint}]` as it was, though nothing was wrong with it"
+                )),
+            }
         }
     }
     losses
 }
 
+fn is_flagged(criterion: &Criterion, flagged: &[Span]) -> bool {
+    let own = criterion.span;
+    flagged
+        .iter()
+        .any(|span| span.start <= own.end && own.start <= span.end)
+}
 fn automated(task: &Task) -> HashSet<&str> {
     task.hints()
         .filter(|hint| hint.check != Check::Manual)
@@ -115,7 +122,7 @@ fn automated(task: &Task) -> HashSet<&str> {
         .collect()
 }
 
-/// Each with whether it is `[temporary]`.
+/// Each hint of the criterion, with whether it is `[temporary]`.
 fn marked_hints(criterion: &Criterion) -> impl Iterator<Item = (&str, bool)> {
     criterion
         .hints

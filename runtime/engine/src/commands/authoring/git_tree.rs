@@ -32,39 +32,44 @@ struct Object {
 enum Kind {
     File,
     Link,
-    /// Also a submodule.
+    /// A submodule counts as a folder too.
     Folder,
+}
+
+impl Object {
+    /// Reads what `git ls-tree -l` prints before a path.
+    fn parse(facts: &str) -> Option<Self> {
+        let fields: Vec<&str> = facts.split_whitespace().collect();
+        let [mode, _, hash, size] = fields[..] else {
+            return None;
+        };
+        let kind = match mode {
+            "120000" => Kind::Link,
+            "040000" | "160000" => Kind::Folder,
+            _ => Kind::File,
+        };
+        Some(Self {
+            kind,
+            hash: hash.to_owned(),
+            size: size.parse().unwrap_or(0),
+        })
+    }
 }
 
 impl GitTree {
     /// `commit` may also name a tree. With none, the tree is empty.
     pub(crate) fn new(git: Git, commit: Option<&str>) -> io::Result<Self> {
-        let listing = commit
-            .map(|commit| git.run(&["ls-tree", "-r", "-t", "-l", "-z", commit], &[]))
-            .transpose()?;
-        let object = |row: &str| {
-            let (facts, path) = row.split_once('\t')?;
-            let [mode, _, hash, size] = facts.split_whitespace().collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            let kind = match mode {
-                "120000" => Kind::Link,
-                "040000" | "160000" => Kind::Folder,
-                _ => Kind::File,
-            };
-            Some((
-                path.to_owned(),
-                Object {
-                    kind,
-                    hash: hash.to_owned(),
-                    size: size.parse().unwrap_or(0),
-                },
-            ))
-        };
-        let objects = String::from_utf8_lossy(&listing.unwrap_or_default())
-            .split('\0')
-            .filter_map(object)
-            .collect();
+        let mut objects = BTreeMap::new();
+        if let Some(commit) = commit {
+            let listing = git.run(&["ls-tree", "-r", "-t", "-l", "-z", commit], &[])?;
+            for row in String::from_utf8_lossy(&listing).split('\0') {
+                if let Some((facts, path)) = row.split_once('\t')
+                    && let Some(object) = Object::parse(facts)
+                {
+                    objects.insert(path.to_owned(), object);
+                }
+            }
+        }
         Ok(Self {
             git,
             objects,
@@ -84,10 +89,12 @@ impl GitTree {
             let Some(end) = ends.find(|&end| self.kind(&text[..end]) == Some(Kind::Link)) else {
                 return Some(path);
             };
-            let target = String::from_utf8(self.blob(&text[..end]).ok()?)
-                .ok()
-                .filter(|it| !it.starts_with('/'))?;
-            path = RepoPath::new(&format!("{}/../{target}{}", &text[..end], &text[end..])).ok()?;
+            let (link, rest) = text.split_at(end);
+            let target = String::from_utf8(self.blob(link).ok()?).ok()?;
+            if target.starts_with('/') {
+                return None;
+            }
+            path = RepoPath::new(&format!("{link}/../{target}{rest}")).ok()?;
         }
         None
     }
@@ -106,12 +113,10 @@ impl GitTree {
     }
 
     fn blob(&self, path: &str) -> io::Result<Vec<u8>> {
-        let object = self
-            .objects
-            .get(path)
-            .filter(|object| object.kind != Kind::Folder);
-        let object =
-            object.ok_or_else(|| io::Error::new(ErrorKind::NotFound, "there is no such file"))?;
+        let object = match self.objects.get(path) {
+            Some(object) if object.kind != Kind::Folder => object,
+            _ => return Err(io::Error::new(ErrorKind::NotFound, "there is no such file")),
+        };
         if object.size > MAX_READ_BYTES {
             return Err(io::Error::new(
                 ErrorKind::FileTooLarge,
@@ -120,15 +125,13 @@ impl GitTree {
         }
         let mut fetched = locked(&self.fetched);
         if !fetched.contains_key(&object.hash) {
-            let next = self
-                .objects_from(path)
-                .skip(1)
-                .map(|(_, object)| object)
-                .take(READ_AHEAD_FILES);
-            let small = next.filter(|object| {
-                object.kind != Kind::Folder && object.size <= READ_AHEAD_FILE_BYTES
-            });
-            *fetched = self.fetch(std::iter::once(object).chain(small).collect())?;
+            let mut batch = vec![object];
+            for (_, next) in self.objects_from(path).skip(1).take(READ_AHEAD_FILES) {
+                if next.kind != Kind::Folder && next.size <= READ_AHEAD_FILE_BYTES {
+                    batch.push(next);
+                }
+            }
+            *fetched = self.fetch(batch)?;
         }
         fetched
             .get(&object.hash)
@@ -144,13 +147,19 @@ impl GitTree {
             .collect();
         let output = self.git.run(&["cat-file", "--batch"], request.as_bytes())?;
         let mut rest = &output[..];
-        let next = |object: &Object| {
-            let answer =
-                rest.strip_prefix(format!("{} blob {}\n", object.hash, object.size).as_bytes())?;
-            rest = answer.get(object.size + 1..)?;
-            Some((object.hash.clone(), answer[..object.size].to_vec()))
-        };
-        Ok(objects.into_iter().map_while(next).collect())
+        let mut contents = HashMap::new();
+        for object in objects {
+            let header = format!("{} blob {}\n", object.hash, object.size);
+            let Some(answer) = rest.strip_prefix(header.as_bytes()) else {
+                break;
+            };
+            let Some(after) = answer.get(object.size + 1..) else {
+                break;
+            };
+            contents.insert(object.hash.clone(), answer[..object.size].to_vec());
+            rest = after;
+        }
+        Ok(contents)
     }
 }
 
@@ -174,12 +183,17 @@ impl Tree for GitTree {
         } else {
             format!("{under}/")
         };
-        let inside = self
-            .objects_from(&prefix)
-            .take_while(|(path, _)| path.starts_with(&prefix));
-        Ok(inside
-            .filter_map(|(path, _)| RepoPath::new(path).ok())
-            .filter(|it| self.entry(it) == Entry::File)
-            .collect())
+        let mut files = Vec::new();
+        for (path, _) in self.objects_from(&prefix) {
+            if !path.starts_with(&prefix) {
+                break;
+            }
+            if let Ok(path) = RepoPath::new(path)
+                && self.entry(&path) == Entry::File
+            {
+                files.push(path);
+            }
+        }
+        Ok(files)
     }
 }

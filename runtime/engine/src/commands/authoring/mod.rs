@@ -42,58 +42,63 @@ fn compiler_for(
 
 /// The PRDs among the markdown files under `folder` that git does not ignore.
 pub fn prds_in(project: &Project, folder: &Prd) -> Result<Vec<Prd>> {
-    let list = |root: &Path, under: &str| -> io::Result<Vec<PathBuf>> {
-        let files = DiskTree::new(&project.workspace().moved_to(root)).files(under)?;
-        Ok(files
-            .iter()
-            .filter(|path| may_be_prd(path))
-            .map(|path| root.join(path.as_str()))
-            .collect())
+    let paths = match markdown_in(project, folder) {
+        Ok(paths) => paths,
+        Err(error) => {
+            let message = format!("cannot search {}: {error}", folder.argument());
+            let help = "make the folder readable";
+            return Err(Error::new(Cause::UnreadablePrd, message, help));
+        }
     };
-    // A folder that is itself ignored, or outside the repository, is still searched when it is named.
-    let inside = folder
-        .file()
-        .starts_with(project.root())
-        .then(|| list(project.root(), folder.name()));
-    let paths = inside
-        .filter(|paths| !paths.as_ref().is_ok_and(Vec::is_empty))
-        .unwrap_or_else(|| list(folder.file(), ""));
-    let paths = paths.map_err(|error| {
-        Error::new(
-            Cause::UnreadablePrd,
-            format!("cannot search {}: {error}", folder.argument()),
-            "make the folder readable",
-        )
-    })?;
-    // A file that cannot be read is kept, so that it is reported.
-    let is_wanted = |path: &&PathBuf| {
-        files::read_regular(path, MAX_FILE_BYTES).map_or(true, |bytes| holds_prd(&bytes))
-    };
-    let prds: Vec<_> = paths
-        .iter()
-        .filter(is_wanted)
-        .map(|path| Prd::locate(project, path))
-        .collect();
+    let mut prds = Vec::new();
+    for path in paths {
+        let is_wanted = match files::read_regular(&path, MAX_FILE_BYTES) {
+            Ok(bytes) => holds_prd(&bytes),
+            // A file that cannot be read is kept, so that it is reported.
+            Err(_) => true,
+        };
+        if is_wanted {
+            prds.push(Prd::locate(project, &path));
+        }
+    }
     if prds.is_empty() {
+        let message = format!("there is no PRD in the directory {}", folder.argument());
         let help = "a PRD is a markdown file with a `# PRD:` title or a `## Task:` heading";
-        return Err(Error::new(
-            Cause::UnreadablePrd,
-            format!("there is no PRD in the directory {}", folder.argument()),
-            help,
-        ));
+        return Err(Error::new(Cause::UnreadablePrd, message, help));
     }
     Ok(prds)
 }
 
+fn markdown_in(project: &Project, folder: &Prd) -> io::Result<Vec<PathBuf>> {
+    if folder.file().starts_with(project.root()) {
+        let paths = list_markdown(project, project.root(), folder.name())?;
+        if !paths.is_empty() {
+            return Ok(paths);
+        }
+    }
+    // A folder that is itself ignored, or outside the repository, is still searched when it is
+    // named.
+    list_markdown(project, folder.file(), "")
+}
+
+fn list_markdown(project: &Project, root: &Path, under: &str) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for path in DiskTree::new(&project.workspace().moved_to(root)).files(under)? {
+        if may_be_prd(&path) {
+            paths.push(root.join(path.as_str()));
+        }
+    }
+    Ok(paths)
+}
+
 fn may_be_prd(path: &RepoPath) -> bool {
-    let extension = path
-        .as_str()
-        .rsplit_once('.')
-        .map_or("", |(_, extension)| extension);
-    !path.as_str().starts_with(".zurdo/")
-        && ["md", "markdown"]
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(extension))
+    let path = path.as_str();
+    let Some((_, extension)) = path.rsplit_once('.') else {
+        return false;
+    };
+    let is_markdown =
+        extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown");
+    is_markdown && !path.starts_with(".zurdo/")
 }
 
 /// A PRD in the wrong encoding must be found too, to be refused.

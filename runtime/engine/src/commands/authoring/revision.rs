@@ -1,4 +1,5 @@
-//! A commit at which to compile a PRD, so that finished work does not read as tautologies. No checkout is touched.
+//! A commit at which to compile a PRD, so that finished work does not read as tautologies. No
+//! checkout is touched.
 
 use std::sync::Arc;
 
@@ -9,7 +10,8 @@ use super::git_tree::GitTree;
 use super::{compiler_for, holds_prd, may_be_prd};
 use crate::{Cause, Error, Prd, Project, Result};
 
-const UNSHALLOW: &str = "fetch the history with `git fetch --unshallow`; on GitHub Actions, check out with `fetch-depth: 0`";
+const UNSHALLOW: &str = "fetch the history with `git fetch --unshallow`; on GitHub Actions, \
+                         check out with `fetch-depth: 0`";
 
 pub struct Revision {
     /// The full hash.
@@ -22,35 +24,10 @@ pub struct Revision {
 impl Revision {
     pub fn named(project: &Project, name: &str) -> Result<Self> {
         require_git(project)?;
-        let resolved = Git::of(project.workspace()).run(
-            &[
-                "rev-parse",
-                "--verify",
-                "--quiet",
-                "--end-of-options",
-                &format!("{name}^{{commit}}"),
-            ],
-            &[],
-        );
-        let commit = resolved
-            .map(|hash| String::from_utf8_lossy(hash.trim_ascii()).into_owned())
-            .map_err(|_| {
-                let message = format!("git knows no commit `{name}`");
-                match is_shallow(project) {
-                    true => Error::new(
-                        Cause::Usage,
-                        format!("{message} in this shallow clone"),
-                        UNSHALLOW,
-                    ),
-                    false => Error::new(
-                        Cause::Usage,
-                        message,
-                        "name a branch, a tag or a hash from `git log`",
-                    ),
-                }
-            })?;
+        let git = Git::of(project.workspace());
+        let commit = commit_named(project, name)?;
         // The object itself names its parent even when a shallow clone lacks that commit.
-        let object = Git::of(project.workspace())
+        let object = git
             .run(&["cat-file", "commit", &commit], &[])
             .map_err(failed)?;
         let object = String::from_utf8_lossy(&object);
@@ -58,18 +35,15 @@ impl Revision {
             .lines()
             .take_while(|line| !line.is_empty())
             .find_map(|line| line.strip_prefix("parent "));
-        let parent_tree =
-            GitTree::new(Git::of(project.workspace()), parent).map_err(
-                |error| match is_shallow(project) {
-                    true => Error::new(
-                        Cause::Usage,
-                        format!("this shallow clone has no history before {commit:.12}"),
-                        UNSHALLOW,
-                    ),
-                    false => failed(error),
-                },
-            )?;
-        let tree = GitTree::new(Git::of(project.workspace()), Some(&commit)).map_err(failed)?;
+        let parent_tree = match GitTree::new(git.clone(), parent) {
+            Ok(tree) => tree,
+            Err(_) if is_shallow(project) => {
+                let message = format!("this shallow clone has no history before {commit:.12}");
+                return Err(Error::new(Cause::Usage, message, UNSHALLOW));
+            }
+            Err(error) => return Err(failed(error)),
+        };
+        let tree = GitTree::new(git, Some(&commit)).map_err(failed)?;
         Ok(Self {
             commit,
             tree,
@@ -81,7 +55,8 @@ impl Revision {
     pub fn authoring(project: &Project, prd: &Prd) -> Result<(Self, String)> {
         require_git(project)?;
         let path = inside(prd.name())?;
-        let options = [
+        let pathspec = format!(":(literal){path}");
+        let args = [
             "log",
             "--follow",
             "--no-show-signature",
@@ -89,13 +64,12 @@ impl Revision {
             "--format=%H",
             "--name-status",
             "-z",
+            "--",
+            &pathspec,
         ];
         // A repository with no commit has no log.
         let log = Git::of(project.workspace())
-            .run(
-                &[&options[..], &["--", &format!(":(literal){path}")]].concat(),
-                &[],
-            )
+            .run(&args, &[])
             .unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
         let mut fields = log.split('\0').map(|field| field.trim_start_matches('\n'));
@@ -105,10 +79,13 @@ impl Revision {
                 commit = field;
                 continue;
             };
-            let name = fields
-                .nth(usize::from(matches!(status, 'R' | 'C')))
-                .unwrap_or_default();
-            // git also follows copies, but a PRD that began as a copy of another was written when it was copied.
+            // A rename or a copy has the old name before the new one.
+            if matches!(status, 'R' | 'C') {
+                fields.next();
+            }
+            let name = fields.next().unwrap_or_default();
+            // git also follows copies, but a PRD that began as a copy of another was written when
+            // it was copied.
             if matches!(status, 'A' | 'C') {
                 return Ok((Self::named(project, commit)?, name.to_owned()));
             }
@@ -178,18 +155,35 @@ fn inside(name: &str) -> Result<RepoPath> {
     })
 }
 
+/// The full hash of the commit that `name` stands for.
+fn commit_named(project: &Project, name: &str) -> Result<String> {
+    let commit = format!("{name}^{{commit}}");
+    let args = [
+        "rev-parse",
+        "--verify",
+        "--quiet",
+        "--end-of-options",
+        &commit,
+    ];
+    if let Ok(hash) = Git::of(project.workspace()).run(&args, &[]) {
+        return Ok(String::from_utf8_lossy(hash.trim_ascii()).into_owned());
+    }
+    let mut message = format!("git knows no commit `{name}`");
+    let mut help = "name a branch, a tag or a hash from `git log`";
+    if is_shallow(project) {
+        message += " in this shallow clone";
+        help = UNSHALLOW;
+    }
+    Err(Error::new(Cause::Usage, message, help))
+}
+
 fn require_git(project: &Project) -> Result<()> {
-    Git::of(project.workspace())
-        .run(&["rev-parse", "--git-dir"], &[])
-        .map(drop)
-        .map_err(|error| {
-            let help = "`--at` and `--authoring-state` need git, and a repository";
-            Error::new(
-                Cause::Usage,
-                format!("cannot read the history: {error}"),
-                help,
-            )
-        })
+    if let Err(error) = Git::of(project.workspace()).run(&["rev-parse", "--git-dir"], &[]) {
+        let message = format!("cannot read the history: {error}");
+        let help = "`--at` and `--authoring-state` need git, and a repository";
+        return Err(Error::new(Cause::Usage, message, help));
+    }
+    Ok(())
 }
 
 fn is_shallow(project: &Project) -> bool {

@@ -140,7 +140,8 @@ impl Doctor<'_> {
     }
 
     pub fn examine_models(&self) -> Result<Section> {
-        let [models, _] = self.probe_all(&self.project.config()?.0)?;
+        let (config, _) = self.project.config()?;
+        let [models, _] = self.probe_all(&config)?;
         Ok(models)
     }
 
@@ -169,16 +170,16 @@ impl Doctor<'_> {
         }
         for source in &table.sources {
             let name = &source.name;
-            rows.push(
-                match coverage::probe(source, config, self.project.workspace(), self.interrupts) {
-                    Ok(()) if source.probe.is_some() => Row::ok(name, "its probe passes"),
-                    Ok(()) => Row::ok(name, "has no probe"),
-                    Err(error) if error.cause == Cause::CoverageProbeFailed => {
-                        Row::of_error(Health::Fail, name, &error)
-                    }
-                    Err(signal) => return Err(signal),
-                },
-            );
+            let probed = coverage::probe(source, config, self.project.workspace(), self.interrupts);
+            let row = match probed {
+                Ok(()) if source.probe.is_some() => Row::ok(name, "its probe passes"),
+                Ok(()) => Row::ok(name, "has no probe"),
+                Err(error) if error.cause == Cause::CoverageProbeFailed => {
+                    Row::of_error(Health::Fail, name, &error)
+                }
+                Err(signal) => return Err(signal),
+            };
+            rows.push(row);
         }
         Ok(rows)
     }
@@ -214,7 +215,7 @@ impl Doctor<'_> {
         if !config.lumen.enabled {
             return Vec::new();
         }
-        let mut rows = vec![match index::stored(self.project, config).status() {
+        let index_row = match index::stored(self.project, config).status() {
             Some(status) => {
                 let files: usize = status.files.values().sum();
                 Row::ok("index", format!("built, of {files} source files"))
@@ -223,7 +224,8 @@ impl Doctor<'_> {
                 let hint = "run `zurdo lumen rebuild`, or leave it to the first query";
                 Row::warn("index", "not built", hint)
             }
-        }];
+        };
+        let mut rows = vec![index_row];
         if config.vela.enabled {
             rows.push(match zurdo_index::vela::status(self.project.root()) {
                 Some(status) => Row::ok("vela", format!("running (pid {})", status.pid)),

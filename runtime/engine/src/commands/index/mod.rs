@@ -18,7 +18,7 @@ use crate::{Cause, Error, Prd, Project, Result};
 pub struct Index<'a> {
     project: &'a Project,
     config: Arc<Config>,
-    /// The config's.
+    /// The warnings about the config.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -52,23 +52,21 @@ impl<'a> Index<'a> {
 
     /// At most `limit` rows, or all for 0. An outline's path is found as a PRD's is.
     pub fn query(&self, query: &Query, limit: usize, interrupts: &Interrupts) -> Result<Rows> {
-        let (query, path) = match query {
-            Query::Outline(typed) => {
-                let path = Prd::locate(self.project, Path::new(typed))
-                    .inside(self.project)?
-                    .name()
-                    .to_owned();
-                (&Query::Outline(path.clone()), path)
-            }
-            _ => (query, String::new()),
-        };
-        let rows = self
-            .lumen()?
-            .read(interrupts, |view| view.query(query, limit))?;
+        let mut query = query.clone();
+        let mut path = String::new();
+        if let Query::Outline(typed) = &mut query {
+            let file = Prd::locate(self.project, Path::new(typed)).inside(self.project)?;
+            path = file.name().to_owned();
+            typed.clone_from(&path);
+        }
+        let lumen = self.lumen()?;
+        let rows = lumen.read(interrupts, |view| view.query(&query, limit))?;
         wake(self.project, &self.config);
         rows.map_err(|why| {
-            let help = "name a source file that git does not ignore; `zurdo lumen status` lists the skipped ones";
-            Error::new(Cause::Usage, structural::unresolved(&why, "outline", &path), help)
+            let message = structural::unresolved(&why, "outline", &path);
+            let help = "name a source file that git does not ignore; `zurdo lumen status` lists \
+                        the skipped ones";
+            Error::new(Cause::Usage, message, help)
         })
     }
 
@@ -77,11 +75,12 @@ impl<'a> Index<'a> {
     }
 
     fn lumen(&self) -> Result<Lumen> {
+        if self.is_enabled() {
+            return Ok(stored(self.project, &self.config));
+        }
+        let message = "Lumen, the code index, is off";
         let help = format!("set `enabled = true` under `[lumen]` in {CONFIG_PATH}");
-        let off = || Error::new(Cause::Usage, "Lumen, the code index, is off", help);
-        self.is_enabled()
-            .then(|| stored(self.project, &self.config))
-            .ok_or_else(off)
+        Err(Error::new(Cause::Usage, message, help))
     }
 }
 

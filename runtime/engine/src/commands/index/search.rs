@@ -16,7 +16,7 @@ impl Index<'_> {
         self.is_enabled() && self.config.pyxis.enabled
     }
 
-    /// Repairs nothing.
+    /// The state of the search's index. Looking at it repairs nothing.
     pub fn search_status(&self) -> Status {
         self.stored_pyxis().status()
     }
@@ -39,7 +39,8 @@ impl Index<'_> {
         Ok(self.pyxis()?.query(text, limit, interrupts, tell)?)
     }
 
-    /// Gets the embedding model, `from` a folder or else from the network, and embeds the repository.
+    /// Gets the embedding model, `from` a folder or else from the network, and embeds the
+    /// repository.
     pub fn install_model(
         &self,
         from: Option<&Path>,
@@ -50,20 +51,21 @@ impl Index<'_> {
     }
 
     fn pyxis(&self) -> Result<Pyxis> {
-        let (message, tables) = match (self.config.pyxis.enabled, self.is_enabled()) {
-            (true, true) => return Ok(self.stored_pyxis()),
-            (true, false) => (
+        if self.can_search() {
+            return Ok(self.stored_pyxis());
+        }
+        let (message, tables) = if self.config.pyxis.enabled {
+            (
                 "Pyxis needs Lumen, the code index, which is off",
                 "`[lumen]`",
-            ),
-            (false, true) => ("Pyxis, the search, is off", "`[pyxis]`"),
-            (false, false) => ("Pyxis, the search, is off", "`[lumen]` and `[pyxis]`"),
+            )
+        } else if self.is_enabled() {
+            ("Pyxis, the search, is off", "`[pyxis]`")
+        } else {
+            ("Pyxis, the search, is off", "`[lumen]` and `[pyxis]`")
         };
-        Err(Error::new(
-            Cause::Usage,
-            message,
-            format!("set `enabled = true` under {tables} in {CONFIG_PATH}"),
-        ))
+        let help = format!("set `enabled = true` under {tables} in {CONFIG_PATH}");
+        Err(Error::new(Cause::Usage, message, help))
     }
 
     fn stored_pyxis(&self) -> Pyxis {

@@ -16,12 +16,12 @@ const START_PATIENCE: Duration = Duration::from_secs(60);
 /// Watches until something ends it. `tell` hears of its work.
 pub fn serve(project: &Project, interrupts: &Interrupts, tell: &dyn Fn(Event)) -> Result<Ending> {
     setup(project)?;
-    let Some(watcher) =
-        Watcher::start(project.root(), tell).map_err(|error| cannot_start(project, &error))?
-    else {
-        let pid = vela::status(project.root())
-            .map(|report| format!(" (pid {})", report.pid))
-            .unwrap_or_default();
+    let started = Watcher::start(project.root(), tell);
+    let Some(watcher) = started.map_err(|error| cannot_start(project, &error))? else {
+        let pid = match vela::status(project.root()) {
+            Some(report) => format!(" (pid {})", report.pid),
+            None => String::new(),
+        };
         return Err(Error::new(
             Cause::LockHeld,
             format!("Vela is running here already{pid}"),
@@ -44,17 +44,18 @@ pub fn start(project: &Project, interrupts: &Interrupts) -> Result<(DaemonStatus
             let is_new = report.pid == child.id();
             if !is_new {
                 // Ours lost the race, and must not take the lock once the winner has been stopped.
-                let _ = child.kill().and_then(|()| child.wait());
+                if child.kill().is_ok() {
+                    let _ = child.wait();
+                }
             }
             return Ok((report, is_new));
         }
         if let Some(signal) = interrupts.asked() {
             return Err(signal.into());
         }
-        // It also ends when another one, started at the same time, got the lock.
-        if child.try_wait().is_ok_and(|status| status.is_some())
-            && !vela::is_running(project.root())
-        {
+        // The child also ends when another watcher, started at the same time, got the lock.
+        let has_ended = matches!(child.try_wait(), Ok(Some(_)));
+        if has_ended && !vela::is_running(project.root()) {
             return Err(cannot_start(project, &"it ended before it was ready"));
         }
         if started.elapsed() > START_PATIENCE {
@@ -67,8 +68,10 @@ pub fn start(project: &Project, interrupts: &Interrupts) -> Result<(DaemonStatus
 fn setup(project: &Project) -> Result<Setup> {
     let index = Index::open(project)?;
     let config = &index.config.vela;
-    let idle =
-        (config.idle_minutes > 0).then(|| Duration::from_secs(u64::from(config.idle_minutes) * 60));
+    let idle = match config.idle_minutes {
+        0 => None,
+        minutes => Some(Duration::from_secs(u64::from(minutes) * 60)),
+    };
     Ok(Setup {
         lumen: index.lumen()?,
         debounce: Duration::from_millis(config.debounce_ms.into()),

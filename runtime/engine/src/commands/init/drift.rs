@@ -5,7 +5,7 @@ use zurdo_compiler::{Config, Diagnostic};
 use super::{CoverageTable, default_config};
 use crate::{Project, Result};
 
-/// Each is the user's choice, or has a report of its own.
+/// Each of these tables is the user's choice, or has a report of its own.
 const NOT_COMPARED: [&str; 3] = ["coverage", "effort_map", "providers"];
 
 /// The keys of today's default that `config` does not set.
@@ -14,28 +14,21 @@ pub fn missing_keys(
     config: &Config,
     coverage: &CoverageTable,
 ) -> Result<Vec<String>> {
+    let text = default_config(&Config::default().roles.executor, coverage)?;
     let mut compiler = project.compiler();
-    compiler.set_config(Some(
-        default_config(&Config::default().roles.executor, coverage)?.as_bytes(),
-    ));
+    compiler.set_config(Some(text.as_bytes()));
     let default = compiler.config().config.unwrap_or_default();
     let keys: Vec<&str> = default.declared_keys().collect();
-    let is_leaf = |key: &&str| {
-        !keys.iter().any(|other| {
-            other
-                .strip_prefix(key)
-                .is_some_and(|it| it.starts_with('.'))
-        })
-    };
-    let is_compared =
-        |key: &&str| !NOT_COMPARED.contains(&key.split('.').next().unwrap_or_default());
-    let missing = keys
-        .iter()
-        .copied()
-        .filter(is_leaf)
-        .filter(is_compared)
-        .filter(|key| !config.is_declared(key));
-    Ok(missing.map(str::to_owned).collect())
+    let mut missing = Vec::new();
+    for &key in &keys {
+        let top_table = key.split('.').next().unwrap_or_default();
+        let prefix = format!("{key}.");
+        let is_table = keys.iter().any(|other| other.starts_with(&prefix));
+        if !is_table && !NOT_COMPARED.contains(&top_table) && !config.is_declared(key) {
+            missing.push(key.to_owned());
+        }
+    }
+    Ok(missing)
 }
 
 /// Whether it is about a key that zurdo does not know, or no longer reads.

@@ -28,21 +28,20 @@ pub fn default_config(executor: &str, coverage: &CoverageTable) -> Result<String
             help,
         ));
     };
-    let providers = defaults.providers.values().map(|provider| {
-        let efforts: Vec<_> = defaults
-            .effort_map
-            .get(&provider.name)
-            .into_iter()
-            .flatten()
-            .collect();
-        json!({"name": provider.name, "cli": provider.cli, "efforts": efforts})
-    });
+    let mut providers = Vec::new();
+    for provider in defaults.providers.values() {
+        let efforts: Vec<_> = match defaults.effort_map.get(&provider.name) {
+            Some(efforts) => efforts.iter().collect(),
+            None => Vec::new(),
+        };
+        providers.push(json!({"name": provider.name, "cli": provider.cli, "efforts": efforts}));
+    }
     let names: Vec<&str> = defaults.providers.keys().map(String::as_str).collect();
     let values = json!({
         "executor": executor,
         "analyzer_model": efforts.values().next(),
         "provider_names": names.join(", "),
-        "providers": providers.collect::<Vec<_>>(),
+        "providers": providers,
         "coverage": coverage.text,
     });
     Ok(template::render(

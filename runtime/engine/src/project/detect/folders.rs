@@ -12,8 +12,8 @@ use crate::Project;
 /// A manifest under one of these is a sample or someone else's code.
 #[rustfmt::skip]
 const SAMPLE_FOLDERS: &[&str] = &[
-    "benches", "example", "examples", "fixtures", "fuzz", "node_modules", "site-packages", "target", "test", "testdata",
-    "tests", "third_party", "vendor", "__fixtures__", "__tests__",
+    "benches", "example", "examples", "fixtures", "fuzz", "node_modules", "site-packages", "target",
+    "test", "testdata", "tests", "third_party", "vendor", "__fixtures__", "__tests__",
 ];
 
 #[derive(Clone, Copy)]
@@ -46,13 +46,13 @@ impl<'a> Folder<'a> {
         root: &'a Path,
         files: &'a BTreeSet<String>,
     ) -> Vec<Self> {
-        let split = files
-            .iter()
-            .map(|path| path.rsplit_once('/').unwrap_or(("", path)));
-        let paths: BTreeSet<&str> = split
-            .filter(|(_, name)| manifests.contains(name))
-            .map(|(path, _)| path)
-            .collect();
+        let mut paths = BTreeSet::new();
+        for file in files {
+            let (path, name) = file.rsplit_once('/').unwrap_or(("", file));
+            if manifests.contains(&name) {
+                paths.insert(path);
+            }
+        }
         paths
             .into_iter()
             .map(|path| Self { path, root, files })
@@ -78,7 +78,7 @@ impl<'a> Folder<'a> {
             .map(move |path| Self { path, ..self })
     }
 
-    /// Ignored files count too.
+    /// Whether it has the file `name`, even one that git ignores.
     pub(super) fn has(&self, name: &str) -> bool {
         self.root.join(self.join(name)).exists()
     }
@@ -91,7 +91,7 @@ impl<'a> Folder<'a> {
             .map_while(move |path| path.strip_prefix(&prefix))
     }
 
-    /// Empty if it cannot be read.
+    /// The text of a file in it, which is empty if the file cannot be read.
     pub(super) fn read(&self, name: &str) -> String {
         let bytes = files::read_regular(&self.root.join(self.join(name)), MAX_FILE_BYTES)
             .unwrap_or_default();
@@ -100,7 +100,7 @@ impl<'a> Folder<'a> {
             .to_owned()
     }
 
-    /// Empty if it is not valid.
+    /// The table in a TOML file, which is empty if the file is not valid.
     pub(super) fn read_toml(&self, name: &str) -> toml::Table {
         self.read(name).parse().unwrap_or_default()
     }
@@ -114,33 +114,36 @@ impl<'a> Folder<'a> {
     }
 
     pub(super) fn glob(&self, pattern: &str) -> String {
-        let escape = |c: char| {
-            ("*?{}\\!~".contains(c).then_some('\\'))
-                .into_iter()
-                .chain([c])
-        };
-        self.join("")
-            .chars()
-            .flat_map(escape)
-            .chain(pattern.chars())
-            .collect()
+        let mut glob = String::new();
+        for c in self.join("").chars() {
+            if "*?{}\\!~".contains(c) {
+                glob.push('\\');
+            }
+            glob.push(c);
+        }
+        glob + pattern
     }
 
     /// A repository path as a shell word, for a command that runs in this folder.
     pub(super) fn reach(&self, path: &str) -> String {
-        let inside = path.strip_prefix(&self.join("")).map(str::to_owned);
-        quoted(&inside.unwrap_or_else(|| "../".repeat(self.path.split('/').count()) + path))
+        if let Some(inside) = path.strip_prefix(&self.join("")) {
+            return quoted(inside);
+        }
+        let to_root = "../".repeat(self.path.split('/').count());
+        quoted(&format!("{to_root}{path}"))
     }
 
     /// A script of `lines` that runs in this folder.
     pub(super) fn script(&self, lines: &[&str]) -> String {
-        let path = quoted(&if self.path.starts_with('-') {
-            format!("./{}", self.path)
+        if self.path.is_empty() {
+            return lines.join("\n");
+        }
+        let path = if self.path.starts_with('-') {
+            quoted(&format!("./{}", self.path))
         } else {
-            self.path.to_owned()
-        });
+            quoted(self.path)
+        };
         match lines {
-            _ if self.path.is_empty() => lines.join("\n"),
             [line] => format!("cd {path} && {line}"),
             _ => format!("cd {path} || exit\n{}", lines.join("\n")),
         }

@@ -1,4 +1,5 @@
-//! Maven and Gradle modules, with JaCoCo. The build files need no change, and reports stay in the build's own folder.
+//! Maven and Gradle modules, with JaCoCo. The build files need no change, and reports stay in the
+//! build's own folder.
 
 use super::{Ecosystem, Folder, Source};
 
@@ -34,9 +35,10 @@ fn maven(folder: &Folder) -> Vec<Source> {
         .skip(1)
         .filter(|above| above.read("pom.xml").contains("<module>"))
         .last();
-    let selection = top
-        .map(|top| format!(" -pl {} -am", top.reach(folder.path)))
-        .unwrap_or_default();
+    let selection = match top {
+        Some(top) => format!(" -pl {} -am", top.reach(folder.path)),
+        None => String::new(),
+    };
     let top = top.unwrap_or(*folder);
     let mvn = if top.has("mvnw") { "./mvnw" } else { "mvn" };
     let report = folder.join("target/site/jacoco/jacoco.xml");
@@ -45,15 +47,11 @@ fn maven(folder: &Folder) -> Vec<Source> {
         &format!("  {MAVEN_PLUGIN}:prepare-agent test {MAVEN_PLUGIN}:report"),
         &format!("test -s {}", top.reach(&report)),
     ]);
-    let (probe, hint) = (
-        top.script(&[&format!("{mvn} --version")]),
-        "install a JDK and Maven".to_owned(),
-    );
     vec![Source {
         command,
         report,
-        probe,
-        hint,
+        probe: top.script(&[&format!("{mvn} --version")]),
+        hint: "install a JDK and Maven".to_owned(),
         ..Source::new("maven", folder, "jacoco", INCLUDE, EXCLUDE)
     }]
 }
@@ -73,9 +71,10 @@ fn gradle(folder: &Folder) -> Vec<Source> {
     }
     let source = Source::new("gradle", folder, "jacoco", INCLUDE, EXCLUDE);
     let wrapper = folder.ancestors().find(|above| above.has("gradlew"));
-    let gradle = wrapper.map_or("gradle".to_owned(), |above| {
-        format!("./{}", folder.reach(&above.join("gradlew")))
-    });
+    let gradle = match wrapper {
+        Some(above) => format!("./{}", folder.reach(&above.join("gradlew"))),
+        None => "gradle".to_owned(),
+    };
     let report = "build/reports/jacoco/test/jacocoTestReport.xml";
     let command = source.script(
         folder,

@@ -25,7 +25,8 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 /// A kind of project.
 struct Ecosystem {
     manifests: &'static [&'static str],
-    /// The ways to measure a folder that has a manifest, best first. None if it is no project of its own.
+    /// The ways to measure a folder that has a manifest, best first. None if it is no project of
+    /// its own.
     sources: fn(&Folder) -> Vec<Source>,
 }
 
@@ -49,7 +50,9 @@ pub struct CoverageTable {
 /// Finds the projects, and runs each one's probe.
 pub fn coverage_table(project: &Project, interrupts: &Interrupts) -> Result<CoverageTable> {
     let files = folders::files(project);
-    let (mut sources, mut missing, mut names) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let mut sources = Vec::new();
+    let mut missing = Vec::new();
+    let mut names = BTreeSet::new();
     for ecosystem in &ECOSYSTEMS {
         for mut ways in ecosystem.projects(project, &files) {
             let ready = first_ready(&ways, project, interrupts)?;
@@ -57,15 +60,14 @@ pub fn coverage_table(project: &Project, interrupts: &Interrupts) -> Result<Cove
             while !names.insert(source.name.clone()) {
                 source.name.push('_');
             }
-            missing.extend(
-                ready
-                    .is_none()
-                    .then(|| format!("{}: {}", source.name, source.hint)),
-            );
+            if ready.is_none() {
+                missing.push(format!("{}: {}", source.name, source.hint));
+            }
             sources.push(source);
         }
     }
-    let values = json!({"sources": sources.iter().map(Source::as_toml).collect::<Vec<_>>(), "missing": missing});
+    let tables: Vec<_> = sources.iter().map(Source::as_toml).collect();
+    let values = json!({"sources": tables, "missing": missing});
     let text = template::render(include_str!("../../../templates/coverage.toml"), &values);
     let summary = if sources.is_empty() {
         "The coverage gate is off: no project was found. The config says how to turn it on."
@@ -78,7 +80,8 @@ pub fn coverage_table(project: &Project, interrupts: &Interrupts) -> Result<Cove
         )
     } else {
         format!(
-            "The coverage gate is off: a tool is missing. Install it, then set `enabled = true` under `[coverage]`.\n  {}",
+            "The coverage gate is off: a tool is missing. Install it, then set `enabled = true` \
+             under `[coverage]`.\n  {}",
             missing.join("\n  ")
         )
     };
@@ -88,35 +91,43 @@ pub fn coverage_table(project: &Project, interrupts: &Interrupts) -> Result<Cove
 impl Ecosystem {
     /// The ways to measure each project. None of them includes the files of a project inside it.
     fn projects(&self, project: &Project, files: &BTreeSet<String>) -> Vec<Vec<Source>> {
-        let (samples, folders): (Vec<_>, Vec<_>) =
-            Folder::with_any(self.manifests, project.root(), files)
-                .into_iter()
-                .partition(Folder::is_sample);
-        let mut projects: Vec<_> = folders
-            .iter()
-            .map(|folder| (folder, (self.sources)(folder)))
-            .collect();
-        projects.retain(|(_, ways)| !ways.is_empty());
-        let separate: Vec<&Folder> = projects
-            .iter()
-            .map(|(folder, _)| *folder)
-            .chain(&samples)
-            .collect();
-        for (folder, ways) in &mut projects {
-            let inner: Vec<&Folder> = separate
-                .iter()
-                .copied()
-                .filter(|other| folder.holds(other))
-                .collect();
-            let outermost = inner
-                .iter()
-                .filter(|one| !inner.iter().any(|other| other.holds(one)));
-            let globs: Vec<String> = outermost.map(|other| other.glob("**")).collect();
-            ways.iter_mut()
-                .for_each(|source| source.exclude.extend(globs.clone()));
+        let mut projects = Vec::new();
+        let mut samples = Vec::new();
+        for folder in Folder::with_any(self.manifests, project.root(), files) {
+            if folder.is_sample() {
+                samples.push(folder);
+                continue;
+            }
+            let ways = (self.sources)(&folder);
+            if !ways.is_empty() {
+                projects.push((folder, ways));
+            }
         }
-        projects.into_iter().map(|(_, ways)| ways).collect()
+        let mut separate: Vec<Folder> = projects.iter().map(|(folder, _)| *folder).collect();
+        separate.extend(samples);
+
+        let mut all_ways = Vec::new();
+        for (folder, mut ways) in projects {
+            let globs = inner_globs(&folder, &separate);
+            for source in &mut ways {
+                source.exclude.extend_from_slice(&globs);
+            }
+            all_ways.push(ways);
+        }
+        all_ways
     }
+}
+
+/// A glob for each of the outermost of `others` that lie inside `folder`.
+fn inner_globs(folder: &Folder, others: &[Folder]) -> Vec<String> {
+    let inner: Vec<&Folder> = others.iter().filter(|it| folder.holds(it)).collect();
+    let mut globs = Vec::new();
+    for one in &inner {
+        if !inner.iter().any(|other| other.holds(one)) {
+            globs.push(one.glob("**"));
+        }
+    }
+    globs
 }
 
 fn first_ready(
@@ -126,12 +137,12 @@ fn first_ready(
 ) -> Result<Option<usize>> {
     for (index, source) in ways.iter().enumerate() {
         let probe = Command::shell(&source.probe, project.workspace());
-        match probe
-            .run(PROBE_TIMEOUT, interrupts, &mut Tails::new(0))
-            .map(|finished| finished.ending)
-        {
-            Ok(Ending::Exited(0)) => return Ok(Some(index)),
-            Ok(Ending::Interrupted(signal)) => return Err(Error::from(signal)),
+        let Ok(finished) = probe.run(PROBE_TIMEOUT, interrupts, &mut Tails::new(0)) else {
+            continue;
+        };
+        match finished.ending {
+            Ending::Exited(0) => return Ok(Some(index)),
+            Ending::Interrupted(signal) => return Err(Error::from(signal)),
             _ => {}
         }
     }

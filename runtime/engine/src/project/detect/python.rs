@@ -34,8 +34,8 @@ fn sources(folder: &Folder) -> Vec<Source> {
     let mut pytest =
         r#"pytest -o cache_dir="$out/cache" --continue-on-collection-errors --maxfail=0"#
             .to_owned();
-    // pytest-cov and xdist's workers would take the measuring away from coverage.py. The settings may name them
-    // only for tox, and pytest refuses the option of a plugin that is not installed.
+    // pytest-cov and xdist's workers would take the measuring away from coverage.py. The settings
+    // may name them only for tox, and pytest refuses the option of a plugin that is not installed.
     for (options, plugin, off) in [
         (&["--cov"][..], "pytest_cov", "--no-cov"),
         (&["-n", "--numprocesses"], "xdist", "-n0"),
@@ -63,7 +63,8 @@ fn sources(folder: &Folder) -> Vec<Source> {
     ]
 }
 
-/// As a repository in another language has for ruff.
+/// Whether `pyproject.toml` only holds the settings of tools, as a repository in another language
+/// has for ruff.
 fn only_configures_tools(folder: &Folder) -> bool {
     let manifest = folder.read_toml("pyproject.toml");
     let is_only_tools = manifest.keys().eq(["tool"])
@@ -93,35 +94,39 @@ fn source(folder: &Folder, runner: &str, packages: &[&str]) -> Source {
         ],
     );
     let has_lock = |name: &str| folder.ancestors().any(|above| above.has(name));
-    let installer = match () {
-        () if has_lock("uv.lock") => "uv add --dev".to_owned(),
-        () if has_lock("poetry.lock") => "poetry add --group dev".to_owned(),
-        () => format!("{python} -m pip install"),
+    let installer = if has_lock("uv.lock") {
+        "uv add --dev".to_owned()
+    } else if has_lock("poetry.lock") {
+        "poetry add --group dev".to_owned()
+    } else {
+        format!("{python} -m pip install")
     };
+    // The probe runs each package, since an import would find a folder such as `coverage/`.
+    let mut probes = Vec::new();
+    for package in packages {
+        probes.push(format!("{python} -m {package} --version"));
+    }
     Source {
         command,
-        // Importing would find a folder of the same name, such as `coverage/`.
-        probe: folder.script(&[&packages
-            .iter()
-            .map(|it| format!("{python} -m {it} --version"))
-            .collect::<Vec<_>>()
-            .join(" && ")]),
+        probe: folder.script(&[&probes.join(" && ")]),
         hint: folder.script(&[&format!("{installer} {}", packages.join(" "))]),
         ..source
     }
 }
 
 fn interpreter(folder: &Folder) -> String {
-    let environments = folder
-        .ancestors()
-        .flat_map(|above| [".venv/bin/python", "venv/bin/python"].map(|it| (above, it)));
-    match environments
-        .into_iter()
-        .find(|(above, python)| above.has(python))
-    {
-        Some((above, python)) => folder.reach(&above.join(python)),
-        None if folder.has("uv.lock") => ".venv/bin/python".to_owned(),
-        None if folder.has("poetry.lock") => "poetry run python".to_owned(),
-        None => "python3".to_owned(),
+    for above in folder.ancestors() {
+        for python in [".venv/bin/python", "venv/bin/python"] {
+            if above.has(python) {
+                return folder.reach(&above.join(python));
+            }
+        }
+    }
+    if folder.has("uv.lock") {
+        ".venv/bin/python".to_owned()
+    } else if folder.has("poetry.lock") {
+        "poetry run python".to_owned()
+    } else {
+        "python3".to_owned()
     }
 }

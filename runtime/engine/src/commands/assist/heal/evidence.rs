@@ -26,29 +26,40 @@ pub(super) fn gather(
     baseline: &TreeId,
 ) -> Value {
     let record = healer.stored.record.task(suspect.task.id.as_str());
-    let end = record.and_then(|record| record.periods.last()?.to.as_ref());
-    let changed = end
-        .and_then(|end| healer.snapshots.trees().changed_paths(baseline, end).ok())
-        .unwrap_or_default();
+    let mut changed = Vec::new();
+    if let Some(record) = record
+        && let Some(period) = record.periods.last()
+        && let Some(end) = &period.to
+    {
+        let trees = healer.snapshots.trees();
+        changed = trees.changed_paths(baseline, end).unwrap_or_default();
+    }
+    let is_changed = |path: &RepoPath| changed.iter().any(|it| it == path.as_str());
     let target = search_of(&suspect.hint).map(|search| &search.target);
     let aim = target.map(ToString::to_string).unwrap_or_default();
 
     // What the task touched comes first, and then what is named most like the target.
     let mut files = layout::files(healer.project, healer.prd.repo_path().as_ref());
-    files.sort_by_cached_key(|path| {
-        Reverse((
-            changed.iter().any(|it| it == path.as_str()),
-            likeness(path, &aim),
-        ))
-    });
-    let (aimed_at, others): (Vec<&RepoPath>, Vec<&RepoPath>) =
-        files.iter().partition(|path| match target {
+    files.sort_by_cached_key(|path| Reverse((is_changed(path), likeness(path, &aim))));
+    let mut aimed_at = Vec::new();
+    let mut similar = Vec::new();
+    let mut names = Vec::new();
+    for path in &files {
+        let is_aimed_at = match target {
             Some(Target::Glob(glob)) => glob.is_match(path.as_str()),
             _ => path.as_str() == aim,
-        });
-    let is_worth_reading = |path: &&&RepoPath| {
-        changed.iter().any(|it| it == path.as_str()) || likeness(path, &aim) > 70
-    };
+        };
+        if is_aimed_at {
+            aimed_at.push(path);
+            continue;
+        }
+        if is_changed(path) || likeness(path, &aim) > 70 {
+            similar.push(path);
+        }
+        if names.len() < NAMES_LISTED {
+            names.push(path.as_str());
+        }
+    }
     let disk = DiskTree::new(healer.project.workspace());
     let room = TARGET_BYTES / aimed_at.len().clamp(1, FILES_SHOWN);
     let recent = &suspect.failures[suspect.failures.len().saturating_sub(FAILURES_SHOWN)..];
@@ -58,36 +69,41 @@ pub(super) fn gather(
         "kind": suspect.hint.kind(),
         "failures": recent.iter().map(prompt::describe_failure).collect::<Vec<_>>(),
         "message": record.and_then(|record| record.iterations.last()?.agent_message.as_ref()),
-        "targets": contents(&disk, aimed_at.iter(), room),
-        "similar": contents(&disk, others.iter().filter(is_worth_reading), OTHER_BYTES),
-        "names": others.iter().take(NAMES_LISTED).map(|path| path.as_str()).collect::<Vec<_>>(),
-        "changed": changed.iter().take(NAMES_LISTED).collect::<Vec<_>>(),
+        "targets": contents(&disk, &aimed_at, room),
+        "similar": contents(&disk, &similar, OTHER_BYTES),
+        "names": names,
+
+    "changed": changed.iter().take(NAMES_LISTED).collect::<Vec<_>>(),
         "lessons": library.advice(&suspect.situation()),
     })
 }
 
-/// Of the files' own names, in percent.
+/// How alike the two file names are, in percent. Their folders do not count.
 fn likeness(path: &RepoPath, aim: &str) -> u32 {
-    let [one, other] = [path.as_str(), aim].map(|it| it.rsplit('/').next().unwrap_or_default());
-    (strsim::normalized_levenshtein(one, other) * 100.0) as u32
+    let name = path.as_str().rsplit('/').next().unwrap_or_default();
+    let aimed_name = aim.rsplit('/').next().unwrap_or_default();
+    (strsim::normalized_levenshtein(name, aimed_name) * 100.0) as u32
 }
 
-/// Path and text of the first few that are text. Of a long one, both ends.
-fn contents<'a>(
-    tree: &dyn Tree,
-    paths: impl Iterator<Item = &'a &'a RepoPath>,
-    room: usize,
-) -> Vec<(&'a str, String)> {
-    let shown = |path: &&'a RepoPath| {
-        let text = String::from_utf8(tree.read(path).ok()?).ok()?;
-        let ends = || {
-            format!(
-                "{}\n[… the middle is left out …]\n{}",
-                first_bytes(&text, room / 2),
-                last_bytes(&text, room / 2)
-            )
+/// The path and text of the first few files that are text. A long one is cut to its two ends.
+fn contents<'a>(tree: &dyn Tree, paths: &[&'a RepoPath], room: usize) -> Vec<(&'a str, String)> {
+    let mut shown = Vec::new();
+    for path in paths {
+        let Ok(bytes) = tree.read(path) else {
+            continue;
         };
-        Some((path.as_str(), if text.len() > room { ends() } else { text }))
-    };
-    paths.filter_map(shown).take(FILES_SHOWN).collect()
+        let Ok(mut text) = String::from_utf8(bytes) else {
+            continue;
+        };
+        if text.len() > room {
+            let start = first_bytes(&text, room / 2);
+            let end = last_bytes(&text, room / 2);
+            text = format!("{start}\n[… the middle is left out …]\n{end}");
+        }
+        shown.push((path.as_str(), text));
+        if shown.len() == FILES_SHOWN {
+            break;
+        }
+    }
+    shown
 }

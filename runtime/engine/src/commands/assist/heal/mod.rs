@@ -25,9 +25,10 @@ pub struct Healer<'a> {
     project: &'a Project,
     prd: &'a Prd,
     stored: Stored,
-    /// As it is on disk.
+    /// The PRD as it is on disk.
     text: String,
-    /// Of the text before any heal. A heal moves the spans, but changes no task and no hint's position.
+    /// The plan of the text before any heal. A heal moves the spans, but changes no task and no
+    /// hint's position.
     plan: Plan,
     snapshots: Snapshots,
     _lock: RunLock,
@@ -38,9 +39,9 @@ pub struct Healer<'a> {
 pub struct Suspect {
     pub task: Task,
     pub hint: Hint,
-    /// Among the task's hints.
+    /// The hint's index among the task's hints.
     position: usize,
-    /// Oldest first. Never empty.
+    /// The hint's failures, oldest first. There is at least one.
     failures: Vec<HintResult>,
 }
 
@@ -58,7 +59,7 @@ pub enum Finding {
     PassesNow,
     /// The analyzer's reason.
     CodeIsWrong(String),
-    /// Why each payload was.
+    /// Why each payload was refused.
     Refused(Vec<String>),
 }
 
@@ -117,7 +118,8 @@ impl<'a> Healer<'a> {
         })
     }
 
-    /// In PRD order. A hint that has been edited since is not among them.
+    /// The searches that were red when the run ended, in PRD order. A hint that has been edited
+    /// since is not among them.
     pub fn suspects(&self) -> Vec<Suspect> {
         let run = &self.stored.record;
         let mut suspects = Vec::new();
@@ -135,22 +137,27 @@ impl<'a> Healer<'a> {
             latest.extend(run.regressions(task.id.as_str()));
             for (position, hint) in task.hints().enumerate() {
                 let is_failure = |result: &HintResult| result.hint == hint.source && !result.passed;
-                if search_of(hint).is_some()
-                    && let Some(&last) = latest.iter().find(|result| is_failure(result))
-                {
-                    let earlier = record
-                        .iterations
-                        .iter()
-                        .flat_map(|it| &it.results.criteria_results);
-                    let earlier = earlier.filter(|it| is_failure(it) && !std::ptr::eq(*it, last));
-                    let failures = earlier.chain([last]).cloned().collect();
-                    suspects.push(Suspect {
-                        task: task.clone(),
-                        hint: hint.clone(),
-                        position,
-                        failures,
-                    });
+                if search_of(hint).is_none() {
+                    continue;
                 }
+                let Some(&last) = latest.iter().find(|result| is_failure(result)) else {
+                    continue;
+                };
+                let mut failures = Vec::new();
+                for iteration in &record.iterations {
+                    for result in &iteration.results.criteria_results {
+                        if is_failure(result) && !std::ptr::eq(result, last) {
+                            failures.push(result.clone());
+                        }
+                    }
+                }
+                failures.push(last.clone());
+                suspects.push(Suspect {
+                    task: task.clone(),
+                    hint: hint.clone(),
+                    position,
+                    failures,
+                });
             }
         }
         suspects
@@ -162,10 +169,8 @@ impl<'a> Healer<'a> {
         library: &Library,
         suspect: &Suspect,
     ) -> Result<Finding> {
-        if self
-            .evaluate(&suspect.hint, &DiskTree::new(self.project.workspace()))
-            .is_ok()
-        {
+        let disk = DiskTree::new(self.project.workspace());
+        if self.evaluate(&suspect.hint, &disk).is_ok() {
             return Ok(Finding::PassesNow);
         }
         let baseline = self.baseline_of(&suspect.task)?;
@@ -217,36 +222,37 @@ impl<'a> Healer<'a> {
             new_prd_hash: prd::hash(healed.as_bytes()),
             healed_at: Timestamp::now(),
         };
-        // First, since a record with no edit behind it does no harm.
+        // The log is written first, since a record with no edit behind it does no harm.
         HealLog::read(&self.stored.folder).append(&self.stored.folder, record)?;
         user_files::rewrite(self.prd.file(), &healed)?;
         self.text = healed;
 
         let settings = &self.plan.config.reason;
-        let lesson = (settings.enabled && settings.extract_lessons).then(|| self.lesson(heal));
-        lesson
-            .map(|lesson| lesson.write(self.project).map(|()| lesson.path()))
-            .transpose()
+        if !settings.enabled || !settings.extract_lessons {
+            return Ok(None);
+        }
+        let lesson = self.lesson(heal);
+        lesson.write(self.project)?;
+        Ok(Some(lesson.path()))
     }
 
     pub fn propose(&self, analyzer: &Analyzer, heals: &[Heal]) -> Result<Proposal> {
-        let healed = heals.iter().fold(self.text.clone(), |text, heal| {
-            self.spliced(&text, &heal.suspect, &heal.hint.source)
-        });
+        let mut healed = self.text.clone();
+        for heal in heals {
+            healed = self.spliced(&healed, &heal.suspect, &heal.hint.source);
+        }
         Proposal::write(analyzer, self.prd, &self.text, &healed)
     }
 
     /// `text`, a version of the PRD that compiles, with `source` between the suspect's brackets.
     fn spliced(&self, text: &str, suspect: &Suspect, source: &str) -> String {
-        let plan = self.compiled(text).ok();
-        let hint = plan.as_ref().and_then(|plan| suspect.within(plan));
-        hint.map_or(text.to_owned(), |it| {
-            format!(
-                "{}[{source}]{}",
-                &text[..it.span.start],
-                &text[it.span.end..]
-            )
-        })
+        let mut spliced = text.to_owned();
+        if let Ok(plan) = self.compiled(text)
+            && let Some(hint) = suspect.within(&plan)
+        {
+            spliced.replace_range(hint.span.range(), &format!("[{source}]"));
+        }
+        spliced
     }
 
     /// An `Err` is the first error's message.
@@ -255,13 +261,15 @@ impl<'a> Healer<'a> {
             .project
             .compiler()
             .compile_despite_lints(self.prd.name(), text.as_bytes());
-        let first = compilation
-            .diagnostics
-            .into_iter()
-            .find(|it| it.is_error() && it.family.is_none());
-        compilation
-            .plan
-            .ok_or_else(|| first.map(|it| it.message).unwrap_or_default())
+        if let Some(plan) = compilation.plan {
+            return Ok(plan);
+        }
+        for diagnostic in compilation.diagnostics {
+            if diagnostic.is_error() && diagnostic.family.is_none() {
+                return Err(diagnostic.message);
+            }
+        }
+        Err(String::new())
     }
 
     /// The tree before any work on the task.
@@ -273,22 +281,26 @@ impl<'a> Healer<'a> {
             .task_tree
             .filter(|_| baseline.task_id.as_deref() == Some(task.id.as_str()));
         let tree = first_tree.or(of_latest_task).or(baseline.run_tree);
-        tree.filter(|tree| self.snapshots.recover(tree)).ok_or_else(|| {
-            let message =
-                format!("the tree before {} is not on record, so no new hint could be shown to prove work", task.id);
-            let help = "snapshots need a git repository; edit the hint yourself, and run with `--accept-changes`";
-            Error::new(Cause::NoBaseline, message, help)
-        })
+        if let Some(tree) = tree
+            && self.snapshots.recover(&tree)
+        {
+            return Ok(tree);
+        }
+        let message = format!(
+            "the tree before {} is not on record, so no new hint could be shown to prove work",
+            task.id
+        );
+        let help = "snapshots need a git repository; edit the hint yourself, and run with \
+                    `--accept-changes`";
+        Err(Error::new(Cause::NoBaseline, message, help))
     }
 
-    fn lesson(
-        &self,
-        Heal {
+    fn lesson(&self, heal: &Heal) -> NewLesson {
+        let Heal {
             suspect,
             hint,
             reason,
-        }: &Heal,
-    ) -> NewLesson {
+        } = heal;
         let mut situation = suspect.situation();
         situation.add_hint(hint);
         let body = format!(

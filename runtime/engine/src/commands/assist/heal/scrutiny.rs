@@ -1,4 +1,5 @@
-//! Whether a new payload still proves work: green now, red before the task, and about something in particular.
+//! Whether a new payload still proves work: green now, red before the task, and about something in
+//! particular.
 
 use zurdo_checks::DiskTree;
 use zurdo_compiler::{Check, FailureReason, FileFailure, Hint, Target, Tree};
@@ -33,29 +34,18 @@ impl Healer<'_> {
             return Err("reads a file that git ignores, or that only quotes the hint".to_owned());
         }
 
-        let before = GitTree::new(
-            self.snapshots.trees().git().clone(),
-            Some(baseline.as_str()),
-        );
-        let before = before
+        let git = self.snapshots.trees().git().clone();
+        let before = GitTree::new(git, Some(baseline.as_str()))
             .map_err(|error| format!("cannot be tried on the tree before the task: {error}"))?;
-        match self
-            .evaluate(&hint, &before)
-            .map_err(|failure| failure.reason)
-        {
-            Ok(()) => {
-                Err("was already true before the task began, so it proves no work".to_owned())
-            }
-            // Any nonsense is absent from a new file.
-            Err(reason)
-                if hint.kind() == "no-grep"
-                    && reason != FailureReason::PatternFound
-                    && !is_same_pattern =>
-            {
-                Err("forbids text that was not there before the task either".to_owned())
-            }
-            Err(_) => Ok(hint),
+        let Err(failure) = self.evaluate(&hint, &before) else {
+            return Err("was already true before the task began, so it proves no work".to_owned());
+        };
+        // Any nonsense is absent from a new file.
+        let was_there = failure.reason == FailureReason::PatternFound;
+        if hint.kind() == "no-grep" && !was_there && !is_same_pattern {
+            return Err("forbids text that was not there before the task either".to_owned());
         }
+        Ok(hint)
     }
 
     pub(super) fn evaluate(&self, hint: &Hint, tree: &dyn Tree) -> Result<(), FileFailure> {
@@ -68,14 +58,7 @@ impl Healer<'_> {
     /// The hint that `payload` compiles to in the suspect's place, if that is all that it changes.
     fn read_payload(&self, suspect: &Suspect, payload: &str) -> Result<Hint, String> {
         let kind = suspect.hint.kind();
-        let whole = payload
-            .trim()
-            .strip_prefix(&format!("[{kind}:"))
-            .and_then(|rest| rest.strip_suffix(']'));
-        let payload = whole
-            .or(payload.trim().strip_prefix(&format!("{kind}:")))
-            .unwrap_or(payload)
-            .trim();
+        let payload = bare_payload(payload, kind);
         if payload.contains(char::is_control) {
             return Err("is not one line of text".to_owned());
         }
@@ -83,8 +66,23 @@ impl Healer<'_> {
         let plan = self.compiled(&self.spliced(&self.text, suspect, &source));
         let plan = plan.map_err(|error| format!("does not compile: {error}"))?;
         // If the hint's text is all of the payload, none of the payload has become anything else.
-        let hint = suspect.within(&plan).filter(|hint| hint.source == source);
-        hint.cloned()
-            .ok_or_else(|| "has a bracket that ends the hint early".to_owned())
+        match suspect.within(&plan) {
+            Some(hint) if hint.source == source => Ok(hint.clone()),
+            _ => Err("has a bracket that ends the hint early".to_owned()),
+        }
+    }
+}
+
+/// A model may answer with the whole hint, with or without its brackets.
+fn bare_payload<'a>(payload: &'a str, kind: &str) -> &'a str {
+    let payload = payload.trim();
+    if let Some(rest) = payload.strip_prefix(&format!("[{kind}:"))
+        && let Some(inside) = rest.strip_suffix(']')
+    {
+        return inside.trim();
+    }
+    match payload.strip_prefix(&format!("{kind}:")) {
+        Some(rest) => rest.trim(),
+        None => payload,
     }
 }
