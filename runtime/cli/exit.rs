@@ -47,7 +47,7 @@ pub(crate) fn code(cause: Cause) -> Code {
     }
 }
 
-/// For a command that has printed its findings and has only its verdict left to give.
+/// The code of a command that has printed its findings and has only its verdict left to give.
 pub(crate) fn unless(is_ok: bool, cause: Cause) -> Code {
     if is_ok { SUCCESS } else { code(cause) }
 }

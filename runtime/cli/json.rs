@@ -29,8 +29,18 @@ pub(crate) fn print(document: &impl Serialize, terminal: &Terminal) -> Result<()
 /// An error with no place in a file, in the shape of a diagnostic.
 pub(crate) fn finding(error: &Error, file: Option<&str>) -> Value {
     json!({
-        "severity": "error", "code": error.cause, "family": null, "message": error.message, "file": file,
-        "line": null, "column": null, "end_line": null, "end_column": null, "help": error.help, "fix": null,
+            "severity": "error",
+            "code": error.cause,
+            "family": null,
+            "message": error.message,
+            "file": file,
+            "line": null,
+            "column": null,
+            "end_line": null,
+            "end_column": null,
+            "help": error.help,
+            "fix": null,
+
     })
 }
 
@@ -43,7 +53,7 @@ pub(crate) fn report_failure(command: &Command, error: &Error, terminal: &Termin
     }
 }
 
-/// For a command line that did not parse, but that asks for JSON all the same.
+/// Prints the failure for a command line that did not parse, but that asks for JSON all the same.
 pub(crate) fn report_bad_usage(error: &clap::Error) {
     let words: Vec<String> = std::env::args_os()
         .skip(1)
@@ -51,11 +61,10 @@ pub(crate) fn report_bad_usage(error: &clap::Error) {
         .collect();
     let wants_json = words.windows(2).any(|pair| pair == ["--format", "json"])
         || words.iter().any(|word| word == "--format=json");
-    let Some(command) = words
-        .iter()
-        .find(|word| Command::has_subcommand(word))
-        .filter(|_| wants_json && error.use_stderr())
-    else {
+    if !wants_json || !error.use_stderr() {
+        return;
+    }
+    let Some(command) = words.iter().find(|word| Command::has_subcommand(word)) else {
         return;
     };
     let message = error.to_string();
@@ -89,9 +98,11 @@ fn failure(command: &str, error: &Error) -> Value {
         json!(errors)
     };
     match command {
-        report::NAME => {
-            json!({"report_schema_version": zurdo_engine::report::SCHEMA_VERSION, "ok": false, "errors": errors})
-        }
+        report::NAME => json!({
+            "report_schema_version": zurdo_engine::report::SCHEMA_VERSION,
+            "ok": false,
+            "errors": errors,
+        }),
         doctor::NAME => doctor::document(&[Section::of_error(error)]),
         _ => envelope(
             command,
@@ -105,12 +116,12 @@ fn envelope(command: &str, data: &impl Serialize) -> Value {
 }
 
 fn render(document: &impl Serialize) -> String {
-    escape_for_terminals(
-        &serde_json::to_string_pretty(document).expect("documents have only string keys"),
-    )
+    let json = serde_json::to_string_pretty(document).expect("documents have only string keys");
+    escape_for_terminals(&json)
 }
 
-/// JSON leaves DEL and the C1 controls raw, and some terminals obey them. They can only occur inside strings.
+/// JSON leaves DEL and the C1 controls raw, and some terminals obey them. They can only occur
+/// inside strings.
 fn escape_for_terminals(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {

@@ -37,7 +37,8 @@ pub(crate) struct Check {
     /// Check only this task (repeatable)
     #[arg(long = "task", value_name = "ID")]
     tasks: Vec<String>,
-    /// Also hold protected paths and changed-line coverage against this commit, under its config if it has one
+    /// Also hold protected paths and changed-line coverage against this commit, under its config if
+    /// it has one
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// If all is green, repeat it in a fresh copy without ignored files, with a clean environment
@@ -59,14 +60,14 @@ impl Check {
         let Context {
             project, terminal, ..
         } = context;
+        let base = match &self.base {
+            Some(revision) => Some(Base::find(project, revision)?),
+            None => None,
+        };
         let check = check::Check {
             project,
             only: &self.tasks,
-            base: self
-                .base
-                .as_ref()
-                .map(|revision| Base::find(project, revision))
-                .transpose()?,
+            base,
             clean_room: self.clean_room,
             interrupts: &super::listening(Interrupts::immediate())?,
             observer: &Brief(terminal),
@@ -75,55 +76,56 @@ impl Check {
         terminal.diagnostics(&compiled.warnings);
         let checked = check.run(&compiled)?;
         match self.format {
-            Format::Text => terminal.result(&text(
-                &checked,
-                Verdicts {
+            Format::Text => {
+                let verdicts = Verdicts {
                     indent: 2,
                     width: terminal.width(),
-                },
-            )),
-            Format::Json => json::print_envelope(NAME, &checked, terminal),
-            Format::Junit => terminal.result(&junit::of_check(&compiled.plan, &checked)),
-        }?;
+                };
+                terminal.result(&text(&checked, verdicts))?;
+            }
+            Format::Json => json::print_envelope(NAME, &checked, terminal)?,
+            Format::Junit => terminal.result(&junit::of_check(&compiled.plan, &checked))?,
+        }
         Ok(exit::unless(checked.ok, Cause::TasksFailed))
     }
 }
 
 fn text(checked: &CheckOutcome, verdicts: Verdicts) -> String {
-    let section = |name: &str, lines: Vec<String>| match lines.is_empty() {
-        true => String::new(),
-        false => format!("{BOLD}{name}{BOLD:#}\n{}\n", lines.join("\n")),
-    };
     let mut text = String::new();
     for task in &checked.tasks {
-        let skipped = task
-            .skipped
-            .iter()
-            .map(|hint| verdicts.skipped(&format!("temporary, so left out: {hint}")));
-        text += &section(
-            task.id.as_str(),
-            task.criteria_results
-                .iter()
-                .map(|it| verdicts.hint(it))
-                .chain(skipped)
-                .collect(),
-        );
+        let mut lines = Vec::new();
+        for result in &task.criteria_results {
+            lines.push(verdicts.hint(result));
+        }
+        for hint in &task.skipped {
+            lines.push(verdicts.skipped(&format!("temporary, so left out: {hint}")));
+        }
+        text += &section(task.id.as_str(), &lines);
     }
-    text += &section(
-        "Standing rules",
-        checked
-            .standing_results
-            .iter()
-            .map(|it| verdicts.hint(it))
-            .collect(),
-    );
 
-    let findings = checked.findings_for_terminal();
-    text += &section(
-        "Gates",
-        findings.iter().map(|it| verdicts.finding(it)).collect(),
-    );
+    let mut lines = Vec::new();
+    for result in &checked.standing_results {
+        lines.push(verdicts.hint(result));
+    }
+    text += &section("Standing rules", &lines);
 
+    let mut lines = Vec::new();
+    for finding in checked.findings_for_terminal() {
+        lines.push(verdicts.finding(&finding));
+    }
+    text += &section("Gates", &lines);
+
+    format!("{text}\n{}", total(checked))
+}
+
+fn section(name: &str, lines: &[String]) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    format!("{BOLD}{name}{BOLD:#}\n{}\n", lines.join("\n"))
+}
+
+fn total(checked: &CheckOutcome) -> String {
     let green = checked.tasks.iter().filter(|task| task.passed).count();
     let mut total = format!("Green: {green} of {}", counted(checked.tasks.len(), "task"));
     let rules = checked
@@ -140,5 +142,5 @@ fn text(checked: &CheckOutcome, verdicts: Verdicts) -> String {
     if !checked.ok && green == checked.tasks.len() && rules == checked.standing_results.len() {
         total += ", but a gate is red";
     }
-    format!("{text}\n{total}")
+    total
 }

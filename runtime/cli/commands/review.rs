@@ -52,18 +52,14 @@ pub(crate) struct Review {
 impl Review {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         let prd = Prd::locate(&context.project, &self.prd);
-        match (&self.sign, self.format) {
-            (Some(address), _) => sign(
-                context,
-                &prd,
-                address,
-                self.note.as_deref(),
-                Channel::Cli,
-                self.format,
-            ),
-            (None, Format::Json) => list(context, &prd),
-            (None, Format::Text) => browse(context, &prd),
-        }?;
+        if let Some(address) = &self.sign {
+            let note = self.note.as_deref();
+            sign(context, &prd, address, note, Channel::Cli, self.format)?;
+        } else if self.format == Format::Json {
+            list(context, &prd)?;
+        } else {
+            browse(context, &prd)?;
+        }
         Ok(exit::SUCCESS)
     }
 }
@@ -90,14 +86,15 @@ pub(crate) fn sign(
 
 pub(crate) fn list(context: &Context, prd: &Prd) -> Result<()> {
     let report = review::report(&context.project, prd)?;
-    if let Some(Error { message, help, .. }) = report
-        .review_log_fault
-        .as_ref()
-        .map(|it| review::broken_chain(it, prd))
-    {
-        context.terminal.warning(&message, &help);
+    if let Some(fault) = &report.review_log_fault {
+        let error = review::broken_chain(fault, prd);
+        context.terminal.warning(&error.message, &error.help);
     }
-    let data = json!({"ok": true, "pending": review::pending(&report), "review_log_fault": report.review_log_fault});
+    let data = json!({
+        "ok": true,
+        "pending": review::pending(&report),
+        "review_log_fault": report.review_log_fault,
+    });
     json::print_envelope(NAME, &data, context.terminal)
 }
 
@@ -108,8 +105,8 @@ fn browse(context: &Context, prd: &Prd) -> Result<()> {
     if !terminal.is_interactive() {
         let prd = prd.argument();
         let help = format!(
-            "read `zurdo report {prd}`; or list what is pending with `zurdo review {prd} --format json`, and sign \
-             with `--sign task-id:N`"
+            "read `zurdo report {prd}`; or list what is pending with \
+             `zurdo review {prd} --format json`, and sign with `--sign task-id:N`"
         );
         return Err(Error::new(
             Cause::Usage,

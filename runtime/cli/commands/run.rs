@@ -68,7 +68,8 @@ pub(crate) struct Run {
     /// Do not probe the models first
     #[arg(long)]
     skip_model_check: bool,
-    /// Show the agent's output as it is, instead of a line per step. Not with --quiet-agent or --no-progress
+    /// Show the agent's output as it is, instead of a line per step. Not with --quiet-agent or
+    /// --no-progress
     #[arg(long, conflicts_with_all = ["quiet_agent", "no_progress"])]
     raw_agent: bool,
     /// Print the order and the first prompts, and run nothing
@@ -77,10 +78,10 @@ pub(crate) struct Run {
 }
 
 fn dollars(text: &str) -> Result<f64, &'static str> {
-    let amount = text.trim_start_matches('$').parse::<f64>().ok();
-    amount
-        .filter(|amount| amount.is_finite() && *amount >= 0.0)
-        .ok_or("expected an amount such as 5 or 2.50")
+    match text.trim_start_matches('$').parse::<f64>() {
+        Ok(amount) if amount.is_finite() && amount >= 0.0 => Ok(amount),
+        _ => Err("expected an amount such as 5 or 2.50"),
+    }
 }
 
 fn recover(context: &Context, prd: &Path) -> Result<()> {
@@ -119,13 +120,14 @@ impl Run {
             context.terminal.say("");
             context.terminal.error(error);
         }
-        context.terminal.say(&format!(
-            "\n{BOLD}Next:{BOLD:#} {}",
-            printable(&self.next_command(&compiled, &outcome))
-        ));
-        Ok(outcome
-            .result
-            .map_or_else(|error| exit::code(error.cause), |()| exit::SUCCESS))
+        let next = printable(&self.next_command(&compiled, &outcome));
+        context
+            .terminal
+            .say(&format!("\n{BOLD}Next:{BOLD:#} {next}"));
+        match outcome.result {
+            Ok(()) => Ok(exit::SUCCESS),
+            Err(error) => Ok(exit::code(error.cause)),
+        }
     }
 
     /// Everything up to and including the summary.
@@ -161,10 +163,12 @@ impl Run {
         let locked = run::lock(project, compiled, &options)?;
         let reset = self.reset || self.wants_reset(context, &locked, &interrupts)?;
 
-        let view = match (self.raw_agent, global.quiet_agent) {
-            (true, _) => AgentView::Raw,
-            (_, true) => AgentView::Hidden,
-            _ => AgentView::Steps,
+        let view = if self.raw_agent {
+            AgentView::Raw
+        } else if global.quiet_agent {
+            AgentView::Hidden
+        } else {
+            AgentView::Steps
         };
         let observer: &dyn Observer = if global.no_progress {
             &Brief(terminal)
@@ -174,10 +178,8 @@ impl Run {
         HAS_BEGUN.store(true, Ordering::Relaxed);
         let outcome = locked.execute(reset, &interrupts, observer)?;
         terminal.stop_spinner();
-        if let Some(Err(error)) = outcome
-            .saved_report
-            .as_ref()
-            .map(|it| it.add_markdown(&markdown::render(&outcome.report)))
+        if let Some(saved) = &outcome.saved_report
+            && let Err(error) = saved.add_markdown(&markdown::render(&outcome.report))
         {
             terminal.warning(
                 &error.message,
@@ -213,22 +215,18 @@ impl Run {
         let Some(earlier) = locked.earlier_run().filter(|_| !has_chosen) else {
             return Ok(false);
         };
-        let found = earlier.last_run.map_or(
-            "There is an earlier run, but its state cannot be read.".to_owned(),
-            |time| {
+        let found = match earlier.last_run {
+            Some(time) => {
                 let time = figures::local_time(time, "%Y-%m-%d %H:%M");
-                format!(
-                    "An earlier run ({time}) passed {} of {}.",
-                    earlier.tasks_passed,
-                    figures::counted(earlier.tasks_total, "task")
-                )
-            },
-        );
-        match context.terminal.ask(
-            &format!("{found}\nWhat now?"),
-            &["resume", "reset", "abort"],
-            interrupts,
-        )? {
+                let passed = earlier.tasks_passed;
+                let tasks = figures::counted(earlier.tasks_total, "task");
+                format!("An earlier run ({time}) passed {passed} of {tasks}.")
+            }
+            None => "There is an earlier run, but its state cannot be read.".to_owned(),
+        };
+        let question = format!("{found}\nWhat now?");
+        let choices = ["resume", "reset", "abort"];
+        match context.terminal.ask(&question, &choices, interrupts)? {
             Some("abort") => Err(Error::new(
                 Cause::Interrupted,
                 "aborted, and nothing was changed",
@@ -240,83 +238,62 @@ impl Run {
 
     fn next_command(&self, compiled: &Compiled, outcome: &Outcome) -> String {
         let prd = compiled.prd.argument();
-        let tasks: String = self
-            .tasks
-            .iter()
-            .map(|id| format!(" --task {id}"))
-            .collect();
-        let jobs = self
-            .jobs
-            .map(|jobs| format!(" --jobs {jobs}"))
-            .unwrap_or_default();
-        let flags = if self.clean_room {
-            jobs + " --clean-room"
-        } else {
-            jobs
-        };
-        let mut regressions = outcome
-            .report
-            .final_sweep
-            .iter()
-            .flat_map(|sweep| &sweep.failures);
-        let has_regressed = regressions.any(|failure| failure.task_id.is_some());
-        let needs_healing = outcome
-            .report
-            .tasks
-            .iter()
-            .any(|task| summary::needs_healing(&outcome.report, task));
-        let is_halted = outcome
-            .report
-            .tasks
-            .iter()
-            .any(|task| summary::is_halted(&outcome.report, task));
-        match outcome.result.as_ref().map_err(|error| error.cause) {
-            Ok(()) if outcome.report.status == RunStatus::PassedPendingReview => {
+        let mut tasks = String::new();
+        for id in &self.tasks {
+            tasks += &format!(" --task {id}");
+        }
+        let mut flags = String::new();
+        if let Some(jobs) = self.jobs {
+            flags += &format!(" --jobs {jobs}");
+        }
+        if self.clean_room {
+            flags += " --clean-room";
+        }
+
+        let report = &outcome.report;
+        let Err(error) = &outcome.result else {
+            return if report.status == RunStatus::PassedPendingReview {
                 format!("zurdo review {prd}")
-            }
-            Ok(())
-                if outcome
-                    .report
-                    .tasks
-                    .iter()
-                    .all(|task| task.status.is_passed()) =>
-            {
+            } else if report.tasks.iter().all(|task| task.status.is_passed()) {
                 format!("zurdo report {prd}")
+            } else {
+                format!("zurdo run {prd}{flags} --resume")
+            };
+        };
+        let has_regressed = match &report.final_sweep {
+            Some(sweep) => sweep.failures.iter().any(|it| it.task_id.is_some()),
+            None => false,
+        };
+        let mut needs_healing = false;
+        let mut is_halted = false;
+        for task in &report.tasks {
+            needs_healing |= summary::needs_healing(report, task);
+            is_halted |= summary::is_halted(report, task);
+        }
+        let retry = format!("zurdo run {prd}{tasks}{flags} --retry-failed");
+        match error.cause {
+            Cause::LeftBroken => format!("mend that, then {retry}"),
+            Cause::TasksFailed if needs_healing => format!("zurdo heal {prd}"),
+            Cause::TasksFailed if is_halted => {
+                format!("mend what the reasoner found, then {retry}")
             }
-            Ok(()) => format!("zurdo run {prd}{flags} --resume"),
-            Err(Cause::LeftBroken) => {
-                format!("mend that, then zurdo run {prd}{tasks}{flags} --retry-failed")
-            }
-            Err(Cause::TasksFailed) if needs_healing => format!("zurdo heal {prd}"),
-            Err(Cause::TasksFailed) if is_halted => {
-                format!(
-                    "mend what the reasoner found, then zurdo run {prd}{tasks}{flags} --retry-failed"
-                )
-            }
-            Err(Cause::TasksFailed) => format!("zurdo run {prd}{tasks}{flags} --retry-failed"),
-            Err(Cause::SweepFailed) if has_regressed => {
-                format!("zurdo run {prd}{flags} --retry-failed")
-            }
-            Err(_) => format!("zurdo run {prd}{tasks}{flags} --resume"),
+            Cause::TasksFailed => retry,
+            Cause::SweepFailed if has_regressed => format!("zurdo run {prd}{flags} --retry-failed"),
+            _ => format!("zurdo run {prd}{tasks}{flags} --resume"),
         }
     }
 
     fn preview(&self, context: &Context, compiled: &Compiled) -> Result<Code> {
         let prompts = run::dry_run(&context.project, compiled, &self.options())?;
         let order: Vec<&str> = prompts.iter().map(|(task, _)| task.id.as_str()).collect();
-        let sections = prompts.iter().map(|(task, prompt)| {
+        let order = order.join(", ");
+        let mut text = format!("A dry run: nothing is run or written.\nOrder: {order}");
+        for (task, prompt) in &prompts {
             let model = one_line(compiled.plan.model(task).unwrap_or_default());
-            format!(
-                "\n\n{BOLD}━━ {}, with {model} ━━{BOLD:#}\n\n{}",
-                task.id,
-                printable(prompt.trim_end())
-            )
-        });
-        context.terminal.result(&format!(
-            "A dry run: nothing is run or written.\nOrder: {}{}",
-            order.join(", "),
-            sections.collect::<String>()
-        ))?;
+            text += &format!("\n\n{BOLD}━━ {}, with {model} ━━{BOLD:#}\n\n", task.id);
+            text += &printable(prompt.trim_end());
+        }
+        context.terminal.result(&text)?;
         Ok(exit::SUCCESS)
     }
 }

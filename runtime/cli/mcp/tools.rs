@@ -1,4 +1,5 @@
-//! The tools. Each runs its command's own code against a terminal that records, and answers with what was printed.
+//! The tools. Each runs its command's own code against a terminal that records, and answers with
+//! what was printed.
 
 use std::path::Path;
 
@@ -24,6 +25,7 @@ struct Tool {
     run: fn(&Context, &Arguments) -> Result<()>,
 }
 
+/// The defaults of a tool: it only reads, takes a PRD, and is always offered.
 const READER: Tool = Tool {
     name: "",
     about: "",
@@ -41,7 +43,8 @@ const PRD: Parameter = Parameter {
 const NAME: Parameter = Parameter {
     name: "name",
     kind: Kind::Text,
-    about: "A name such as `load`, or a qualified one such as `AppConfig::load`, with `::` in every language",
+    about: "A name such as `load`, or a qualified one such as `AppConfig::load`, with `::` in \
+            every language",
 };
 
 const fn limit(default: usize) -> Parameter {
@@ -55,44 +58,42 @@ const fn limit(default: usize) -> Parameter {
 const TOOLS: &[Tool] = &[
     Tool {
         name: "search_symbols",
-        about: "Find where a function, method, type or constant is defined, by its name or a part of it. Gives \
-                tab-separated rows: how well it matched, kind, qualified name, file:line:column.",
+        about: "Find where a function, method, type or constant is defined, by its name or a part \
+                of it. Gives tab-separated rows: how well it matched, kind, qualified name, \
+                file:line:column.",
         parameters: &[NAME, limit(lumen::DEFAULT_LIMIT)],
-        run: |context, given| query(context, Query::Name(given.text("name").to_owned()), given),
+        run: |context, given| {
+            let name = given.text("name").to_owned();
+            query(context, Query::Name(name), given)
+        },
         ..READER
     },
     Tool {
         name: "find_callers",
-        about: "List the calls of a function or method, with those that only may reach it. Gives tab-separated rows: \
-                callee, enclosing symbol, file:line:column.",
+        about: "List the calls of a function or method, with those that only may reach it. Gives \
+                tab-separated rows: callee, enclosing symbol, file:line:column.",
         parameters: &[NAME, limit(lumen::DEFAULT_LIMIT)],
         run: |context, given| {
-            query(
-                context,
-                Query::Callers(given.text("name").to_owned()),
-                given,
-            )
+            let name = given.text("name").to_owned();
+            query(context, Query::Callers(name), given)
         },
         ..READER
     },
     Tool {
         name: "find_references",
-        about: "List every use of a symbol, calls included. Comments and strings do not count. Gives tab-separated \
-                rows: identifier, enclosing symbol, file:line:column.",
+        about: "List every use of a symbol, calls included. Comments and strings do not count. \
+                Gives tab-separated rows: identifier, enclosing symbol, file:line:column.",
         parameters: &[NAME, limit(lumen::DEFAULT_LIMIT)],
         run: |context, given| {
-            query(
-                context,
-                Query::References(given.text("name").to_owned()),
-                given,
-            )
+            let name = given.text("name").to_owned();
+            query(context, Query::References(name), given)
         },
         ..READER
     },
     Tool {
         name: "file_outline",
-        about: "List what a source file defines, in order, without reading it. Gives tab-separated rows: kind, \
-                qualified name, file:line:column.",
+        about: "List what a source file defines, in order, without reading it. Gives tab-separated \
+                rows: kind, qualified name, file:line:column.",
         parameters: &[
             Parameter {
                 name: "path",
@@ -102,18 +103,16 @@ const TOOLS: &[Tool] = &[
             limit(lumen::DEFAULT_LIMIT),
         ],
         run: |context, given| {
-            query(
-                context,
-                Query::Outline(given.text("path").to_owned()),
-                given,
-            )
+            let path = given.text("path").to_owned();
+            query(context, Query::Outline(path), given)
         },
         ..READER
     },
     Tool {
         name: "find_related",
-        about: "Search code and markdown docs by what they are about, for when you do not know a name. Gives \
-                tab-separated rows, best first: how it was ranked, the symbol or heading, the file.",
+        about: "Search code and markdown docs by what they are about, for when you do not know a \
+                name. Gives tab-separated rows, best first: how it was ranked, the symbol or \
+                heading, the file.",
         parameters: &[
             Parameter {
                 name: "query",
@@ -141,7 +140,8 @@ const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "run_report",
-        about: "Give the record of a PRD's run as JSON: each task's status, attempts, verdicts and cost.",
+        about: "Give the record of a PRD's run as JSON: each task's status, attempts, verdicts and \
+                cost.",
         run: |context, given| {
             of_run(context, given, |context, prd| {
                 report::print(context, prd, report::Format::Json)
@@ -151,14 +151,16 @@ const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "pending_signoffs",
-        about: "List, as JSON, the [manual] criteria of a PRD's run that await a person, with their evidence.",
+        about: "List, as JSON, the [manual] criteria of a PRD's run that await a person, with \
+                their evidence.",
         run: |context, given| of_run(context, given, review::list),
         ..READER
     },
     Tool {
         name: "sign_off",
-        about: "Record that a person has approved one [manual] criterion. Call it only when the user has judged that \
-                criterion and tells you to. It cannot be undone, and is refused while a run is active.",
+        about: "Record that a person has approved one [manual] criterion. Call it only when the \
+                user has judged that criterion and tells you to. It cannot be undone, and is \
+                refused while a run is active.",
         parameters: &[
             PRD,
             Parameter {
@@ -174,7 +176,8 @@ const TOOLS: &[Tool] = &[
         ],
         is_destructive: true,
         run: |context, given| {
-            let (address, note) = (given.text("address"), given.optional_text("note"));
+            let address = given.text("address");
+            let note = given.optional_text("note");
             of_run(context, given, |context, prd| {
                 review::sign(context, prd, address, note, Channel::Mcp, Format::Text)
             })
@@ -183,8 +186,8 @@ const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "validate_prd",
-        about: "Compile and lint a PRD, running nothing. Gives every error and warning as JSON, with its place and \
-                what to do.",
+        about: "Compile and lint a PRD, running nothing. Gives every error and warning as JSON, \
+                with its place and what to do.",
         run: |context, given| validate::print_json(context, &prd(context, given)?),
         ..READER
     },
@@ -192,19 +195,19 @@ const TOOLS: &[Tool] = &[
 
 pub(super) fn offered(context: &Context) -> Vec<rmcp::model::Tool> {
     let config = context.project.config_or_default().unwrap_or_default();
-    let describe = |tool: &Tool| {
+    let mut offered = Vec::new();
+    for tool in TOOLS {
+        if !(tool.is_offered)(&config) {
+            continue;
+        }
         let hints = ToolAnnotations::new()
             .read_only(!tool.is_destructive)
             .destructive(tool.is_destructive)
             .open_world(false);
-        rmcp::model::Tool::new(tool.name, tool.about, arguments::schema(tool.parameters))
-            .with_annotations(hints)
-    };
-    TOOLS
-        .iter()
-        .filter(|tool| (tool.is_offered)(&config))
-        .map(describe)
-        .collect()
+        let schema = arguments::schema(tool.parameters);
+        offered.push(rmcp::model::Tool::new(tool.name, tool.about, schema).with_annotations(hints));
+    }
+    offered
 }
 
 /// `Err` only for a broken request. A refusal is an answer.
@@ -214,31 +217,32 @@ pub(super) fn call(
     given: &JsonObject,
 ) -> Result<CallToolResult, ErrorData> {
     let broken = |message| ErrorData::invalid_params(message, None);
-    let tool = TOOLS.iter().find(|tool| tool.name == name);
-    let tool = tool.ok_or_else(|| {
-        broken(format!(
-            "there is no tool `{name}`; `tools/list` names them"
-        ))
-    })?;
+    let Some(tool) = TOOLS.iter().find(|tool| tool.name == name) else {
+        let message = format!("there is no tool `{name}`; `tools/list` names them");
+        return Err(broken(message));
+    };
     let given = Arguments::check(tool.parameters, given)
         .map_err(|why| broken(format!("`{name}` {why}")))?;
 
-    let outcome = (tool.run)(context, &given).inspect_err(|error| context.terminal.error(error));
+    let outcome = (tool.run)(context, &given);
+    if let Err(error) = &outcome {
+        context.terminal.error(error);
+    }
     let [stdout, stderr] = context.terminal.take_recording();
-    let (answer, remarks) = stderr
-        .strip_prefix(NO_RESULTS)
-        .map_or((&*stdout, &*stderr), |rest| (NO_RESULTS, rest.trim_start()));
-    let printed = [answer, remarks]
-        .into_iter()
-        .filter(|text| !text.is_empty());
-    let content = printed
-        .map(|text| ContentBlock::text(text.trim_end_matches('\n')))
-        .collect();
-    Ok(if outcome.is_ok() {
-        CallToolResult::success(content)
-    } else {
-        CallToolResult::error(content)
-    })
+    let printed = match stderr.strip_prefix(NO_RESULTS) {
+        Some(remarks) => [NO_RESULTS, remarks.trim_start()],
+        None => [stdout.as_str(), stderr.as_str()],
+    };
+    let mut content = Vec::new();
+    for text in printed {
+        if !text.is_empty() {
+            content.push(ContentBlock::text(text.trim_end_matches('\n')));
+        }
+    }
+    match outcome {
+        Ok(()) => Ok(CallToolResult::success(content)),
+        Err(_) => Ok(CallToolResult::error(content)),
+    }
 }
 
 fn query(context: &Context, query: Query, given: &Arguments) -> Result<()> {
@@ -261,16 +265,15 @@ fn of_run(
     given: &Arguments,
     ask: impl FnOnce(&Context, &Prd) -> Result<()>,
 ) -> Result<()> {
-    let (prd, project) = (prd(context, given)?, context.project.original());
+    let prd = prd(context, given)?;
+    let project = context.project.original();
     if project.root() == context.project.root() {
         return ask(context, &prd);
     }
     let prd = Prd::locate(&project, &project.root().join(prd.name()));
-    ask(
-        &Context {
-            project,
-            ..*context
-        },
-        &prd,
-    )
+    let original = Context {
+        project,
+        ..*context
+    };
+    ask(&original, &prd)
 }

@@ -5,18 +5,18 @@ use std::io;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use zurdo_checks::HintResult;
-use zurdo_compiler::Plan;
+use zurdo_compiler::{Criterion, Plan};
 use zurdo_engine::Error;
 use zurdo_engine::check::CheckOutcome;
 use zurdo_engine::gates::{Finding, FindingStatus, SweptTask};
-use zurdo_engine::report::{CriterionReport, Report, TaskReport, Verdict};
+use zurdo_engine::report::{Report, TaskReport, Verdict};
 use zurdo_engine::state::Status;
 use zurdo_host::printable;
 
 use super::wording;
 use crate::terminal::layout::one_line;
 
-/// For what belongs to no task. No task can be called so.
+/// The suite for what belongs to no task. No task can be called so.
 const GATES: &str = "gates";
 
 struct Suite {
@@ -37,36 +37,22 @@ enum Outcome {
 }
 
 pub(crate) fn of_report(report: &Report) -> String {
-    let closing = Suite {
-        name: GATES.to_owned(),
-        cases: wording::closing_checks(report)
-            .into_iter()
-            .map(Case::of_gate)
-            .collect(),
-    };
-    document(
-        &report.title,
-        report.tasks.iter().map(Suite::of_task).chain([closing]),
-    )
+    let mut suites: Vec<Suite> = report.tasks.iter().map(Suite::of_task).collect();
+    suites.push(Suite::of_gates(wording::closing_checks(report)));
+    document(&report.title, suites)
 }
 
 pub(crate) fn of_check(plan: &Plan, checked: &CheckOutcome) -> String {
+    let mut suites = Vec::new();
+    for task in &checked.tasks {
+        suites.push(Suite::of_swept(plan, task));
+    }
     let gates = wording::flattened(checked.findings_for_report());
-    let gates = Suite {
-        name: GATES.to_owned(),
-        cases: gates.into_iter().map(Case::of_gate).collect(),
-    };
-    document(
-        &plan.title,
-        checked
-            .tasks
-            .iter()
-            .map(|task| Suite::of_swept(plan, task))
-            .chain([gates]),
-    )
+    suites.push(Suite::of_gates(gates));
+    document(&plan.title, suites)
 }
 
-/// For a command that got as far as no verdict, which a CI page must not show as no tests.
+/// One failed case for a command that reached no verdict. A CI page would otherwise show no tests.
 pub(crate) fn of_failure(error: &Error) -> String {
     let outcome = Outcome::Failed {
         message: error.message.clone(),
@@ -77,44 +63,33 @@ pub(crate) fn of_failure(error: &Error) -> String {
         milliseconds: 0,
         outcome,
     }];
-    document(
-        "zurdo",
-        [Suite {
-            name: GATES.to_owned(),
-            cases,
-        }]
-        .into_iter(),
-    )
+    let name = GATES.to_owned();
+    document("zurdo", vec![Suite { name, cases }])
 }
 
 impl Suite {
     fn of_task(task: &TaskReport) -> Self {
         let has_ended = task.status.is_passed() || task.status == Status::Failed;
-        let case = |(number, criterion): (usize, &CriterionReport)| {
-            let case = Case::of_criterion(
-                number,
-                &criterion.text,
-                &criterion.results.iter().collect::<Vec<_>>(),
-            );
-            let outcome = match (criterion.verdict, case.outcome) {
-                _ if !has_ended => {
-                    Outcome::Skipped(format!("the task is {}", wording::status(task.status).1))
-                }
-                (Verdict::Failed, Outcome::Passed) => Outcome::failed("its hints were red"),
-                (Verdict::Unsigned | Verdict::NotRun, _) => {
-                    Outcome::Skipped(wording::verdict(criterion.verdict).1.to_owned())
-                }
-                (_, outcome) => outcome,
-            };
-            Case { outcome, ..case }
-        };
-        let mut cases: Vec<Case> = (1..).zip(&task.criteria).map(case).collect();
-        cases.extend(
-            wording::gates_of(task)
-                .into_iter()
-                .filter(|_| has_ended)
-                .map(Case::of_gate),
-        );
+        let mut cases = Vec::new();
+        for (number, criterion) in (1..).zip(&task.criteria) {
+            let results: Vec<&HintResult> = criterion.results.iter().collect();
+            let mut case = Case::of_criterion(number, &criterion.text, &results);
+            if !has_ended {
+                let (_, status) = wording::status(task.status);
+                case.outcome = Outcome::Skipped(format!("the task is {status}"));
+            } else if matches!(criterion.verdict, Verdict::Unsigned | Verdict::NotRun) {
+                let (_, verdict) = wording::verdict(criterion.verdict);
+                case.outcome = Outcome::Skipped(verdict.to_owned());
+            } else if criterion.verdict == Verdict::Failed && !case.has_failed() {
+                case.outcome = Outcome::failed("its hints were red");
+            }
+            cases.push(case);
+        }
+        if has_ended {
+            for finding in wording::gates_of(task) {
+                cases.push(Case::of_gate(finding));
+            }
+        }
         if task.status == Status::Failed && !cases.iter().any(Case::has_failed) {
             let outcome = Outcome::failed(task.reason.as_deref().unwrap_or("the task failed"));
             cases.push(Case {
@@ -130,36 +105,22 @@ impl Suite {
     }
 
     fn of_swept(plan: &Plan, swept: &SweptTask) -> Self {
-        let task = plan.tasks().iter().find(|task| task.id == swept.id);
-        let cases =
-            (1..)
-                .zip(task.iter().flat_map(|task| &task.criteria))
-                .map(|(number, criterion)| {
-                    let result_of = |hint| {
-                        swept
-                            .criteria_results
-                            .iter()
-                            .find(|it| it.hint == HintResult::name_of(hint))
-                    };
-                    let results: Vec<&HintResult> =
-                        criterion.hints.iter().filter_map(result_of).collect();
-                    let case = Case::of_criterion(number, &criterion.text, &results);
-                    let skipped = match case.outcome {
-                        Outcome::Failed { .. } if !criterion.temporary => return case,
-                        _ if criterion.temporary || results.is_empty() => "temporary, so left out",
-                        _ if results.iter().any(|result| result.is_manual()) => {
-                            "for a person to judge"
-                        }
-                        _ => return case,
-                    };
-                    Case {
-                        outcome: Outcome::Skipped(skipped.to_owned()),
-                        ..case
-                    }
-                });
+        let mut cases = Vec::new();
+        if let Some(task) = plan.task(swept.id.as_str()) {
+            for (number, criterion) in (1..).zip(&task.criteria) {
+                cases.push(Case::of_swept(number, criterion, swept));
+            }
+        }
         Self {
             name: swept.id.to_string(),
-            cases: cases.collect(),
+            cases,
+        }
+    }
+
+    fn of_gates(findings: Vec<Finding>) -> Self {
+        Self {
+            name: GATES.to_owned(),
+            cases: findings.into_iter().map(Case::of_gate).collect(),
         }
     }
 }
@@ -175,28 +136,45 @@ impl Outcome {
 
 impl Case {
     fn of_criterion(number: usize, text: &str, results: &[&HintResult]) -> Self {
-        let red: Vec<Finding> = results
-            .iter()
-            .filter(|it| !it.passed)
-            .map(|it| Finding::of_hint("", it))
-            .collect();
-        let detail: Vec<String> = red
-            .iter()
-            .map(|it| format!("{}\n{}", it.heading, it.text()))
-            .collect();
-        let failed = |first: &Finding| Outcome::Failed {
-            message: first.heading.clone(),
-            detail: detail.join("\n\n"),
+        let mut milliseconds: u64 = 0;
+        let mut first_heading = None;
+        let mut details = Vec::new();
+        for result in results {
+            milliseconds = milliseconds.saturating_add(result.duration_ms);
+            if !result.passed {
+                let finding = Finding::of_hint("", result);
+                details.push(format!("{}\n{}", finding.heading, finding.text()));
+                first_heading.get_or_insert(finding.heading);
+            }
+        }
+        let outcome = match first_heading {
+            Some(message) => Outcome::Failed {
+                message,
+                detail: details.join("\n\n"),
+            },
+            None => Outcome::Passed,
         };
         Self {
-            // With its number, since two criteria may say the same.
+            // The name has the number, since two criteria may say the same.
             name: format!("{number}. {text}"),
-            milliseconds: results
-                .iter()
-                .map(|result| result.duration_ms)
-                .fold(0, u64::saturating_add),
-            outcome: red.first().map_or(Outcome::Passed, failed),
+            milliseconds,
+            outcome,
         }
+    }
+
+    fn of_swept(number: usize, criterion: &Criterion, swept: &SweptTask) -> Self {
+        let mut results = Vec::new();
+        for hint in &criterion.hints {
+            let name = HintResult::name_of(hint);
+            results.extend(swept.criteria_results.iter().find(|it| it.hint == name));
+        }
+        let mut case = Self::of_criterion(number, &criterion.text, &results);
+        if criterion.temporary || results.is_empty() {
+            case.outcome = Outcome::Skipped("temporary, so left out".to_owned());
+        } else if !case.has_failed() && results.iter().any(|result| result.is_manual()) {
+            case.outcome = Outcome::Skipped("for a person to judge".to_owned());
+        }
+        case
     }
 
     fn of_gate(finding: Finding) -> Self {
@@ -220,60 +198,63 @@ impl Case {
     }
 
     fn write(&self, suite: &str, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
-        let (name, time) = (one_line(&self.name), seconds([self]));
+        let name = one_line(&self.name);
+        let time = seconds(&[self]);
         let case = xml.create_element("testcase").with_attributes([
             ("name", &*name),
             ("classname", suite),
             ("time", &time),
         ]);
         match &self.outcome {
-            Outcome::Passed => case.write_empty(),
-            Outcome::Skipped(why) => case.write_inner_content(|xml| {
-                xml.create_element("skipped")
-                    .with_attribute(("message", why.as_str()))
-                    .write_empty()
-                    .map(drop)
-            }),
-            Outcome::Failed { message, detail } => case.write_inner_content(|xml| {
-                let message = one_line(message);
-                let failure = xml
-                    .create_element("failure")
-                    .with_attribute(("message", message.as_str()));
-                failure
-                    .write_text_content(BytesText::new(&printable(detail)))
-                    .map(drop)
-            }),
-        }
-        .map(drop)
+            Outcome::Passed => case.write_empty()?,
+            Outcome::Skipped(why) => case.write_inner_content(|xml| write_skipped(why, xml))?,
+            Outcome::Failed { message, detail } => {
+                case.write_inner_content(|xml| write_failure(message, detail, xml))?
+            }
+        };
+        Ok(())
     }
 }
 
-fn document(title: &str, suites: impl Iterator<Item = Suite>) -> String {
-    let suites: Vec<Suite> = suites.filter(|suite| !suite.cases.is_empty()).collect();
+fn write_skipped(why: &str, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
+    xml.create_element("skipped")
+        .with_attribute(("message", why))
+        .write_empty()?;
+    Ok(())
+}
+
+fn write_failure(message: &str, detail: &str, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
+    xml.create_element("failure")
+        .with_attribute(("message", one_line(message).as_str()))
+        .write_text_content(BytesText::new(&printable(detail)))?;
+    Ok(())
+}
+fn document(title: &str, mut suites: Vec<Suite>) -> String {
+    suites.retain(|suite| !suite.cases.is_empty());
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
-    let all: Vec<&Case> = suites.iter().flat_map(|suite| &suite.cases).collect();
-    let written = xml
-        .write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))
-        .and_then(|()| {
-            group(&mut xml, "testsuites", title, &all, |xml| {
-                suites.iter().try_for_each(|suite| {
-                    group(
-                        xml,
-                        "testsuite",
-                        &suite.name,
-                        &suite.cases.iter().collect::<Vec<_>>(),
-                        |xml| {
-                            suite
-                                .cases
-                                .iter()
-                                .try_for_each(|case| case.write(&one_line(&suite.name), xml))
-                        },
-                    )
-                })
-            })
-        });
-    written.expect("writing to memory cannot fail");
+    write_document(title, &suites, &mut xml).expect("writing to memory cannot fail");
     String::from_utf8_lossy(&xml.into_inner()).into_owned()
+}
+
+fn write_document(title: &str, suites: &[Suite], xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    let cases: Vec<&Case> = suites.iter().flat_map(|suite| &suite.cases).collect();
+    group(xml, "testsuites", title, &cases, |xml| {
+        for suite in suites {
+            write_suite(suite, xml)?;
+        }
+        Ok(())
+    })
+}
+
+fn write_suite(suite: &Suite, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
+    let cases: Vec<&Case> = suite.cases.iter().collect();
+    group(xml, "testsuite", &suite.name, &cases, |xml| {
+        for case in &cases {
+            case.write(&one_line(&suite.name), xml)?;
+        }
+        Ok(())
+    })
 }
 
 /// An element with the counts of `cases`.
@@ -284,41 +265,27 @@ fn group(
     cases: &[&Case],
     content: impl FnOnce(&mut Writer<Vec<u8>>) -> io::Result<()>,
 ) -> io::Result<()> {
-    let skipped = cases
-        .iter()
-        .filter(|case| matches!(case.outcome, Outcome::Skipped(_)))
-        .count();
-    let attributes = [
-        ("name", one_line(name)),
-        ("tests", cases.len().to_string()),
-        (
-            "failures",
-            cases
-                .iter()
-                .filter(|case| case.has_failed())
-                .count()
-                .to_string(),
-        ),
-        ("errors", "0".to_owned()),
-        ("skipped", skipped.to_string()),
-        ("time", seconds(cases.iter().copied())),
-    ];
-    let attributes = attributes
-        .iter()
-        .map(|(name, value)| (*name, value.as_str()));
+    let mut failures = 0;
+    let mut skipped = 0;
+    for case in cases {
+        match case.outcome {
+            Outcome::Passed => {}
+            Outcome::Failed { .. } => failures += 1,
+            Outcome::Skipped(_) => skipped += 1,
+        }
+    }
     xml.create_element(element)
-        .with_attributes(attributes)
-        .write_inner_content(content)
-        .map(drop)
+        .with_attribute(("name", one_line(name).as_str()))
+        .with_attribute(("tests", cases.len().to_string().as_str()))
+        .with_attribute(("failures", failures.to_string().as_str()))
+        .with_attribute(("errors", "0"))
+        .with_attribute(("skipped", skipped.to_string().as_str()))
+        .with_attribute(("time", seconds(cases).as_str()))
+        .write_inner_content(content)?;
+    Ok(())
 }
 
-fn seconds<'a>(cases: impl IntoIterator<Item = &'a Case>) -> String {
-    format!(
-        "{:.3}",
-        cases
-            .into_iter()
-            .map(|case| case.milliseconds as f64)
-            .sum::<f64>()
-            / 1000.0
-    )
+fn seconds(cases: &[&Case]) -> String {
+    let milliseconds: f64 = cases.iter().map(|case| case.milliseconds as f64).sum();
+    format!("{:.3}", milliseconds / 1000.0)
 }

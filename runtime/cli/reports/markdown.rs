@@ -1,4 +1,5 @@
-//! The report for a pull request: the verdict, then what a reviewer has to act on, then the figures.
+//! The report for a pull request: the verdict, then what a reviewer has to act on, then the
+//! figures.
 
 use zurdo_engine::gates::Finding;
 use zurdo_engine::report::{Report, TaskReport};
@@ -21,32 +22,22 @@ pub(crate) fn render(report: &Report) -> String {
         counted(wording::attempt_count(report), "attempt"),
         figures::milliseconds(report.totals.wall_clock_ms),
     ];
-    totals.extend(
-        figures::spending(&report.totals.sum)
-            .iter()
-            .map(|figure| text(figure)),
-    );
+    for figure in figures::spending(&report.totals.sum) {
+        totals.push(text(&figure));
+    }
     let mut blocks = vec![format!("## {}", text(&report.title)), totals.join(" · ")];
-    blocks.extend(
-        report
-            .review_log_fault
-            .iter()
-            .map(|fault| format!("> {}", wording::log_fault(fault))),
-    );
-    blocks.push(table(
-        [
-            "Task", "Title", "Status", "Attempts", "Time", "Criteria", "Cost",
-        ],
-        3,
-        report.tasks.iter().map(row),
-    ));
+    if let Some(fault) = &report.review_log_fault {
+        blocks.push(format!("> {}", wording::log_fault(fault)));
+    }
+    blocks.push(tasks(report));
 
+    let closing = wording::closing_checks(report)
+        .iter()
+        .map(finding)
+        .collect();
     let sections = [
         ("Failures", failures(report)),
-        (
-            "Closing checks",
-            within_limit(wording::closing_checks(report).iter().map(finding)),
-        ),
+        ("Closing checks", within_limit(closing)),
         ("Sign-offs", sign_offs(report)),
         ("For the reviewer", flags(report)),
         ("Diagnoses", aids(wording::diagnoses(report))),
@@ -54,13 +45,24 @@ pub(crate) fn render(report: &Report) -> String {
         ("Requirements", requirements(report)),
         ("Models", models(report)),
     ];
-    let filled = sections.into_iter().filter(|(_, body)| !body.is_empty());
-    blocks.extend(filled.map(|(heading, body)| format!("### {heading}\n\n{body}")));
-    let (prd, started) = (code(&report.prd_path), wording::time(report.started_at));
+    for (heading, body) in sections {
+        if !body.is_empty() {
+            blocks.push(format!("### {heading}\n\n{body}"));
+        }
+    }
+    let prd = code(&report.prd_path);
+    let started = wording::time(report.started_at);
     blocks.push(format!(
         "Checked by zurdo from {prd}, started {started}. Costs are estimates."
     ));
     blocks.join("\n\n")
+}
+
+fn tasks(report: &Report) -> String {
+    let heading = [
+        "Task", "Title", "Status", "Attempts", "Time", "Criteria", "Cost",
+    ];
+    table(heading, 3, report.tasks.iter().map(row).collect())
 }
 
 fn row(task: &TaskReport) -> [String; 7] {
@@ -78,38 +80,29 @@ fn row(task: &TaskReport) -> [String; 7] {
 }
 
 fn failures(report: &Report) -> String {
-    let describe = |task: &TaskReport| {
+    let mut blocks = Vec::new();
+    for task in &report.tasks {
+        if task.status != Status::Failed {
+            continue;
+        }
         let remark = wording::remark(task).unwrap_or("It failed.".to_owned());
-        let heading = format!(
-            "**{}** {}",
-            text(&task.id),
-            text(remark.trim_start_matches("It "))
-        );
-        let hints = task.criteria.iter().flat_map(|criterion| {
-            criterion
-                .results
-                .iter()
-                .map(|result| Finding::of_hint(&format!("{}: ", criterion.text), result))
-        });
-        let red: Vec<Finding> = hints
-            .chain(wording::gates_of(task))
-            .filter(Finding::is_red)
-            .collect();
-        [heading]
-            .into_iter()
-            .chain(red.iter().map(finding))
-            .collect::<Vec<_>>()
-    };
-    within_limit(
-        report
-            .tasks
-            .iter()
-            .filter(|task| task.status == Status::Failed)
-            .flat_map(describe),
-    )
+        let remark = text(remark.trim_start_matches("It "));
+        blocks.push(format!("**{}** {remark}", text(&task.id)));
+
+        let mut findings = Vec::new();
+        for criterion in &task.criteria {
+            for result in &criterion.results {
+                findings.push(Finding::of_hint(&format!("{}: ", criterion.text), result));
+            }
+        }
+        findings.extend(wording::gates_of(task));
+        findings.retain(Finding::is_red);
+        blocks.extend(findings.iter().map(finding));
+    }
+    within_limit(blocks)
 }
 
-fn within_limit(blocks: impl Iterator<Item = String>) -> String {
+fn within_limit(blocks: Vec<String>) -> String {
     let mut shown = String::new();
     for block in blocks {
         if shown.len() + block.len() > SECTION_BYTES {
@@ -121,41 +114,32 @@ fn within_limit(blocks: impl Iterator<Item = String>) -> String {
 }
 
 fn finding(finding: &Finding) -> String {
-    let heading = format!(
-        "{} {}",
-        if finding.is_red() { "✗" } else { "✓" },
-        text(&finding.heading)
-    );
+    let mark = if finding.is_red() { "✗" } else { "✓" };
+    let heading = format!("{mark} {}", text(&finding.heading));
     let detail = printable(&finding.text());
     let lines: Vec<String> = detail.lines().map(|line| cut(line, LOG_WIDTH)).collect();
     if !finding.is_red() || lines.is_empty() {
         return heading;
     }
     let fence = backticks(&detail, 3);
-    format!(
-        "{heading}\n\n{fence}text\n{}\n{fence}",
-        lines[lines.len().saturating_sub(OUTPUT_LINES)..].join("\n")
-    )
+    let output = lines[lines.len().saturating_sub(OUTPUT_LINES)..].join("\n");
+    format!("{heading}\n\n{fence}text\n{output}\n{fence}")
 }
 
 fn sign_offs(report: &Report) -> String {
-    let criteria = report
-        .tasks
-        .iter()
-        .flat_map(|task| task.criteria.iter().map(move |criterion| (task, criterion)));
-    let items = criteria.filter_map(|(task, criterion)| {
-        let name = format!("{} {}", code(&criterion.address), text(&criterion.text));
-        match &criterion.sign_off {
-            Some(sign_off) => Some(format!(
-                "- ✓ {name} — {}",
-                text(&wording::sign_off(sign_off))
-            )),
-            None => task
-                .awaits(criterion)
-                .then(|| format!("- ? {name} — **awaits a person**")),
+    let mut items = Vec::new();
+    for task in &report.tasks {
+        for criterion in &task.criteria {
+            let name = format!("{} {}", code(&criterion.address), text(&criterion.text));
+            if let Some(sign_off) = &criterion.sign_off {
+                let signed = text(&wording::sign_off(sign_off));
+                items.push(format!("- ✓ {name} — {signed}"));
+            } else if task.awaits(criterion) {
+                items.push(format!("- ? {name} — **awaits a person**"));
+            }
         }
-    });
-    items.collect::<Vec<_>>().join("\n")
+    }
+    items.join("\n")
 }
 
 fn flags(report: &Report) -> String {
@@ -163,105 +147,90 @@ fn flags(report: &Report) -> String {
     for task in &report.tasks {
         let id = text(&task.id);
         for (what, paths) in task.flags() {
-            items.push(format!(
-                "- {id} {what}: {}",
-                some_of(&paths.iter().map(|path| code(path)).collect::<Vec<_>>())
-            ));
+            let paths: Vec<String> = paths.iter().map(|path| code(path)).collect();
+            items.push(format!("- {id} {what}: {}", some_of(&paths)));
         }
     }
-    items.extend(
-        wording::doubts(report)
-            .iter()
-            .map(|line| format!("- {}", text(line))),
-    );
+    for line in wording::doubts(report) {
+        items.push(format!("- {}", text(&line)));
+    }
     items.join("\n")
 }
 
 fn aids(aids: Vec<Aid>) -> String {
-    let block = |aid: &Aid| {
-        let lines = aid.text.lines().map(text).filter(|line| !line.is_empty());
-        let quoted = lines
-            .map(|line| format!("> {line}"))
-            .collect::<Vec<_>>()
-            .join("\n>\n");
-        format!(
-            "**{}** {}\n\n{quoted}",
-            text(aid.task_id),
-            text(&aid.heading)
-        )
-        .trim_end()
-        .to_owned()
-    };
-    within_limit(aids.iter().map(block))
+    let mut blocks = Vec::new();
+    for aid in aids {
+        let mut quoted = Vec::new();
+        for line in aid.text.lines().map(text) {
+            if !line.is_empty() {
+                quoted.push(format!("> {line}"));
+            }
+        }
+        let heading = format!("**{}** {}", text(aid.task_id), text(&aid.heading));
+        let block = format!("{heading}\n\n{}", quoted.join("\n>\n"));
+        blocks.push(block.trim_end().to_owned());
+    }
+    within_limit(blocks)
 }
 
 fn requirements(report: &Report) -> String {
-    let rows = report.requirements.iter().map(|requirement| {
-        let proofs = requirement
-            .criteria
-            .iter()
-            .map(|it| format!("{} {}", wording::verdict(it.verdict).0, text(&it.address)));
+    let mut rows = Vec::new();
+    for requirement in &report.requirements {
+        let mut proofs = Vec::new();
+        for criterion in &requirement.criteria {
+            let (mark, _) = wording::verdict(criterion.verdict);
+            proofs.push(format!("{mark} {}", text(&criterion.address)));
+        }
         let proven = if requirement.proven { "yes" } else { "**no**" };
-        [
+        rows.push([
             text(&requirement.id),
             text(&requirement.text),
             proven.to_owned(),
-            proofs.collect::<Vec<_>>().join(", "),
-        ]
-    });
+            proofs.join(", "),
+        ]);
+    }
     table(["Id", "Requirement", "Proven", "By"], 4, rows)
 }
 
 fn models(report: &Report) -> String {
-    let rows = report.model_usage.iter().map(|usage| {
-        let [input, output] = [usage.sum.tokens_in, usage.sum.tokens_out].map(wording::tokens);
-        let cost = text(&figures::cost(&usage.sum));
-        [
+    let mut rows = Vec::new();
+    for usage in &report.model_usage {
+        rows.push([
             text(&usage.provider),
             text(&usage.model),
             usage.iteration_count.to_string(),
-            input,
-            output,
-            cost,
-        ]
-    });
-    table(
-        [
-            "Provider",
-            "Model",
-            "Attempts",
-            "Tokens in",
-            "Tokens out",
-            "Cost",
-        ],
-        2,
-        rows,
-    )
+            wording::tokens(usage.sum.tokens_in),
+            wording::tokens(usage.sum.tokens_out),
+            text(&figures::cost(&usage.sum)),
+        ]);
+    }
+    let heading = [
+        "Provider",
+        "Model",
+        "Attempts",
+        "Tokens in",
+        "Tokens out",
+        "Cost",
+    ];
+    table(heading, 2, rows)
 }
 
-/// Empty if there are no rows. Columns from `first_number` on are aligned right.
+/// A table, or nothing if there are no rows. Columns from `first_number` on are aligned right.
 fn table<const N: usize>(
     heading: [&str; N],
     first_number: usize,
-    rows: impl Iterator<Item = [String; N]>,
+    rows: Vec<[String; N]>,
 ) -> String {
-    let body: String = rows
-        .map(|row| format!("\n| {} |", row.join(" | ")))
-        .collect();
-    let rule: String = (0..N)
-        .map(|column| {
-            if column < first_number {
-                "---|"
-            } else {
-                "--:|"
-            }
-        })
-        .collect();
-    if body.is_empty() {
-        body
-    } else {
-        format!("| {} |\n|{rule}{body}", heading.join(" | "))
+    if rows.is_empty() {
+        return String::new();
     }
+    let mut table = format!("| {} |\n|", heading.join(" | "));
+    table += &"---|".repeat(first_number);
+    table += &"--:|".repeat(N - first_number);
+    for row in rows {
+        table += &format!("\n| {} |", row.join(" | "));
+    }
+    table
 }
 
 /// One line that markdown, with GitHub's additions, shows as it is.
@@ -280,9 +249,10 @@ fn text(text: &str) -> String {
     escaped
 }
 
-/// Not for tables, where `|` would end the cell.
+/// A code span. It must not be used in a table, where `|` would end the cell.
 fn code(text: &str) -> String {
-    let (text, ticks) = (one_line(text), backticks(text, 1));
+    let ticks = backticks(text, 1);
+    let text = one_line(text);
     if text.contains('`') {
         format!("{ticks} {text} {ticks}")
     } else {
@@ -290,7 +260,7 @@ fn code(text: &str) -> String {
     }
 }
 
-/// More in a row than `text` has anywhere.
+/// More backticks in a row than `text` has anywhere.
 fn backticks(text: &str, at_least: usize) -> String {
     let longest_run = printable(text)
         .split(|c| c != '`')

@@ -65,53 +65,63 @@ pub(crate) fn closing_checks(report: &Report) -> Vec<Finding> {
 
 /// Why a task did not pass, or what a reader should know about its pass.
 pub(crate) fn remark(task: &TaskReport) -> Option<String> {
-    match (&task.reason, task.status) {
-        _ if task.regressed => Some("It passed, but the final sweep then found it red.".to_owned()),
-        (Some(doubt), status) if status.is_passed() => Some(format!("It passed, but {doubt}.")),
-        (Some(reason), Status::BlockedByDependency) => Some(format!("It is blocked: {reason}.")),
-        (Some(reason), _) => Some(format!("It failed: {}.", reason.trim_end_matches('.'))),
-        (None, _) if task.passed_at_preflight => {
-            Some("It passed with no attempt, which proves nothing about this run.".to_owned())
-        }
-        (None, _) => None,
+    if task.regressed {
+        return Some("It passed, but the final sweep then found it red.".to_owned());
     }
+    let remark = match &task.reason {
+        Some(doubt) if task.status.is_passed() => format!("It passed, but {doubt}."),
+        Some(reason) if task.status == Status::BlockedByDependency => {
+            format!("It is blocked: {reason}.")
+        }
+        Some(reason) => format!("It failed: {}.", reason.trim_end_matches('.')),
+        None if task.passed_at_preflight => {
+            "It passed with no attempt, which proves nothing about this run.".to_owned()
+        }
+        None => return None,
+    };
+    Some(remark)
 }
 
 /// What casts doubt on passes. One line serves all the tasks that share a doubt.
 pub(crate) fn doubts(report: &Report) -> Vec<String> {
-    let line = |applies: fn(&TaskReport) -> bool, what: &str| {
-        let ids: Vec<String> = report
-            .tasks
-            .iter()
-            .filter(|task| applies(task))
-            .map(|task| task.id.clone())
-            .collect();
-        (!ids.is_empty()).then(|| format!("{}: {what}", figures::some_of(&ids)))
-    };
-    let lines = [
-        line(
-            |task| task.regressed,
-            "passed, but the final sweep then found red",
-        ),
-        line(
-            |task| task.edited_since_run,
+    let mut lines = Vec::new();
+    let mut regressed = Vec::new();
+    let mut edited = Vec::new();
+    let mut untried = Vec::new();
+    for task in &report.tasks {
+        if task.status.is_passed()
+            && let Some(doubt) = &task.reason
+        {
+            lines.push(format!("{}: passed, but {doubt}", task.id));
+        }
+        if task.regressed {
+            regressed.push(task.id.clone());
+        }
+        if task.edited_since_run {
+            edited.push(task.id.clone());
+        }
+        if task.passed_at_preflight {
+            untried.push(task.id.clone());
+        }
+    }
+    let shared = [
+        (regressed, "passed, but the final sweep then found red"),
+        (
+            edited,
             "the PRD was edited after the run, so the verdicts may be out of date",
         ),
-        line(
-            |task| task.passed_at_preflight,
+        (
+            untried,
             "passed with no attempt, which proves nothing about this run",
         ),
-        summary::changed_evidence(&report.tasks),
     ];
-    let doubted = report.tasks.iter().filter(|task| task.status.is_passed());
-    let doubts = doubted.filter_map(|task| {
-        Some(format!(
-            "{}: passed, but {}",
-            task.id,
-            task.reason.as_ref()?
-        ))
-    });
-    doubts.chain(lines.into_iter().flatten()).collect()
+    for (ids, doubt) in shared {
+        if !ids.is_empty() {
+            lines.push(format!("{}: {doubt}", figures::some_of(&ids)));
+        }
+    }
+    lines.extend(summary::changed_evidence(&report.tasks));
+    lines
 }
 
 /// A remark of the reasoner's, or a lesson, for one task.
@@ -123,64 +133,53 @@ pub(crate) struct Aid<'a> {
 }
 
 pub(crate) fn diagnoses(report: &Report) -> Vec<Aid<'_>> {
-    let diagnoses = report
-        .advice
-        .diagnoses
-        .iter()
-        .map(|OfTask { task_id, item }| {
-            let verdict = match item.verdict {
-                Ruling::RetryWithGuidance => "retry with guidance",
-                Ruling::SuggestHeal => "heal a hint",
-                Ruling::HaltTask => "halt the task",
-            };
-            let heading = format!(
-                "after attempt {}: {verdict} ({} confidence)",
-                item.attempt, item.confidence
-            );
-            Aid {
-                task_id,
-                heading,
-                text: format!("{}\n{}", item.hypothesis, item.guidance)
-                    .trim_end()
-                    .to_owned(),
-            }
+    let mut aids = Vec::new();
+    for OfTask { task_id, item } in &report.advice.diagnoses {
+        let verdict = match item.verdict {
+            Ruling::RetryWithGuidance => "retry with guidance",
+            Ruling::SuggestHeal => "heal a hint",
+            Ruling::HaltTask => "halt the task",
+        };
+        let heading = format!(
+            "after attempt {}: {verdict} ({} confidence)",
+            item.attempt, item.confidence
+        );
+        let text = format!("{}\n{}", item.hypothesis, item.guidance);
+        aids.push(Aid {
+            task_id,
+            heading,
+            text: text.trim_end().to_owned(),
         });
-    let post_mortems = report
-        .advice
-        .post_mortems
-        .iter()
-        .map(|OfTask { task_id, item }| Aid {
+    }
+    for OfTask { task_id, item } in &report.advice.post_mortems {
+        aids.push(Aid {
             task_id,
             heading: format!("after attempt {}: post-mortem", item.attempt),
             text: item.text.clone(),
         });
-    diagnoses.chain(post_mortems).collect()
+    }
+    aids
 }
 
 pub(crate) fn lessons(report: &Report) -> Vec<Aid<'_>> {
-    let learnt = report
-        .advice
-        .lessons_extracted
-        .iter()
-        .map(|OfTask { task_id, item }| Aid {
+    let mut aids = Vec::new();
+    for OfTask { task_id, item } in &report.advice.lessons_extracted {
+        aids.push(Aid {
             task_id,
             heading: format!("taught {}", item.path),
             text: item.lesson.body.clone(),
         });
-    let by_task = report
-        .advice
-        .lessons_injected
-        .chunk_by(|one, next| one.task_id == next.task_id);
-    let shown = by_task.map(|injections| {
+    }
+    let injected = &report.advice.lessons_injected;
+    for injections in injected.chunk_by(|one, next| one.task_id == next.task_id) {
         let paths: BTreeSet<String> = injections.iter().map(|it| it.item.path.clone()).collect();
-        let heading = format!("was shown {}", figures::some_of(&Vec::from_iter(paths)));
-        Aid {
+        aids.push(Aid {
             task_id: &injections[0].task_id,
-            heading,
+            heading: format!("was shown {}", figures::some_of(&Vec::from_iter(paths))),
             text: String::new(),
-        }
-    });
-    learnt.chain(shown).collect()
+        });
+    }
+    aids
 }
 
 pub(crate) fn log_fault(fault: &str) -> String {
@@ -198,7 +197,7 @@ pub(crate) fn run_status(status: RunStatus) -> &'static str {
     }
 }
 
-/// Its mark and its name.
+/// The mark and the name of a task's status.
 pub(crate) fn status(status: Status) -> (&'static str, &'static str) {
     match status {
         Status::Passed => ("✓", "passed"),
@@ -210,7 +209,7 @@ pub(crate) fn status(status: Status) -> (&'static str, &'static str) {
     }
 }
 
-/// Its mark and its name.
+/// The mark and the name of a criterion's verdict.
 pub(crate) fn verdict(verdict: Verdict) -> (&'static str, &'static str) {
     match verdict {
         Verdict::Passed => ("✓", "passed"),
@@ -236,16 +235,12 @@ pub(crate) fn time(time: Timestamp) -> String {
 }
 
 pub(crate) fn sign_off(sign_off: &SignOff) -> String {
-    let note = sign_off
-        .note
-        .as_ref()
-        .map(|note| format!(": {note}"))
-        .unwrap_or_default();
-    format!(
-        "Signed off {} ({}){note}",
-        time(sign_off.signed_at),
-        sign_off.channel
-    )
+    let when = time(sign_off.signed_at);
+    let signed = format!("Signed off {when} ({})", sign_off.channel);
+    match &sign_off.note {
+        Some(note) => format!("{signed}: {note}"),
+        None => signed,
+    }
 }
 
 pub(crate) fn signed(signed: &Signed) -> String {

@@ -59,7 +59,7 @@ pub(super) enum Leave {
     Stopped(Signal),
 }
 
-/// Drawing keeps both within the text.
+/// How far a text is scrolled. Drawing keeps both offsets within the text.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Scroll {
     pub top: usize,
@@ -98,8 +98,9 @@ impl<'a> App<'a> {
     }
 
     pub(super) fn criterion(&self) -> Option<(&TaskReport, &CriterionReport)> {
-        self.task()
-            .and_then(|task| Some((task, task.criteria.get(self.criteria.selected()?)?)))
+        let task = self.task()?;
+        let criterion = task.criteria.get(self.criteria.selected()?)?;
+        Some((task, criterion))
     }
 
     pub(super) fn changed_files(&self) -> &[FileDiff] {
@@ -125,43 +126,48 @@ impl<'a> App<'a> {
             .modifiers
             .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
         self.message = None;
-        match (&mut self.dialog, key.code) {
-            (_, KeyCode::Char('c')) if key.modifiers == KeyModifiers::CONTROL => {
-                return Some(Leave::Stopped(Signal::Interrupt));
-            }
-            (dialog, KeyCode::Char('q')) if is_plain && (dialog.is_none() || self.is_too_small) => {
-                return Some(Leave::Quit);
-            }
-            _ if self.is_too_small => {}
-            (Some(_), KeyCode::Esc) | (Some(Dialog::Confirmation(_)), KeyCode::Char('n' | 'N')) => {
-                self.dialog = None
-            }
-            (Some(Dialog::Note(note)), KeyCode::Enter) => {
-                self.dialog = Some(Dialog::Confirmation(note.to_string()))
-            }
-            (Some(Dialog::Note(note)), _) => match to_input_request(&Event::Key(key)) {
-                Some(InputRequest::InsertChar(c)) => self.type_text(&c.to_string()),
-                request => _ = request.and_then(|request| note.handle(request)),
+        if key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL {
+            return Some(Leave::Stopped(Signal::Interrupt));
+        }
+        let may_quit = self.dialog.is_none() || self.is_too_small;
+        if key.code == KeyCode::Char('q') && is_plain && may_quit {
+            return Some(Leave::Quit);
+        }
+        if self.is_too_small {
+            return None;
+        }
+        match &mut self.dialog {
+            Some(Dialog::Note(note)) => match key.code {
+                KeyCode::Esc => self.dialog = None,
+                KeyCode::Enter => self.dialog = Some(Dialog::Confirmation(note.to_string())),
+                _ => match to_input_request(&Event::Key(key)) {
+                    Some(InputRequest::InsertChar(c)) => self.type_text(&c.to_string()),
+                    Some(request) => {
+                        note.handle(request);
+                    }
+                    None => {}
+                },
             },
-            (Some(Dialog::Confirmation(note)), KeyCode::Char('y' | 'Y')) if is_plain => {
-                let note = std::mem::take(note);
-                self.dialog = None;
-                self.sign(&note);
-            }
-            (None, code) if is_plain => self.navigate(code),
-            _ => {}
+            Some(Dialog::Confirmation(note)) => match key.code {
+                KeyCode::Esc | KeyCode::Char('n' | 'N') => self.dialog = None,
+                KeyCode::Char('y' | 'Y') if is_plain => {
+                    let note = std::mem::take(note);
+                    self.dialog = None;
+                    self.sign(&note);
+                }
+                _ => {}
+            },
+            None if is_plain => self.navigate(key.code),
+            None => {}
         }
         None
     }
-
     /// Adds to the note, if one is being written.
     pub(super) fn type_text(&mut self, text: &str) {
         if let Some(Dialog::Note(note)) = &mut self.dialog {
             let room = MAX_NOTE_CHARS.saturating_sub(note.value().chars().count());
-            for c in printable(&text.replace(['\r', '\n', '\t'], " "))
-                .chars()
-                .take(room)
-            {
+            let text = printable(&text.replace(['\r', '\n', '\t'], " "));
+            for c in text.chars().take(room) {
                 note.handle(InputRequest::InsertChar(c));
             }
         }
@@ -175,10 +181,15 @@ impl<'a> App<'a> {
             .session
             .sign(&criterion.address, Some(note), Channel::Tui)
             .map(|it| wording::signed(&it));
-        self.signed.extend(signed.clone());
-        // Also after a refusal, which may have found the log altered.
-        let read_again = self.session.report().map(|report| self.report = report);
-        self.message = Some(read_again.and(signed));
+        if let Ok(line) = &signed {
+            self.signed.push(line.clone());
+        }
+        self.message = Some(signed);
+        // The report is read again even after a refusal, which may have found the log altered.
+        match self.session.report() {
+            Ok(report) => self.report = report,
+            Err(error) => self.message = Some(Err(error)),
+        }
     }
 
     fn navigate(&mut self, key: KeyCode) {
@@ -189,7 +200,8 @@ impl<'a> App<'a> {
             }
             (KeyCode::Char('t'), _) | (KeyCode::Esc, View::Evidence) => self.view = View::Tasks,
             (KeyCode::Char('d'), View::Tasks | View::Evidence) => {
-                (self.before_diff, self.view) = (self.view, View::Files)
+                self.before_diff = self.view;
+                self.view = View::Files;
             }
             (KeyCode::Enter, View::Tasks) => self.open_task(),
             (KeyCode::Enter, View::Files) if !self.changed_files().is_empty() => {
@@ -213,39 +225,29 @@ impl<'a> App<'a> {
         }
     }
 
-    /// At the first criterion that needs a person, or else that is not met.
+    /// Opens the task at the first criterion that needs a person, or else that is not met.
     fn open_task(&mut self) {
         let Some(task) = self.task() else { return };
-        let awaited = task
-            .criteria
-            .iter()
-            .position(|criterion| task.awaits(criterion));
-        let first = awaited.or(task
-            .criteria
-            .iter()
-            .position(|criterion| !criterion.verdict.is_met()));
-        self.criteria = ListState::default().with_selected(first.or(Some(0)));
-        (self.view, self.evidence) = (View::Evidence, Scroll::default());
+        let awaited = task.criteria.iter().position(|it| task.awaits(it));
+        let unmet = task.criteria.iter().position(|it| !it.verdict.is_met());
+        let first = awaited.or(unmet).unwrap_or(0);
+        self.criteria = ListState::default().with_selected(Some(first));
+        self.view = View::Evidence;
+        self.evidence = Scroll::default();
     }
 
     /// Moves the choice in the view's list.
     fn step(&mut self, by: isize) {
-        let (criteria, files) = (
-            self.task().map_or(0, |task| task.criteria.len()),
-            self.changed_files().len(),
-        );
+        let criteria = self.task().map_or(0, |task| task.criteria.len());
+        let files = self.changed_files().len();
         let (list, count, scroll) = match self.view {
             View::Tasks => (&mut self.tasks, self.report.tasks.len(), &mut self.evidence),
             View::Evidence => (&mut self.criteria, criteria, &mut self.evidence),
             View::Files => (&mut self.files, files, &mut self.hunks),
             View::Hunks => return self.scroll(by),
         };
-        list.select(Some(
-            list.selected()
-                .unwrap_or(0)
-                .saturating_add_signed(by)
-                .min(count.saturating_sub(1)),
-        ));
+        let wanted = list.selected().unwrap_or(0).saturating_add_signed(by);
+        list.select(Some(wanted.min(count.saturating_sub(1))));
         *scroll = Scroll::default();
     }
 

@@ -11,7 +11,7 @@ use super::app::{App, View};
 use super::text::{self, DIM, GREEN, PLAIN, RED};
 use crate::terminal::layout::cut;
 
-/// A line's number and sign.
+/// The columns that a line's number and sign take.
 const MARGIN: usize = 8;
 
 pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
@@ -31,11 +31,10 @@ pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         .collect();
     text::list(frame, above, rows, &mut app.files, app.view == View::Files);
 
-    let Some((number, file)) = app
-        .files
-        .selected()
-        .and_then(|index| Some((index + 1, files.get(index)?)))
-    else {
+    let Some(selected) = app.files.selected() else {
+        return;
+    };
+    let Some(file) = files.get(selected) else {
         return;
     };
     let room = usize::from(area.width).saturating_sub(MARGIN);
@@ -48,7 +47,8 @@ pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             .unwrap_or(0);
         app.hunks.left = app.hunks.left.min(longest.saturating_sub(room));
     }
-    let (title, left) = (format!("file {number} of {}", files.len()), app.hunks.left);
+    let title = format!("file {} of {}", selected + 1, files.len());
+    let left = app.hunks.left;
     app.page = text::pane(
         frame,
         below,
@@ -60,16 +60,16 @@ pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
 }
 
 fn row(file: &FileDiff, width: usize) -> Line<'static> {
-    let (added, removed) = (format!(" +{}", file.added), format!(" -{}", file.removed));
+    let added = format!(" +{}", file.added);
+    let removed = format!(" -{}", file.removed);
     let change = cut(&format!("  {}", file.change), width / 2);
     // The end of a path says more than its start.
     let room = width.saturating_sub(added.len() + removed.len() + change.chars().count() + 1);
     let excess = file.path.chars().count().saturating_sub(room);
-    let path = format!(
-        "{}{}",
-        if excess > 0 { "…" } else { "" },
-        file.path.chars().skip(excess).collect::<String>()
-    );
+    let mut path: String = file.path.chars().skip(excess).collect();
+    if excess > 0 {
+        path.insert(0, '…');
+    }
     Line::from_iter([
         Span::raw(path),
         Span::styled(change, DIM),
@@ -90,14 +90,8 @@ fn line(line: &DiffLine, left: usize, room: usize) -> Line<'static> {
         LineKind::Added => ('+', GREEN),
         LineKind::Removed => ('-', RED),
     };
-    let text = cut(
-        &expanded(line)
-            .chars()
-            .skip(left)
-            .take(2 * room)
-            .collect::<String>(),
-        room,
-    );
+    let text: String = expanded(line).chars().skip(left).take(2 * room).collect();
+    let text = cut(&text, room);
     let number = Span::styled(format!("{:>6} ", line.number.unwrap_or_default()), DIM);
     Line::from_iter([number, Span::styled(format!("{sign}{text}"), style)])
 }

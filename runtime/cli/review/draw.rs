@@ -15,7 +15,7 @@ use super::{diff, evidence, tasks};
 use crate::reports::wording;
 use crate::terminal::layout::{cut, one_line};
 
-/// Of what a dialog quotes, so that the question always fits.
+/// The most columns of each text that a dialog quotes, so that the question always fits.
 const QUOTED: usize = 200;
 
 const FEWEST_COLUMNS: u16 = 30;
@@ -61,15 +61,13 @@ pub(super) fn everything(frame: &mut Frame, app: &mut App, in_color: bool) {
     }
     frame.render_widget(keys(app, width.into()), footer);
     if !in_color {
-        frame
-            .buffer_mut()
-            .content
-            .iter_mut()
-            .for_each(|cell| cell.fg = Color::Reset);
+        for cell in &mut frame.buffer_mut().content {
+            cell.fg = Color::Reset;
+        }
     }
 }
 
-/// Scrolled so that the cursor is in sight.
+/// Draws the note, scrolled so that the cursor is in sight.
 fn note_field(frame: &mut Frame, area: Rect, note: &Input) {
     let scroll = note.visual_scroll(usize::from(area.width) - 1);
     frame.render_widget(
@@ -96,13 +94,8 @@ fn title(app: &App, width: usize) -> Line<'static> {
         _ => wording::run_status(app.report.status),
     };
     let room = width.saturating_sub(view.len() + status.len() + 5);
-    let subject = console::pad_str(
-        &cut(&one_line(&subject), room),
-        room,
-        console::Alignment::Left,
-        None,
-    )
-    .into_owned();
+    let subject = cut(&one_line(&subject), room);
+    let subject = console::pad_str(&subject, room, console::Alignment::Left, None);
     Line::from_iter([
         format!(" {view} ").bold().reversed(),
         format!(" {subject}  ").into(),
@@ -112,45 +105,42 @@ fn title(app: &App, width: usize) -> Line<'static> {
 
 fn notice(app: &App, width: u16) -> Text {
     let mut text = Text::new(width);
-    let mut add_error = |Error { message, help, .. }: &Error| {
-        text.add("error: ", message, RED);
-        text.add(" help: ", help, PLAIN);
-    };
-    match (&app.dialog, app.criterion(), &app.message) {
-        (Some(Dialog::Note(note)), ..) => {
-            match note.value().chars().count() {
-                MAX_NOTE_CHARS => text.add(
-                    "",
-                    &format!("The note is full, at {MAX_NOTE_CHARS} characters:"),
-                    YELLOW,
-                ),
-                _ => text.add("", "A note to keep with the sign-off (optional):", BOLD),
-            }
-            text.add("", ">", PLAIN);
+    if let Some(Dialog::Note(note)) = &app.dialog {
+        if note.value().chars().count() == MAX_NOTE_CHARS {
+            let full = format!("The note is full, at {MAX_NOTE_CHARS} characters:");
+            text.add("", &full, YELLOW);
+        } else {
+            text.add("", "A note to keep with the sign-off (optional):", BOLD);
         }
-        (Some(Dialog::Confirmation(note)), Some((task, criterion)), _) => {
-            let number = app.criteria.selected().unwrap_or(0) + 1;
-            text.add(
-                "",
-                &format!(
-                    "Sign off criterion {number} of {}? There is no undo.",
-                    task.id
-                ),
-                BOLD,
-            );
-            for (label, quoted) in [
-                ("  Task:      ", &task.title),
-                ("  Criterion: ", &criterion.text),
-                ("  Note:      ", note),
-            ] {
-                text.add(label, &cut(&one_line(quoted), QUOTED), PLAIN);
-            }
+        text.add("", ">", PLAIN);
+    } else if let Some(Dialog::Confirmation(note)) = &app.dialog
+        && let Some((task, criterion)) = app.criterion()
+    {
+        let number = app.criteria.selected().unwrap_or(0) + 1;
+        let id = &task.id;
+        let question = format!("Sign off criterion {number} of {id}? There is no undo.");
+        text.add("", &question, BOLD);
+        for (label, quoted) in [
+            ("  Task:      ", &task.title),
+            ("  Criterion: ", &criterion.text),
+            ("  Note:      ", note),
+        ] {
+            text.add(label, &cut(&one_line(quoted), QUOTED), PLAIN);
         }
-        (.., Some(Ok(message))) => text.add("✓ ", message, GREEN),
-        (.., Some(Err(error))) => add_error(error),
-        _ => app.broken_chain().iter().for_each(add_error),
+    } else if let Some(message) = &app.message {
+        match message {
+            Ok(message) => text.add("✓ ", message, GREEN),
+            Err(error) => add_error(&mut text, error),
+        }
+    } else if let Some(error) = app.broken_chain() {
+        add_error(&mut text, &error);
     }
     text
+}
+
+fn add_error(text: &mut Text, error: &Error) {
+    text.add("error: ", &error.message, RED);
+    text.add(" help: ", &error.help, PLAIN);
 }
 
 fn keys(app: &App, width: usize) -> Line<'static> {
@@ -185,20 +175,22 @@ fn keys(app: &App, width: usize) -> Line<'static> {
         }
     };
     if app.dialog.is_none() {
-        keys.splice(..0, app.can_sign().then_some(("s", "sign off")));
+        if app.can_sign() {
+            keys.insert(0, ("s", "sign off"));
+        }
         keys.push(("q", "quit"));
     }
     // On a narrow screen the last key, which is the way out, stays.
-    while keys.len() > 2
-        && keys
-            .iter()
-            .map(|(key, action)| key.len() + action.len() + 3)
-            .sum::<usize>()
-            > width + 2
-    {
+    while keys.len() > 2 && width_of(&keys) > width + 2 {
         keys.remove(keys.len() - 2);
     }
     keys.into_iter()
         .flat_map(|(key, action)| [key.bold(), format!(" {action}  ").dim()])
         .collect()
+}
+
+fn width_of(keys: &[(&str, &str)]) -> usize {
+    keys.iter()
+        .map(|(key, action)| key.len() + action.len() + 3)
+        .sum()
 }

@@ -20,23 +20,18 @@ pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             area,
         );
     };
-    let row = |(number, criterion): (usize, &CriterionReport)| {
-        let mark = Span::styled(
-            wording::verdict(criterion.verdict).0,
-            style(criterion.verdict),
-        );
+    let room = text::row_width(area).saturating_sub(1);
+    let mut rows = Vec::new();
+    for (number, criterion) in (1..).zip(&task.criteria) {
+        let (mark, _) = wording::verdict(criterion.verdict);
         let text = format!(" {number}. {}", one_line(&criterion.text));
-        Line::from_iter([
-            mark,
-            Span::raw(cut(&text, text::row_width(area).saturating_sub(1))),
-        ])
-    };
-    let rows: Vec<Line> = (1..).zip(&task.criteria).map(row).collect();
-    let title = format!(
-        "{}: {}",
-        one_line(&criterion.address),
-        wording::verdict(criterion.verdict).1
-    );
+        rows.push(Line::from_iter([
+            Span::styled(mark, style(criterion.verdict)),
+            Span::raw(cut(&text, room)),
+        ]));
+    }
+    let (_, verdict) = wording::verdict(criterion.verdict);
+    let title = format!("{}: {verdict}", one_line(&criterion.address));
     let Text { lines, .. } = describe(task, criterion, area.width);
 
     let [above, below] = text::split(area, rows.len());
@@ -85,7 +80,9 @@ fn describe(task: &TaskReport, criterion: &CriterionReport, width: u16) -> Text 
         text.add_heading("The task");
     }
     text.add("  ", &remark.unwrap_or_default(), PLAIN);
-    flags.iter().for_each(|flag| text.add("! ", flag, YELLOW));
+    for flag in &flags {
+        text.add("! ", flag, YELLOW);
+    }
     for finding in gates {
         let (mark, style) = if finding.is_red() {
             ("✗ ", RED)
@@ -99,17 +96,22 @@ fn describe(task: &TaskReport, criterion: &CriterionReport, width: u16) -> Text 
 }
 
 fn flags(task: &TaskReport) -> Vec<String> {
-    let changed = &task.gates.evidence_modified[..];
-    let evidence =
-        (!changed.is_empty()).then_some(("has hints whose files this run changed", changed));
-    let edited = task.edited_since_run.then(|| {
-        "It was edited after its run, so it cannot be signed until `zurdo run --accept-changes` has checked it.".into()
-    });
-    let lists = task
-        .flags()
-        .chain(evidence)
-        .map(|(what, items)| format!("It {what}: {}", items.join(", ")));
-    edited.into_iter().chain(lists).collect()
+    let mut flags = Vec::new();
+    if task.edited_since_run {
+        let edited = "It was edited after its run, so it cannot be signed until \
+                      `zurdo run --accept-changes` has checked it.";
+        flags.push(edited.to_owned());
+    }
+    for (what, items) in task.flags() {
+        flags.push(format!("It {what}: {}", items.join(", ")));
+    }
+    if !task.gates.evidence_modified.is_empty() {
+        let hints = task.gates.evidence_modified.join(", ");
+        flags.push(format!(
+            "It has hints whose files this run changed: {hints}"
+        ));
+    }
+    flags
 }
 
 fn add_result(text: &mut Text, result: &HintResult) {
@@ -131,7 +133,9 @@ fn add_result(text: &mut Text, result: &HintResult) {
         ("stderr", &result.stderr_truncated),
         ("stdout", &result.stdout_truncated),
     ] {
-        if let Some(output) = output.as_ref().filter(|output| !output.trim().is_empty()) {
+        if let Some(output) = output
+            && !output.trim().is_empty()
+        {
             text.add("  ", name, DIM);
             text.add("    ", output, PLAIN);
         }

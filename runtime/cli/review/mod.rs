@@ -25,17 +25,23 @@ use crate::terminal::Terminal;
 /// How soon a signal is noticed.
 const TICK: Duration = Duration::from_millis(100);
 
-/// The terminal in raw mode, on its second screen, until this is dropped. ratatui's own panic hook leaves that screen
-/// before the message is printed. Its own clean-up is skipped, since that panics on a terminal that has hung up.
+/// The terminal in raw mode, on its second screen, until this is dropped. ratatui's own panic hook
+/// leaves that screen before the message is printed. Its own clean-up is skipped, since that panics
+/// on a terminal that has hung up.
 struct Screen(ManuallyDrop<DefaultTerminal>);
 
 impl Screen {
     fn open() -> io::Result<Self> {
-        let screen = Self(ManuallyDrop::new(
-            ratatui::try_init().inspect_err(|_| _ = ratatui::try_restore())?,
-        ));
-        // Or a pasted line break and a `y` could sign.
-        execute!(stdout(), EnableBracketedPaste).map(|()| screen)
+        let screen = match ratatui::try_init() {
+            Ok(terminal) => Self(ManuallyDrop::new(terminal)),
+            Err(error) => {
+                let _ = ratatui::try_restore();
+                return Err(error);
+            }
+        };
+        // Without bracketed paste, a pasted line break and a `y` could sign a criterion.
+        execute!(stdout(), EnableBracketedPaste)?;
+        Ok(screen)
     }
 }
 
@@ -49,17 +55,15 @@ impl Drop for Screen {
 }
 
 pub(crate) fn show(mut app: App, interrupts: &Interrupts, terminal: &Terminal) -> Result<()> {
-    let ended = Screen::open()
-        .and_then(|screen| interact(screen, &mut app, interrupts, terminal.has_color()));
-    app.signed.iter().for_each(|line| terminal.say(line));
+    let mut ended = interact(&mut app, interrupts, terminal.has_color());
+    for line in &app.signed {
+        terminal.say(line);
+    }
+    if ended.is_err() && has_hung_up() {
+        ended = Ok(Leave::Stopped(Signal::Terminate));
+    }
     let help = "every sign-off that you confirmed is kept";
-    match ended.or_else(|error| {
-        if has_hung_up() {
-            Ok(Leave::Stopped(Signal::Terminate))
-        } else {
-            Err(error)
-        }
-    }) {
+    match ended {
         Ok(Leave::Quit) => Ok(()),
         Ok(Leave::Stopped(signal)) => Err(Error {
             help: help.to_owned(),
@@ -73,12 +77,8 @@ pub(crate) fn show(mut app: App, interrupts: &Interrupts, terminal: &Terminal) -
     }
 }
 
-fn interact(
-    mut screen: Screen,
-    app: &mut App,
-    interrupts: &Interrupts,
-    in_color: bool,
-) -> io::Result<Leave> {
+fn interact(app: &mut App, interrupts: &Interrupts, in_color: bool) -> io::Result<Leave> {
+    let mut screen = Screen::open()?;
     loop {
         screen
             .0
@@ -95,11 +95,12 @@ fn interact(
                 app.type_text(&text);
                 None
             }
-            // Also if it has its old size again, since what was cut off is gone.
-            Ok(Event::Resize(columns, rows)) => screen
-                .0
-                .resize(Rect::new(0, 0, columns, rows))
-                .map(|()| None)?,
+            // The screen is drawn afresh even if it has its old size again, since what was cut off
+            // is gone.
+            Ok(Event::Resize(columns, rows)) => {
+                screen.0.resize(Rect::new(0, 0, columns, rows))?;
+                None
+            }
             Ok(_) => None,
         };
         if let Some(leave) = leave {
@@ -110,11 +111,11 @@ fn interact(
 
 fn next_event(interrupts: &Interrupts) -> io::Result<Result<Event, Signal>> {
     loop {
-        if let Some(signal) = interrupts
-            .asked()
-            .or_else(|| has_hung_up().then_some(Signal::Terminate))
-        {
+        if let Some(signal) = interrupts.asked() {
             return Ok(Err(signal));
+        }
+        if has_hung_up() {
+            return Ok(Err(Signal::Terminate));
         }
         if event::poll(TICK)? {
             return event::read().map(Ok);
@@ -122,7 +123,7 @@ fn next_event(interrupts: &Interrupts) -> io::Result<Result<Event, Signal>> {
     }
 }
 
-/// No SIGHUP tells of it under `nohup` or `setsid`.
+/// Whether the terminal is gone. No SIGHUP tells of that under `nohup` or `setsid`.
 fn has_hung_up() -> bool {
     !io::stdin().is_terminal()
 }

@@ -24,77 +24,80 @@ pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     frame.render_widget(Paragraph::new(totals.lines), below);
 
     let tasks = &app.report.tasks;
-    let widest = |width: fn(&TaskReport) -> usize| tasks.iter().map(width).max().unwrap_or(0);
-    let status_width = widest(|task| task.status.as_str().len());
-    let room = text::row_width(area).saturating_sub(status_width + "✓ ".chars().count() + 4);
-    let marker_width = widest(|task| {
-        if task.status == Status::PassedPendingReview {
-            AWAITING.len()
-        } else {
-            0
-        }
-    });
-    let id_width =
-        widest(|task| measure_text_width(&task.id)).min(room.saturating_sub(marker_width).max(10));
-    let row = |task: &TaskReport| {
-        let style = match task.status {
-            Status::Passed => GREEN,
-            Status::Failed => RED,
-            Status::Pending => DIM,
-            Status::PassedPendingReview | Status::InProgress | Status::BlockedByDependency => {
-                YELLOW
-            }
-        };
-        let id = pad_str(
-            &cut(&one_line(&task.id), id_width),
-            id_width,
-            Alignment::Left,
-            None,
-        )
-        .into_owned();
-        let (room, title) = (room.saturating_sub(id_width), one_line(&task.title));
-        let rest = match task.status {
-            Status::PassedPendingReview if room < AWAITING.len() => {
-                Span::styled(cut("<< sign-off", room), YELLOW)
-            }
-            Status::PassedPendingReview if room < AWAITING.len() + 12 => {
-                Span::styled(AWAITING, YELLOW)
-            }
-            Status::PassedPendingReview => Span::styled(
-                format!("{}  {AWAITING}", cut(&title, room - AWAITING.len() - 2)),
-                YELLOW,
-            ),
-            _ => Span::raw(cut(&title, room)),
-        };
-        let (mark, status) = (
-            format!("{} ", wording::status(task.status).0),
-            format!("  {:status_width$}  ", task.status.as_str()),
-        );
-        Line::from_iter([
-            Span::styled(mark, style),
-            Span::raw(id),
-            Span::styled(status, style),
-            rest,
-        ])
-    };
-    text::list(
-        frame,
-        above,
-        tasks.iter().map(row).collect(),
-        &mut app.tasks,
-        true,
-    );
+    let widths = Widths::of(tasks, text::row_width(area));
+    let rows = tasks.iter().map(|task| row(task, &widths)).collect();
+    text::list(frame, above, rows, &mut app.tasks, true);
     app.page = usize::from(above.height).max(1);
 }
 
+/// The widths of a row's columns.
+struct Widths {
+    id: usize,
+    status: usize,
+    title: usize,
+}
+
+impl Widths {
+    fn of(tasks: &[TaskReport], row_width: usize) -> Self {
+        let mut id = 0;
+        let mut status = 0;
+        let mut marker = 0;
+        for task in tasks {
+            id = id.max(measure_text_width(&task.id));
+            status = status.max(task.status.as_str().len());
+            if task.status == Status::PassedPendingReview {
+                marker = AWAITING.len();
+            }
+        }
+        let room = row_width.saturating_sub(status + "✓ ".chars().count() + 4);
+        let id = id.min(room.saturating_sub(marker).max(10));
+        Self {
+            id,
+            status,
+            title: room.saturating_sub(id),
+        }
+    }
+}
+
+fn row(task: &TaskReport, widths: &Widths) -> Line<'static> {
+    let style = match task.status {
+        Status::Passed => GREEN,
+        Status::Failed => RED,
+        Status::Pending => DIM,
+        Status::PassedPendingReview | Status::InProgress | Status::BlockedByDependency => YELLOW,
+    };
+    let (mark, _) = wording::status(task.status);
+    let id = cut(&one_line(&task.id), widths.id);
+    let id = pad_str(&id, widths.id, Alignment::Left, None).into_owned();
+    let status = format!("  {:width$}  ", task.status.as_str(), width = widths.status);
+    Line::from_iter([
+        Span::styled(format!("{mark} "), style),
+        Span::raw(id),
+        Span::styled(status, style),
+        title(task, widths.title),
+    ])
+}
+
+/// The task's title. In a narrow window it gives way to the mark of a task that awaits a person.
+fn title(task: &TaskReport, room: usize) -> Span<'static> {
+    let title = one_line(&task.title);
+    if task.status != Status::PassedPendingReview {
+        return Span::raw(cut(&title, room));
+    }
+    let marked = if room < AWAITING.len() {
+        cut("<< sign-off", room)
+    } else if room < AWAITING.len() + 12 {
+        AWAITING.to_owned()
+    } else {
+        format!("{}  {AWAITING}", cut(&title, room - AWAITING.len() - 2))
+    };
+    Span::styled(marked, YELLOW)
+}
 fn totals(app: &App, width: u16) -> Text {
     let mut text = Text::new(width);
     text.lines.push(Line::default());
-    let totals = [
-        vec![wording::tasks_passed(&app.report)],
-        figures::spending(&app.report.totals.sum),
-    ]
-    .concat();
+    let mut totals = vec![wording::tasks_passed(&app.report)];
+    totals.extend(figures::spending(&app.report.totals.sum));
     text.add("", &totals.join(" · "), PLAIN);
     for finding in wording::closing_checks(&app.report) {
         let (mark, style) = if finding.is_red() {

@@ -37,21 +37,17 @@ impl Text {
             .initial_indent(lead)
             .subsequent_indent(&indent);
         let text = printable(text).replace('\t', "    ");
-        let lines = if text.is_empty() {
-            Vec::new()
-        } else {
-            textwrap::wrap(text.trim_end(), options)
-        };
-        self.lines.extend(
-            lines
-                .into_iter()
-                .map(|line| Line::styled(line.into_owned(), style)),
-        );
+        if text.is_empty() {
+            return;
+        }
+        for line in textwrap::wrap(text.trim_end(), options) {
+            self.lines.push(Line::styled(line.into_owned(), style));
+        }
     }
 
     pub(super) fn add_heading(&mut self, heading: &str) {
-        self.lines
-            .extend([Line::default(), Line::styled(heading.to_owned(), BOLD)]);
+        self.lines.push(Line::default());
+        self.lines.push(Line::styled(heading.to_owned(), BOLD));
     }
 }
 
@@ -83,7 +79,8 @@ pub(super) fn split(area: Rect, rows: usize) -> [Rect; 2] {
     Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area)
 }
 
-/// Shows the part from `top` of a text of `count` lines, under a rule with `title`. Returns how many lines fit.
+/// Shows the part from `top` of a text of `count` lines, under a rule with `title`. Returns how
+/// many lines fit.
 pub(super) fn pane<'a>(
     frame: &mut Frame,
     area: Rect,
@@ -100,12 +97,10 @@ pub(super) fn pane<'a>(
         .border_style(DIM)
         .title(format!("─ {title} ").not_dim());
     if count > height {
-        block =
-            block.title(Line::from(format!(" {}-{end} of {count} ─", *top + 1)).right_aligned());
+        let position = format!(" {}-{end} of {count} ─", *top + 1);
+        block = block.title(Line::from(position).right_aligned());
     }
-    frame.render_widget(
-        Paragraph::new((*top..end).map(line).collect::<Vec<_>>()).block(block),
-        area,
-    );
+    let lines: Vec<Line> = (*top..end).map(line).collect();
+    frame.render_widget(Paragraph::new(lines).block(block), area);
     height.max(1)
 }

@@ -1,6 +1,6 @@
 //! The table at the end of a run.
 
-use zurdo_engine::report::{Report, TaskReport};
+use zurdo_engine::report::{OfTask, Report, TaskReport};
 use zurdo_engine::run::Outcome;
 use zurdo_engine::state::Status;
 use zurdo_host::printable;
@@ -20,11 +20,10 @@ pub(crate) fn render(outcome: &Outcome, width: Option<usize>) -> String {
         .collect();
     let heading = ["Task", "Status", "Attempts", "Time", "Criteria", "Cost"]
         .map(|name| format!("{BOLD}{name}{BOLD:#}"));
-    let rows: Vec<Vec<String>> = [heading.to_vec()]
-        .into_iter()
-        .chain(tasks.iter().map(|task| cells(task).to_vec()))
-        .collect();
-
+    let mut rows = vec![heading.to_vec()];
+    for task in &tasks {
+        rows.push(cells(task).to_vec());
+    }
     let passed = tasks.iter().filter(|task| task.status.is_passed()).count();
     let mut totals = vec![format!(
         "{passed} of {} passed",
@@ -38,11 +37,10 @@ pub(crate) fn render(outcome: &Outcome, width: Option<usize>) -> String {
         String::new(),
         hanging("", &totals.join(" · "), width),
     ];
-    lines.extend(
-        remarks(outcome, &tasks)
-            .iter()
-            .map(|remark| hanging(&format!("{YELLOW}!{YELLOW:#} "), &one_line(remark), width)),
-    );
+    let lead = format!("{YELLOW}!{YELLOW:#} ");
+    for remark in remarks(outcome, &tasks) {
+        lines.push(hanging(&lead, &one_line(&remark), width));
+    }
     lines.extend(closing_checks(report, Verdicts { indent: 0, width }));
     lines.extend(for_the_reviewer(&tasks, width));
     lines.extend(tasks.iter().filter_map(|task| undoing(task, width)));
@@ -74,56 +72,60 @@ fn closing_checks(report: &Report, verdicts: Verdicts) -> Vec<String> {
 }
 
 fn for_the_reviewer(tasks: &[&TaskReport], width: Option<usize>) -> Vec<String> {
-    let mut lines = Vec::new();
+    let mut notes = Vec::new();
     for task in tasks {
         for (what, items) in task.flags() {
-            lines.push(format!("{} {what}: {}", task.id, some_of(items)));
+            notes.push(format!("{} {what}: {}", task.id, some_of(items)));
         }
     }
-    lines.extend(changed_evidence(tasks.iter().copied()));
-    let heading = (!lines.is_empty()).then(|| format!("\n{BOLD}For the reviewer{BOLD:#}"));
-    heading
-        .into_iter()
-        .chain(
-            lines
-                .iter()
-                .map(|line| hanging("  - ", &one_line(line), width)),
-        )
-        .collect()
+    notes.extend(changed_evidence(tasks.iter().copied()));
+    if notes.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![format!("\n{BOLD}For the reviewer{BOLD:#}")];
+    for note in notes {
+        lines.push(hanging("  - ", &one_line(&note), width));
+    }
+    lines
 }
 
 /// Most work changes the files that its hints read, so one line serves all tasks.
 pub(crate) fn changed_evidence<'a>(
     tasks: impl IntoIterator<Item = &'a TaskReport>,
 ) -> Option<String> {
-    let flagged = tasks
-        .into_iter()
-        .filter(|task| !task.gates.evidence_modified.is_empty());
-    let ids: Vec<String> = flagged.map(|task| task.id.clone()).collect();
-    (!ids.is_empty()).then(|| {
-        format!(
-            "{}: file hints read files that this run changed",
-            some_of(&ids)
-        )
-    })
+    let mut ids = Vec::new();
+    for task in tasks {
+        if !task.gates.evidence_modified.is_empty() {
+            ids.push(task.id.clone());
+        }
+    }
+    if ids.is_empty() {
+        return None;
+    }
+    let ids = some_of(&ids);
+    Some(format!(
+        "{ids}: file hints read files that this run changed"
+    ))
 }
 
 fn undoing(task: &TaskReport, width: Option<usize>) -> Option<String> {
-    let commands: String = task
-        .undo_patches
-        .iter()
-        .map(|path| applying(path))
-        .collect();
+    if task.undo_patches.is_empty() {
+        return None;
+    }
     let mut advice = format!("The edits of {} are still in the tree. ", task.id);
     if task.undo_may_hold_other_edits {
         advice +=
             "A run was killed in mid-task, so what you edited before resuming it is among them. ";
     }
     advice += "To undo them, from the root (add `--reject` if later work changed the same lines):";
-    (!commands.is_empty()).then(|| format!("\n{}{commands}", hanging("", &advice, width)))
+    let mut text = format!("\n{}", hanging("", &advice, width));
+    for patch in &task.undo_patches {
+        text += &applying(patch);
+    }
+    Some(text)
 }
 
-/// An unfinished task's work needs no hand: the next run takes it up.
+/// Says where a task's unmerged work is. That of an unfinished task is taken up by the next run.
 fn unmerged(task: &TaskReport, width: Option<usize>) -> Option<String> {
     let path = task.unmerged_patch.as_ref()?;
     let (advice, place) = match task.status {
@@ -133,14 +135,8 @@ fn unmerged(task: &TaskReport, width: Option<usize>) -> Option<String> {
             format!("\n  {}", printable(path)),
         ),
     };
-    Some(format!(
-        "\n{}{place}",
-        hanging(
-            "",
-            &format!("The edits of {} are not in the tree. {advice}", task.id),
-            width
-        )
-    ))
+    let advice = format!("The edits of {} are not in the tree. {advice}", task.id);
+    Some(format!("\n{}{place}", hanging("", &advice, width)))
 }
 
 fn applying(patch: &str) -> String {
@@ -170,76 +166,85 @@ pub(crate) fn cells(task: &TaskReport) -> [String; 6] {
 }
 
 fn remarks(outcome: &Outcome, tasks: &[&TaskReport]) -> Vec<String> {
-    let ids = |wanted: &dyn Fn(&TaskReport) -> bool| {
-        let ids: Vec<&str> = tasks
+    let report = &outcome.report;
+    let mut remarks = Vec::new();
+    for task in tasks {
+        let Some(reason) = &task.reason else {
+            continue;
+        };
+        if task.status == Status::Failed {
+            remarks.push(format!("{} failed: {reason}", task.id));
+        } else if task.status.is_passed() {
+            remarks.push(format!("{} passed, but {reason}", task.id));
+        }
+    }
+    remarks.extend(shared_remarks(outcome, tasks));
+    for OfTask { task_id, item } in &report.advice.post_mortems {
+        let is_stuck = tasks
             .iter()
-            .filter(|task| wanted(task))
-            .map(|task| task.id.as_str())
-            .collect();
-        (!ids.is_empty()).then(|| ids.join(", "))
-    };
-    let explained = |task: &&TaskReport| match (task.status, task.reason.as_ref()?) {
-        (Status::Failed, reason) => Some(format!("{} failed: {reason}", task.id)),
-        (status, doubt) => status
-            .is_passed()
-            .then(|| format!("{} passed, but {doubt}", task.id)),
-    };
-    let mut remarks: Vec<String> = tasks.iter().filter_map(explained).collect();
-    let has_stalled = |task: &TaskReport| {
-        outcome
-            .report
-            .fingerprint_stalls
-            .iter()
-            .any(|stall| stall.task_id == task.id)
-    };
+            .any(|task| task.id == *task_id && !task.status.is_passed());
+        if is_stuck {
+            remarks.push(format!("The post-mortem of {task_id} is in {}", item.path));
+        }
+    }
+    for OfTask { task_id, item } in &report.advice.lessons_extracted {
+        if item.is_written && !outcome.passed_before.contains(task_id) {
+            remarks.push(format!(
+                "{task_id} taught a lesson; read {} before you commit it",
+                item.path
+            ));
+        }
+    }
+    remarks
+}
+
+/// The remarks that name, in one line, all the tasks that they apply to.
+fn shared_remarks(outcome: &Outcome, tasks: &[&TaskReport]) -> Vec<String> {
+    let report = &outcome.report;
+    let mut stalled = Vec::new();
+    let mut blamed = Vec::new();
+    let mut untried = Vec::new();
+    let mut unsigned = Vec::new();
+    for task in tasks {
+        let id = task.id.as_str();
+        let has_stalled = report.fingerprint_stalls.iter().any(|it| it.task_id == id);
+        if has_stalled && !task.status.is_passed() && !is_halted(report, task) {
+            stalled.push(id);
+        }
+        if needs_healing(report, task) {
+            blamed.push(id);
+        }
+        if task.passed_at_preflight && !outcome.passed_before.contains(&task.id) {
+            untried.push(id);
+        }
+        if task.status == Status::PassedPendingReview {
+            unsigned.push(id);
+        }
+    }
     let lists = [
         (
             "Stalled on one failure, so check that the hint can pass",
-            ids(&|task| {
-                !task.status.is_passed() && has_stalled(task) && !is_halted(&outcome.report, task)
-            }),
+            stalled,
         ),
         (
             "The reasoner blames a hint, which `zurdo heal` can re-aim",
-            ids(&|task| needs_healing(&outcome.report, task)),
+            blamed,
         ),
         (
             "Passed with no attempt, which proves nothing about this run",
-            ids(&|task| !outcome.passed_before.contains(&task.id) && task.passed_at_preflight),
+            untried,
         ),
         (
             "A person has yet to judge the [manual] criteria of",
-            ids(&|task| task.status == Status::PassedPendingReview),
+            unsigned,
         ),
     ];
-    remarks.extend(
-        lists
-            .into_iter()
-            .filter_map(|(what, ids)| Some(format!("{what}: {}", ids?))),
-    );
-    let advice = &outcome.report.advice;
-    let is_stuck = |id: &String| {
-        tasks
-            .iter()
-            .any(|task| task.id == *id && !task.status.is_passed())
-    };
-    let post_mortems = advice
-        .post_mortems
-        .iter()
-        .filter(|it| is_stuck(&it.task_id));
-    remarks.extend(
-        post_mortems.map(|it| format!("The post-mortem of {} is in {}", it.task_id, it.item.path)),
-    );
-    let learnt = advice
-        .lessons_extracted
-        .iter()
-        .filter(|it| it.item.is_written && !outcome.passed_before.contains(&it.task_id));
-    remarks.extend(learnt.map(|it| {
-        format!(
-            "{} taught a lesson; read {} before you commit it",
-            it.task_id, it.item.path
-        )
-    }));
+    let mut remarks = Vec::new();
+    for (what, ids) in lists {
+        if !ids.is_empty() {
+            remarks.push(format!("{what}: {}", ids.join(", ")));
+        }
+    }
     remarks
 }
 

@@ -7,6 +7,7 @@ use minijinja::Environment;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use serde_json::{Value, json};
+use zurdo_checks::HintResult;
 use zurdo_engine::gates::Finding;
 use zurdo_engine::report::diff::{Diff, FileDiff};
 use zurdo_engine::report::{AttemptReport, CriterionReport, Report, Requirement, Sum, TaskReport};
@@ -39,57 +40,84 @@ pub(crate) fn render(report: &Report, diff: Diff) -> String {
         .build();
     environment.set_syntax(syntax.expect("the default delimiters are valid"));
     // Templates that are named `.html` escape every value.
-    let added = TEMPLATES
-        .into_iter()
-        .try_for_each(|(name, source)| environment.add_template(name, source));
-    added
-        .and_then(|()| environment.get_template("page.html")?.render(Serde(&page)))
+    for (name, source) in TEMPLATES {
+        environment
+            .add_template(name, source)
+            .expect("the templates are valid");
+    }
+    environment
+        .get_template("page.html")
+        .and_then(|template| template.render(Serde(&page)))
         .expect("the templates are valid")
 }
 
 fn make_printable(value: &mut Value) {
     match value {
         Value::String(text) => *text = printable(text),
-        Value::Array(items) => items.iter_mut().for_each(make_printable),
-        Value::Object(fields) => fields.values_mut().for_each(make_printable),
+        Value::Array(items) => {
+            for item in items {
+                make_printable(item);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                make_printable(field);
+            }
+        }
         _ => {}
     }
 }
-
 fn page(report: &Report, diff: Diff) -> Value {
     let dearest = report
         .tasks
         .iter()
         .filter_map(|task| task.sum.cost_usd_est)
         .fold(0.0, f64::max);
-    let models = report.model_usage.iter().map(|usage| {
-        json!({"provider": usage.provider, "model": usage.model, "attempts": usage.iteration_count, "spent": spent(&usage.sum)})
-    });
+    let tasks: Value = report.tasks.iter().map(|it| task(it, dearest)).collect();
+    let mut models = Vec::new();
+    for usage in &report.model_usage {
+        models.push(json!({
+            "provider": usage.provider,
+            "model": usage.model,
+            "attempts": usage.iteration_count,
+            "spent": spent(&usage.sum),
+        }));
+    }
+    let mut requirements = Vec::new();
+    for item in &report.requirements {
+        requirements.push(requirement(item, report));
+    }
+    let diff = match diff {
+        Ok(files) => changes(files),
+        Err(notice) => json!({"notice": notice}),
+    };
+
     json!({
-        "title": report.title,
-        "prd_path": report.prd_path,
-        "prd_hash": report.prd_hash,
-        "status": report.status,
-        "status_name": wording::run_status(report.status),
-        "started": wording::time(report.started_at),
-        "generated": wording::time(report.generated_at),
-        "version": env!("CARGO_PKG_VERSION"),
-        "passed": report.totals.passed + report.totals.passed_pending_review,
-        "attempts": wording::attempt_count(report),
-        "time": figures::milliseconds(report.totals.wall_clock_ms),
-        "spent": spent(&report.totals.sum),
-        "log_fault": report.review_log_fault.as_deref().map(wording::log_fault),
-        "tasks": report.tasks.iter().map(|it| task(it, dearest)).collect::<Value>(),
-        "closing": findings(wording::closing_checks(report)),
-        "diagnoses": wording::diagnoses(report),
-        "lessons": wording::lessons(report),
-        "doubts": wording::doubts(report),
-        "evidence_changed": wording::EVIDENCE_CHANGED,
-        "graph": graph::lay_out(&report.tasks),
-        "timeline": timeline::lay_out(&report.tasks),
-        "models": models.collect::<Value>(),
-        "requirements": report.requirements.iter().map(|it| requirement(it, report)).collect::<Value>(),
-        "diff": diff.map_or_else(|notice| json!({"notice": notice}), changes),
+            "title": report.title,
+            "prd_path": report.prd_path,
+            "prd_hash": report.prd_hash,
+            "status": report.status,
+            "status_name": wording::run_status(report.status),
+            "started": wording::time(report.started_at),
+            "generated": wording::time(report.generated_at),
+            "version": env!("CARGO_PKG_VERSION"),
+            "passed": report.totals.passed + report.totals.passed_pending_review,
+            "attempts": wording::attempt_count(report),
+            "time": figures::milliseconds(report.totals.wall_clock_ms),
+            "spent": spent(&report.totals.sum),
+            "log_fault": report.review_log_fault.as_deref().map(wording::log_fault),
+            "tasks": tasks,
+            "closing": findings(wording::closing_checks(report)),
+            "diagnoses": wording::diagnoses(report),
+            "lessons": wording::lessons(report),
+            "doubts": wording::doubts(report),
+            "evidence_changed": wording::EVIDENCE_CHANGED,
+            "graph": graph::lay_out(&report.tasks),
+            "timeline": timeline::lay_out(&report.tasks),
+            "models": models,
+            "requirements": requirements,
+            "diff": diff,
+
     })
 }
 
@@ -106,6 +134,15 @@ fn spent(sum: &Sum) -> Value {
 fn task(task: &TaskReport, dearest: f64) -> Value {
     let [_, _, attempts, time, criteria_passed, _] = summary::cells(task);
     let (mark, status_name) = wording::status(task.status);
+    let cost_share = match task.sum.cost_usd_est {
+        Some(usd) if dearest > 0.0 => Some((usd / dearest * 1000.0).round() / 10.0),
+        _ => None,
+    };
+    let criteria: Value = task.criteria.iter().map(|it| criterion(it, task)).collect();
+    let mut flags = Vec::new();
+    for (what, paths) in task.flags() {
+        flags.push(json!({"what": what, "paths": paths}));
+    }
     json!({
         "id": task.id,
         "title": task.title,
@@ -120,25 +157,20 @@ fn task(task: &TaskReport, dearest: f64) -> Value {
         "time": time,
         "criteria_passed": criteria_passed,
         "spent": spent(&task.sum),
-        "cost_share": task.sum.cost_usd_est.filter(|_| dearest > 0.0).map(|usd| (usd / dearest * 1000.0).round() / 10.0),
-        "criteria": task.criteria.iter().map(|it| criterion(it, task)).collect::<Value>(),
+        "cost_share": cost_share,
+        "criteria": criteria,
         "gates": findings(wording::gates_of(task)),
-        "flags": task.flags().map(|(what, paths)| json!({"what": what, "paths": paths})).collect::<Value>(),
-        "iterations": task.iterations.iter().map(attempt).collect::<Value>(),
+        "flags": flags,
+
+    "iterations": task.iterations.iter().map(attempt).collect::<Value>(),
     })
 }
 
 fn criterion(criterion: &CriterionReport, task: &TaskReport) -> Value {
-    let hint = |hint: &String| {
-        let result = criterion.result_of(hint);
-        json!({
-            "text": hint,
-            "reason": result.filter(|it| !it.passed).map(|it| it.reason()),
-            "time": result.filter(|it| it.duration_ms >= 100).map(|it| figures::milliseconds(it.duration_ms)),
-            "output": result.map(|it| it.output()),
-            "is_changed": result.is_some_and(|it| it.evidence_modified == Some(true)),
-        })
-    };
+    let mut hints = Vec::new();
+    for text in &criterion.hints {
+        hints.push(hint(text, criterion.result_of(text)));
+    }
     let (mark, verdict_name) = wording::verdict(criterion.verdict);
     json!({
         "address": criterion.address,
@@ -147,8 +179,20 @@ fn criterion(criterion: &CriterionReport, task: &TaskReport) -> Value {
         "mark": mark,
         "verdict_name": verdict_name,
         "is_awaited": task.awaits(criterion),
-        "hints": criterion.hints.iter().map(hint).collect::<Value>(),
+        "hints": hints,
         "sign_off": criterion.sign_off.as_ref().map(wording::sign_off),
+    })
+}
+
+fn hint(text: &str, result: Option<&HintResult>) -> Value {
+    let failed = result.filter(|it| !it.passed);
+    let slow = result.filter(|it| it.duration_ms >= 100);
+    json!({
+        "text": text,
+        "reason": failed.map(HintResult::reason),
+        "time": slow.map(|it| figures::milliseconds(it.duration_ms)),
+        "output": result.map(HintResult::output),
+        "is_changed": result.is_some_and(|it| it.evidence_modified == Some(true)),
     })
 }
 
@@ -175,31 +219,37 @@ fn attempt(attempt: &AttemptReport) -> Value {
 }
 
 fn requirement(requirement: &Requirement, report: &Report) -> Value {
-    let proofs = requirement.criteria.iter();
+    let mut proofs = Vec::new();
+    for criterion in &requirement.criteria {
+        let (mark, _) = wording::verdict(criterion.verdict);
+        proofs.push(json!({"text": criterion.text, "verdict": criterion.verdict, "mark": mark}));
+    }
     json!({
-        "id": requirement.id,
-        "text": requirement.text,
-        "proven": requirement.proven,
-        "task": report.tasks.iter().position(|task| task.id == requirement.task_id),
-        "proofs": proofs.map(|it| json!({"text": it.text, "verdict": it.verdict, "mark": wording::verdict(it.verdict).0})).collect::<Value>(),
+            "id": requirement.id,
+            "text": requirement.text,
+            "proven": requirement.proven,
+            "task": report.tasks.iter().position(|task| task.id == requirement.task_id),
+            "proofs": proofs,
+
     })
 }
 
 fn changes(files: Vec<FileDiff>) -> Value {
-    let (added, removed) = files.iter().fold((0, 0), |(added, removed), it| {
-        (added + it.added, removed + it.removed)
-    });
+    let mut added = 0;
+    let mut removed = 0;
     let mut room = DIFF_LINES;
-    let shown = files.into_iter().map(|mut file| {
-        let left_out = file
-            .lines
-            .drain(file.lines.len().min(room).min(DIFF_LINES_OF_A_FILE)..)
-            .count();
-        room -= file.lines.len();
-        file.lines
-            .iter_mut()
-            .for_each(|line| line.text = cut(&line.text, DIFF_COLUMNS));
-        json!({"file": file, "left_out": left_out})
-    });
-    json!({"added": added, "removed": removed, "files": shown.collect::<Value>()})
+    let mut shown = Vec::new();
+    for mut file in files {
+        added += file.added;
+        removed += file.removed;
+        let kept = file.lines.len().min(room).min(DIFF_LINES_OF_A_FILE);
+        let left_out = file.lines.len() - kept;
+        file.lines.truncate(kept);
+        room -= kept;
+        for line in &mut file.lines {
+            line.text = cut(&line.text, DIFF_COLUMNS);
+        }
+        shown.push(json!({"file": file, "left_out": left_out}));
+    }
+    json!({"added": added, "removed": removed, "files": shown})
 }
