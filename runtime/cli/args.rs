@@ -11,7 +11,8 @@ use crate::commands::{
     plan, pyxis, reason, report, review, run, scaffold, skills, state, validate, vela, verify,
 };
 
-/// Compiles a markdown PRD into a plan, drives a coding agent through it, and checks every criterion itself.
+/// Compiles a markdown PRD into a plan, drives a coding agent through it, and checks every
+/// criterion itself.
 #[derive(Debug, Parser)]
 #[command(
     name = "zurdo",
@@ -78,9 +79,13 @@ pub(crate) enum Command {
     Mcp(mcp::Mcp),
     Lsp(lsp::Lsp),
     /// Run a small PRD in a temporary repository, with a scripted agent and no account
-    #[command(
-        after_help = "Exit codes:\n  0  The demo ran\n  1  The temporary folder could not be written\n\nExamples:\n  zurdo demo"
-    )]
+    #[command(after_help = "\
+Exit codes:
+  0  The demo ran
+  1  The temporary folder could not be written
+
+Examples:
+  zurdo demo")]
     Demo,
     Completions(completions::Completions),
     ManPages(man_pages::ManPages),
@@ -109,7 +114,12 @@ pub(crate) struct Global {
     #[arg(long, global = true, value_name = "PATH")]
     pub log_file: Option<PathBuf>,
     /// [default: warn, or info with --log-file]
-    #[arg(long, global = true, value_name = "LEVEL", conflicts_with_all = ["verbose", "only_errors"])]
+    #[arg(
+        long,
+        global = true,
+        value_name = "LEVEL",
+        conflicts_with_all = ["verbose", "only_errors"]
+    )]
     pub log_level: Option<LogLevel>,
     /// Log at debug level; twice for trace
     #[arg(short, global = true, action = clap::ArgAction::Count, conflicts_with = "only_errors")]
@@ -162,7 +172,8 @@ pub(crate) fn parse() -> Cli {
     {
         return cli;
     }
-    // `zurdo PRD` means `zurdo run PRD`, but a mistyped command must not be taken for a missing file.
+    // `zurdo PRD` means `zurdo run PRD`, but a mistyped command must not be taken for a missing
+    // file.
     let looks_like_a_file = |word: &str| word.contains(['/', '.']) || Path::new(word).is_file();
     let names_a_prd = error
         .get(ContextKind::InvalidSubcommand)
@@ -204,7 +215,8 @@ fn old_spelling(words: &[OsString], command: &'static str) -> Option<Cli> {
 }
 
 impl Cli {
-    /// Help and usage errors are printed before any flag has been read, so `--no-color` is looked for first.
+    /// Help and usage errors are printed before any flag has been read, so `--no-color` is looked
+    /// for first.
     fn read(words: &[OsString]) -> Result<Self, clap::Error> {
         let color = if words.iter().any(|word| word == "--no-color") {
             ColorChoice::Never

@@ -25,11 +25,13 @@ fn main() -> ExitCode {
         return exit::UNEXPECTED.into();
     };
     terminal.stop_spinner();
-    ExitCode::from(result.unwrap_or_else(|error| {
-        json::report_failure(&cli.command, &error, terminal);
-        if cli.command.prints_junit() {
-            terminal.say(&reports::junit::of_failure(&error));
-        }
-        exit::code(error.cause)
-    }))
+    let error = match result {
+        Ok(code) => return code.into(),
+        Err(error) => error,
+    };
+    json::report_failure(&cli.command, &error, terminal);
+    if cli.command.prints_junit() {
+        terminal.say(&reports::junit::of_failure(&error));
+    }
+    exit::code(error.cause).into()
 }

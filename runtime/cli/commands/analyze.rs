@@ -43,7 +43,12 @@ pub(crate) struct Analyze {
     #[arg(long, conflicts_with = "static_only")]
     fix: bool,
     /// The most rounds of --fix [default: 5]
-    #[arg(long, value_name = "N", requires = "fix", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(
+        long,
+        value_name = "N",
+        requires = "fix",
+        value_parser = clap::value_parser!(u32).range(1..)
+    )]
     max_iterations: Option<u32>,
     /// Treat the warnings that can hide a wrong plan as errors
     #[arg(long)]
@@ -57,7 +62,8 @@ impl Analyze {
         let Context {
             project, terminal, ..
         } = context;
-        let (prd, mut findings) = (Prd::locate(project, &self.prd), Findings::default());
+        let prd = Prd::locate(project, &self.prd);
+        let mut findings = Findings::default();
         let bytes = match prd.read() {
             Ok(bytes) => bytes,
             Err(error) => {
@@ -68,14 +74,13 @@ impl Analyze {
         let mut examiner = Examiner::new(project, &prd, self.strict);
         examiner.library.warn_of_skipped(&Aside(terminal));
         let mut analysis = examiner.examine(&bytes);
-        // Nobody should pay for opinions on a PRD that has to change anyway, unless the model is to change it.
+        // Nobody should pay for opinions on a PRD that has to change anyway, unless the model is to
+        // change it.
         if !self.static_only && analysis.plan.is_some() && (self.fix || !analysis.has_errors()) {
             let asked = self.ask(context, &prd, &mut examiner, &mut analysis, &mut findings);
-            findings.failures.extend(
-                asked
-                    .err()
-                    .map(|error| (Some(prd.name().to_owned()), error)),
-            );
+            if let Err(error) = asked {
+                findings.failures.push((Some(prd.name().to_owned()), error));
+            }
         }
 
         let Analysis {
@@ -104,15 +109,20 @@ impl Analyze {
         analysis: &mut Analysis,
         findings: &mut Findings,
     ) -> Result<()> {
-        let (interrupts, observer) = (
-            super::listening(Interrupts::immediate())?,
-            Aside(context.terminal),
-        );
+        let interrupts = super::listening(Interrupts::immediate())?;
+        let observer = Aside(context.terminal);
         let analyzer = Analyzer::new(&context.project, prd, &interrupts, &observer)?;
         let critiqued = analyzer.critique(analysis);
         let max_rounds = self.max_iterations.unwrap_or(DEFAULT_ROUNDS);
-        let tightened = (self.fix && critiqued.is_ok())
-            .then(|| assist::tighten(&analyzer, examiner, analysis.clone(), max_rounds));
+        let mut tightened = None;
+        if self.fix && critiqued.is_ok() {
+            tightened = Some(assist::tighten(
+                &analyzer,
+                examiner,
+                analysis.clone(),
+                max_rounds,
+            ));
+        }
         context.terminal.show_bill(&analyzer.bill());
         findings
             .facts
@@ -128,10 +138,8 @@ impl Analyze {
         };
 
         *analysis = best;
-        let (path, diff) = proposal
-            .as_ref()
-            .map(|it| (it.file.name(), it.diff()))
-            .unzip();
+        let path = proposal.as_ref().map(|it| it.file.name());
+        let diff = proposal.as_ref().map(Proposal::diff);
         findings.facts.insert(
             "fix".to_owned(),
             json!({"rounds": rounds, "proposal": path, "diff": diff}),
@@ -140,13 +148,14 @@ impl Analyze {
             return ending;
         };
         let is_applied = self.offer(context, prd, &proposal, &interrupts);
-        if !is_applied.as_ref().is_ok_and(|&it| it) {
+        if !matches!(is_applied, Ok(true)) {
             analysis.relabel(proposal.file.name());
         }
-        is_applied.and(ending)
+        is_applied?;
+        ending
     }
 
-    /// Whether it was applied.
+    /// Shows the proposal, asks about it, and says whether it was applied.
     fn offer(
         &self,
         context: &Context,
@@ -154,14 +163,16 @@ impl Analyze {
         proposal: &Proposal,
         interrupts: &Interrupts,
     ) -> Result<bool> {
-        let (terminal, name) = (context.terminal, one_line(prd.name()));
+        let terminal = context.terminal;
+        let name = one_line(prd.name());
         if self.format == Format::Text {
             terminal.result(&shown::diff(&proposal.diff()))?;
             if interrupts.asked().is_none()
                 && terminal.confirm(&format!("Apply this to {name}?"), interrupts)? == Some(true)
             {
                 proposal.apply()?;
-                return terminal.result(&format!("Rewrote {name}.")).map(|()| true);
+                terminal.result(&format!("Rewrote {name}."))?;
+                return Ok(true);
             }
         }
         terminal.note(&format!(
@@ -173,29 +184,21 @@ impl Analyze {
 }
 
 fn summary(order: &[&Task], lessons: &[TaskMatches], diagnostics: &[Diagnostic]) -> String {
-    let row = |(index, task): (usize, &&Task)| {
-        format!(
-            "{:>4}. {} — {}\n",
-            index + 1,
-            task.id,
-            one_line(&task.title)
-        )
-    };
+    let mut text = "Order:\n".to_owned();
+    for (number, task) in (1..).zip(order) {
+        text += &format!("{number:>4}. {} — {}\n", task.id, one_line(&task.title));
+    }
+    text += "\n";
+    if !lessons.is_empty() {
+        text += &format!("Lessons:\n{}\n\n", shown::lessons(lessons));
+    }
     let count = |severity| {
         diagnostics
             .iter()
-            .filter(|diagnostic| diagnostic.severity == severity)
+            .filter(|it| it.severity == severity)
             .count()
     };
-    let lessons = if lessons.is_empty() {
-        String::new()
-    } else {
-        format!("Lessons:\n{}\n\n", shown::lessons(lessons))
-    };
-    format!(
-        "Order:\n{}\n{lessons}OK: no errors, {}, {}",
-        order.iter().enumerate().map(row).collect::<String>(),
-        counted(count(Severity::Warning), "warning"),
-        counted(count(Severity::Info), "note"),
-    )
+    let warnings = counted(count(Severity::Warning), "warning");
+    let notes = counted(count(Severity::Info), "note");
+    format!("{text}OK: no errors, {warnings}, {notes}")
 }

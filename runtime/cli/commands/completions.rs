@@ -23,11 +23,10 @@ pub(crate) struct Completions {
 
 impl Completions {
     pub(super) fn execute(&self, terminal: &Terminal) -> Result<Code> {
-        // Into memory, since the generator panics at a closed pipe.
+        // The script is written to memory, since the generator panics at a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "zurdo", &mut script);
-        terminal
-            .result(String::from_utf8_lossy(&script).trim_end())
-            .map(|()| exit::SUCCESS)
+        terminal.result(String::from_utf8_lossy(&script).trim_end())?;
+        Ok(exit::SUCCESS)
     }
 }

@@ -30,8 +30,9 @@ pub(super) fn execute(context: &Context) -> Result<Code> {
     // The demo works without git too.
     let _ = Git::of(context.project.workspace()).line(&["init", "--quiet"]);
 
-    let introduction = "The agent in this demo is scripted: no model, account or network is used. Everything else is \
-                        real. The script first claims success without doing the work.";
+    let introduction = "The agent in this demo is scripted: no model, account or network is \
+                        used. Everything else is real. The script first claims success without \
+                        doing the work.";
     terminal.say(&format!(
         "{}\n",
         hanging("", introduction, terminal.width())
@@ -58,8 +59,8 @@ fn create_folder() -> std::io::Result<PathBuf> {
         .prefix("zurdo-demo-")
         .tempdir()?
         .keep();
-    FILES
-        .iter()
-        .try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+    for (name, text) in FILES {
+        fs::write(folder.join(name), text)?;
+    }
     Ok(folder)
 }

@@ -40,9 +40,9 @@ impl Doctor {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         let sections = consult(context, !self.skip_probes, |doctor| doctor.examine())?;
         match self.format {
-            Format::Text => print(context, &sections),
-            Format::Json => json::print(&document(&sections), context.terminal),
-        }?;
+            Format::Text => print(context, &sections)?,
+            Format::Json => json::print(&document(&sections), context.terminal)?,
+        }
         Ok(exit::unless(
             count(&sections, Health::Fail) == 0,
             Cause::NotReady,
@@ -88,43 +88,33 @@ fn count(sections: &[Section], status: Health) -> usize {
 
 fn print(context: &Context, sections: &[Section]) -> Result<()> {
     let width = context.terminal.width();
-    let describe = |Row {
-                        status,
-                        label,
-                        detail,
-                        hint,
-                    }: &Row| {
-        let (style, word) = match status {
-            Health::Ok => (GREEN, "ok"),
-            Health::Warn => (YELLOW, "warn"),
-            Health::Fail => (RED, "fail"),
-        };
-        let finding = hanging(
-            &format!("  {style}{word:<4}{style:#}  "),
-            &printable(&format!("{label}: {detail}")),
-            width,
-        );
-        let hint = hint.iter().map(|hint| {
-            format!(
-                "\n{}",
-                advice(&format!("        {DIM}help:{DIM:#} "), hint, width)
-            )
-        });
-        format!("{finding}{}\n", hint.collect::<String>())
-    };
-    let shown = sections.iter().filter(|section| !section.rows.is_empty());
-    let text: String = shown
-        .map(|section| {
-            format!(
-                "{BOLD}{}{BOLD:#}\n{}",
-                section.name,
-                section.rows.iter().map(describe).collect::<String>()
-            )
-        })
-        .collect();
-    let totals = [(Health::Fail, "failure"), (Health::Warn, "warning")]
-        .map(|(status, noun)| counted(count(sections, status), noun));
+    let mut text = String::new();
+    for section in sections {
+        if !section.rows.is_empty() {
+            text += &format!("{BOLD}{}{BOLD:#}\n", section.name);
+        }
+        for row in &section.rows {
+            text += &describe(row, width);
+        }
+    }
+    let failures = counted(count(sections, Health::Fail), "failure");
+    let warnings = counted(count(sections, Health::Warn), "warning");
     context
         .terminal
-        .result(&format!("{text}\n{}", totals.join(", ")))
+        .result(&format!("{text}\n{failures}, {warnings}"))
+}
+
+fn describe(row: &Row, width: Option<usize>) -> String {
+    let (style, word) = match row.status {
+        Health::Ok => (GREEN, "ok"),
+        Health::Warn => (YELLOW, "warn"),
+        Health::Fail => (RED, "fail"),
+    };
+    let finding = printable(&format!("{}: {}", row.label, row.detail));
+    let mut text = hanging(&format!("  {style}{word:<4}{style:#}  "), &finding, width);
+    if let Some(hint) = &row.hint {
+        text += "\n";
+        text += &advice(&format!("        {DIM}help:{DIM:#} "), hint, width);
+    }
+    text + "\n"
 }

@@ -26,18 +26,12 @@ impl Explain {
         let text = match &self.code {
             Some(code) => entry(&explain(code).map_err(|meant| unknown(code, meant))?, width),
             None => {
-                let row = |it: &Explanation| {
-                    hanging(
-                        &format!("{BOLD}{:<24}{BOLD:#}", it.code),
-                        &it.summary(),
-                        width,
-                    )
-                };
-                explanations()
-                    .iter()
-                    .map(row)
-                    .collect::<Vec<_>>()
-                    .join("\n")
+                let mut rows = Vec::new();
+                for explanation in explanations() {
+                    let lead = format!("{BOLD}{:<24}{BOLD:#}", explanation.code);
+                    rows.push(hanging(&lead, &explanation.summary(), width));
+                }
+                rows.join("\n")
             }
         };
         terminal.result(&text)?;
@@ -55,11 +49,11 @@ fn unknown(code: &str, meant: Option<&str>) -> Error {
             "follow the help that came with it; `--help` lists a command's exit codes",
         );
     }
-    let help = meant.map_or(
-        "`zurdo explain` lists them all, and `zurdo help hints` the reasons for a red hint"
+    let help = match meant {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "`zurdo explain` lists them all, and `zurdo help hints` the reasons for a red hint"
             .to_owned(),
-        |meant| format!("did you mean `{meant}`?"),
-    );
+    };
     Error::new(
         Cause::Usage,
         format!("no diagnostic has the code `{code}`"),

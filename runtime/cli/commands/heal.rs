@@ -44,70 +44,84 @@ impl Heal {
         let Context {
             project, terminal, ..
         } = context;
-        let (interrupts, observer) = (super::listening(Interrupts::immediate())?, Aside(terminal));
+        let interrupts = super::listening(Interrupts::immediate())?;
+        let observer = Aside(terminal);
         let prd = Prd::locate(project, &self.prd);
         let mut healer = Healer::open(project, &prd)?;
         let analyzer = Analyzer::new(project, &prd, &interrupts, &observer)?;
-        let (suspects, library) = (
-            healer.suspects(),
-            Library::load(project, &project.config_or_default()?.reason),
-        );
+        let suspects = healer.suspects();
+        let library = Library::load(project, &project.config_or_default()?.reason);
         if suspects.is_empty() {
-            terminal
-                .result("Nothing to heal: no `grep` or `no-grep` hint of this PRD was red when its last run ended.")?;
+            terminal.result(
+                "Nothing to heal: no `grep` or `no-grep` hint of this PRD was red when its last \
+                 run ended.",
+            )?;
             return Ok(exit::SUCCESS);
         }
 
         let mut tally = Tally::default();
-        let ending = suspects.iter().try_for_each(|suspect| {
-            let (id, hint) = (&suspect.task.id, visible(&suspect.hint.source));
-            terminal.result(&format!("{BOLD}{id}{BOLD:#}\n  {RED}- [{hint}]{RED:#}"))?;
-            match healer.examine(&analyzer, &library, suspect)? {
-                Finding::Healed(heal) => {
-                    offer(terminal, &mut healer, *heal, &mut tally, &interrupts)
-                }
-                Finding::PassesNow => explain(terminal, "It passes now, so it needs no heal."),
-                Finding::CodeIsWrong(why) => explain(
-                    terminal,
-                    &format!("Kept: the analyzer finds the hint right. {why}"),
-                ),
-                Finding::Refused(refusals) => refusals
-                    .iter()
-                    .try_for_each(|why| explain(terminal, &format!("Refused: {why}"))),
-            }
-        });
+        let ending = examine_all(
+            terminal,
+            &mut healer,
+            &analyzer,
+            &library,
+            &suspects,
+            &mut tally,
+            &interrupts,
+        );
         terminal.show_bill(&analyzer.bill());
 
-        // Also after a failure, since the earlier heals have been paid for.
+        // The heals so far are reported even after a failure, since they have been paid for.
         let run = format!("zurdo run {}", prd.argument());
-        let closing = match tally {
-            Tally {
-                applied: count @ 1..,
-                ..
-            } => format!("Healed {}.\nNext: {run}", counted(count, "hint")),
-            Tally { unoffered, .. } if unoffered.is_empty() && ending.is_err() => {
-                return ending.map(|()| exit::SUCCESS);
-            }
-            Tally { unoffered, .. } if unoffered.is_empty() => {
-                format!(
-                    "Healed nothing.\nNext: mend the code or the hints, or {run} --retry-failed"
-                )
-            }
-            Tally { unoffered, .. } => {
-                let (file, count) = (
-                    healer.propose(&analyzer, &unoffered)?.file.argument(),
-                    counted(unoffered.len(), "heal"),
-                );
-                format!(
-                    "Wrote {count} to {file}; the PRD is unchanged.\nNext: move that file over the PRD, then {run} --accept-changes"
-                )
-            }
+        let closing = if tally.applied > 0 {
+            format!("Healed {}.\nNext: {run}", counted(tally.applied, "hint"))
+        } else if !tally.unoffered.is_empty() {
+            let file = healer.propose(&analyzer, &tally.unoffered)?.file.argument();
+            let count = counted(tally.unoffered.len(), "heal");
+            format!(
+                "Wrote {count} to {file}; the PRD is unchanged.\n\
+                 Next: move that file over the PRD, then {run} --accept-changes"
+            )
+        } else if let Err(error) = ending {
+            return Err(error);
+        } else {
+            format!("Healed nothing.\nNext: mend the code or the hints, or {run} --retry-failed")
         };
         terminal.result(&format!("\n{}", printable(&closing)))?;
-        ending.map(|()| exit::SUCCESS)
+        ending?;
+        Ok(exit::SUCCESS)
     }
 }
 
+fn examine_all(
+    terminal: &Terminal,
+    healer: &mut Healer,
+    analyzer: &Analyzer,
+    library: &Library,
+    suspects: &[heal::Suspect],
+    tally: &mut Tally,
+    interrupts: &Interrupts,
+) -> Result<()> {
+    for suspect in suspects {
+        let id = &suspect.task.id;
+        let hint = visible(&suspect.hint.source);
+        terminal.result(&format!("{BOLD}{id}{BOLD:#}\n  {RED}- [{hint}]{RED:#}"))?;
+        match healer.examine(analyzer, library, suspect)? {
+            Finding::Healed(heal) => offer(terminal, healer, *heal, tally, interrupts)?,
+            Finding::PassesNow => explain(terminal, "It passes now, so it needs no heal.")?,
+            Finding::CodeIsWrong(why) => {
+                let text = format!("Kept: the analyzer finds the hint right. {why}");
+                explain(terminal, &text)?;
+            }
+            Finding::Refused(refusals) => {
+                for why in refusals {
+                    explain(terminal, &format!("Refused: {why}"))?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
 fn offer(
     terminal: &Terminal,
     healer: &mut Healer,
@@ -132,9 +146,9 @@ fn offer(
         Some(true) => {
             let lesson = healer.apply(&heal)?;
             tally.applied += 1;
-            lesson.map_or(Ok(()), |path| {
-                explain(terminal, &format!("Noted in {path}."))
-            })?;
+            if let Some(path) = lesson {
+                explain(terminal, &format!("Noted in {path}."))?;
+            }
         }
     }
     Ok(())

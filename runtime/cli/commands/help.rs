@@ -93,19 +93,18 @@ impl Help {
                 )
             }
             None => {
-                let command = self
-                    .name
-                    .iter()
-                    .try_fold(&root, |command, word| command.find_subcommand(word));
-                command
-                    .ok_or_else(|| unknown(&name, &root))?
-                    .clone()
-                    .render_help()
-                    .ansi()
-                    .to_string()
+                let mut command = &root;
+                for word in &self.name {
+                    let Some(inner) = command.find_subcommand(word) else {
+                        return Err(unknown(&name, &root));
+                    };
+                    command = inner;
+                }
+                command.clone().render_help().ansi().to_string()
             }
         };
-        terminal.result(text.trim_end()).map(|()| exit::SUCCESS)
+        terminal.result(text.trim_end())?;
+        Ok(exit::SUCCESS)
     }
 }
 

@@ -74,18 +74,15 @@ pub(crate) struct Selector {
 impl Lumen {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         let interrupts = listening(Interrupts::immediate())?;
-        let open = || {
-            Index::open(&context.project)
-                .inspect(|index| context.terminal.diagnostics(&index.warnings))
-        };
         match self {
-            Self::Status => status(context, &open()?),
-            Self::Rebuild => rebuild(context, &open()?, &interrupts),
-            Self::Clear { yes } => clear(context, *yes, &interrupts),
+            Self::Status => status(context, &open(context)?)?,
+            Self::Rebuild => rebuild(context, &open(context)?, &interrupts)?,
+            Self::Clear { yes } => clear(context, *yes, &interrupts)?,
             Self::Query { selector, limit } => {
-                query(context, &open()?, &selector.query(), *limit, &interrupts)
+                let index = open(context)?;
+                query(context, &index, &selector.query(), *limit, &interrupts)?;
             }
-        }?;
+        }
         Ok(exit::SUCCESS)
     }
 }
@@ -100,6 +97,13 @@ impl Selector {
     }
 }
 
+/// Opens the index, and shows the warnings about the config.
+pub(super) fn open<'a>(context: &'a Context) -> Result<Index<'a>> {
+    let index = Index::open(&context.project)?;
+    context.terminal.diagnostics(&index.warnings);
+    Ok(index)
+}
+
 pub(crate) fn query(
     context: &Context,
     index: &Index,
@@ -109,9 +113,10 @@ pub(crate) fn query(
 ) -> Result<()> {
     context.terminal.spin("repairing the code index");
     let rows = index.query(query, limit, interrupts)?;
-    match rows.lines.is_empty() {
-        true => context.terminal.note(super::NO_RESULTS),
-        false => context.terminal.result(&rows.lines.join("\n"))?,
+    if rows.lines.is_empty() {
+        context.terminal.note(super::NO_RESULTS);
+    } else {
+        context.terminal.result(&rows.lines.join("\n"))?;
     }
     if rows.is_cut {
         context
@@ -122,14 +127,12 @@ pub(crate) fn query(
 }
 
 fn status(context: &Context, index: &Index) -> Result<()> {
-    let mut lines = vec![format!(
-        "Lumen: {}",
-        if index.is_enabled() {
-            "enabled"
-        } else {
-            "disabled"
-        }
-    )];
+    let state = if index.is_enabled() {
+        "enabled"
+    } else {
+        "disabled"
+    };
+    let mut lines = vec![format!("Lumen: {state}")];
     match index.status() {
         Some(status) => {
             lines.extend(contents(&status));
@@ -145,7 +148,8 @@ fn status(context: &Context, index: &Index) -> Result<()> {
 }
 
 fn rebuild(context: &Context, index: &Index, interrupts: &Interrupts) -> Result<()> {
-    let (terminal, started) = (context.terminal, Instant::now());
+    let terminal = context.terminal;
+    let started = Instant::now();
     // A log has no spinner, so it gets a line for each quarter.
     let has_log = terminal.width().is_none() && !context.global.no_progress;
     terminal.spin("listing the files");
@@ -156,32 +160,25 @@ fn rebuild(context: &Context, index: &Index, interrupts: &Interrupts) -> Result<
             terminal.note(&text);
         }
     })?;
-    let heading = format!(
-        "Rebuilt the index in {}",
-        figures::duration(started.elapsed())
-    );
-    terminal.result(&[vec![heading], contents(&status)].concat().join("\n"))
+    let time = figures::duration(started.elapsed());
+    let mut lines = vec![format!("Rebuilt the index in {time}")];
+    lines.extend(contents(&status));
+    terminal.result(&lines.join("\n"))
 }
 
 fn contents(status: &Status) -> Vec<String> {
-    let languages: Vec<String> = status
-        .files
-        .iter()
-        .map(|(it, count)| format!("{} {count}", it.name()))
-        .collect();
+    let mut files = 0;
+    let mut languages = Vec::new();
+    for (language, count) in &status.files {
+        files += count;
+        languages.push(format!("{} {count}", language.name()));
+    }
+    if languages.is_empty() {
+        languages.push("none".to_owned());
+    }
     let mut lines = vec![
-        format!(
-            "Files: {}",
-            grouped(status.files.values().sum::<usize>() as u64)
-        ),
-        format!(
-            "Languages: {}",
-            if languages.is_empty() {
-                "none".to_owned()
-            } else {
-                languages.join(", ")
-            }
-        ),
+        format!("Files: {}", grouped(files as u64)),
+        format!("Languages: {}", languages.join(", ")),
         format!("Definitions: {}", grouped(status.definitions)),
         format!("References: {}", grouped(status.references)),
         format!("Calls: {}", grouped(status.calls)),
@@ -192,18 +189,19 @@ fn contents(status: &Status) -> Vec<String> {
 }
 
 pub(super) fn skipped(files: &[(String, Skip)]) -> Vec<String> {
-    let listed = files.iter().take(SKIPPED_LISTED);
-    let mut lines: Vec<String> = listed
-        .map(|(path, why)| format!("Skipped: {}, since {why}", one_line(path)))
-        .collect();
-    if let Some(more @ 1..) = files.len().checked_sub(SKIPPED_LISTED) {
-        lines.push(format!("Skipped: {more} more"));
+    let mut lines = Vec::new();
+    for (path, why) in files.iter().take(SKIPPED_LISTED) {
+        lines.push(format!("Skipped: {}, since {why}", one_line(path)));
+    }
+    if files.len() > SKIPPED_LISTED {
+        lines.push(format!("Skipped: {} more", files.len() - SKIPPED_LISTED));
     }
     lines
 }
 
 fn clear(context: &Context, is_confirmed: bool, interrupts: &Interrupts) -> Result<()> {
-    let (root, terminal) = (context.project.root(), context.terminal);
+    let root = context.project.root();
+    let terminal = context.terminal;
     if !zurdo_index::Lumen::exists(root) {
         return terminal.result("There is no index to clear.");
     }

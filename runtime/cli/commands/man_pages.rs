@@ -28,11 +28,8 @@ impl ManPages {
         fs::create_dir_all(&self.folder)
             .and_then(|()| clap_mangen::generate_to(Cli::command(), &self.folder))
             .map_err(|error| Error::cannot_write(&self.folder, &error))?;
-        terminal
-            .result(&printable(&format!(
-                "Wrote the man pages to {}",
-                self.folder.display()
-            )))
-            .map(|()| exit::SUCCESS)
+        let text = format!("Wrote the man pages to {}", self.folder.display());
+        terminal.result(&printable(&text))?;
+        Ok(exit::SUCCESS)
     }
 }

@@ -54,8 +54,9 @@ pub(crate) fn dispatch(cli: &Cli, terminal: &'static Terminal) -> Result<Code> {
             project,
         })
     };
-    cli.old_spelling
-        .inspect(|command| terminal.deprecated(&format!("run --{command}"), command));
+    if let Some(command) = cli.old_spelling {
+        terminal.deprecated(&format!("run --{command}"), command);
+    }
     match &cli.command {
         Command::Init(command) => command.execute(&context()?),
         Command::Validate(command) => command.execute(&context()?),

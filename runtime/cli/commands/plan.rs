@@ -41,13 +41,14 @@ pub(crate) enum Format {
 
 impl Plan {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let (plan, terminal) = (&context.compile(&self.prd)?.plan, context.terminal);
+        let plan = &context.compile(&self.prd)?.plan;
+        let terminal = context.terminal;
         match self.format {
-            Format::Text => terminal.result(&text(plan, terminal.width())),
-            Format::Json => json::print_envelope(NAME, &data(plan), terminal),
-            Format::Mermaid => terminal.result(&mermaid(plan)),
-            Format::Dot => terminal.result(&dot(plan)),
-        }?;
+            Format::Text => terminal.result(&text(plan, terminal.width()))?,
+            Format::Json => json::print_envelope(NAME, &data(plan), terminal)?,
+            Format::Mermaid => terminal.result(&mermaid(plan))?,
+            Format::Dot => terminal.result(&dot(plan))?,
+        }
         Ok(exit::SUCCESS)
     }
 }
@@ -61,36 +62,49 @@ fn strings(items: &[impl ToString]) -> Vec<String> {
 }
 
 fn data(plan: &compiler::Plan) -> Value {
-    let task = |task: &Task| {
-        let criteria = task.criteria.iter().map(|criterion| {
-            let hints: Vec<&str> = criterion.hints.iter().map(|hint| hint.source.as_str()).collect();
-            json!({"text": criterion.text, "hints": hints, "proves": criterion.proves, "temporary": criterion.temporary})
-        });
-        json!({
-            "id": task.id,
-            "title": task.title,
-            "effort": task.effort,
-            "model": plan.model(task),
-            "depends_on": task.depends_on,
-            "frozen": strings(&task.frozen),
-            "may_change": strings(&task.may_change),
-            "max_attempts": plan.max_attempts(task),
-            "agent_timeout_seconds": plan.agent_timeout(task).as_secs(),
-            "category": task.category,
-            "skills": task.skills,
-            "services": task.services,
-            "always_run": task.always_run,
-            "requirements": task.requirements.iter().map(|item| json!({"id": item.id, "text": item.text})).collect::<Vec<_>>(),
-            "description": task.description,
-            "criteria": criteria.collect::<Vec<_>>(),
-        })
-    };
+    let waves: Vec<_> = plan.waves().iter().map(|wave| ids(wave)).collect();
+    let tasks: Vec<_> = plan.tasks().iter().map(|it| task_data(plan, it)).collect();
     json!({
         "title": plan.title,
         "context": plan.context,
         "order": ids(&plan.order()),
-        "waves": plan.waves().iter().map(|wave| ids(wave)).collect::<Vec<_>>(),
-        "tasks": plan.tasks().iter().map(task).collect::<Vec<_>>(),
+        "waves": waves,
+        "tasks": tasks,
+    })
+}
+
+fn task_data(plan: &compiler::Plan, task: &Task) -> Value {
+    let mut requirements = Vec::new();
+    for requirement in &task.requirements {
+        requirements.push(json!({"id": requirement.id, "text": requirement.text}));
+    }
+    let mut criteria = Vec::new();
+    for criterion in &task.criteria {
+        let hints: Vec<_> = criterion.hints.iter().map(|hint| &hint.source).collect();
+        criteria.push(json!({
+            "text": criterion.text,
+            "hints": hints,
+            "proves": criterion.proves,
+            "temporary": criterion.temporary,
+        }));
+    }
+    json!({
+        "id": task.id,
+        "title": task.title,
+        "effort": task.effort,
+        "model": plan.model(task),
+        "depends_on": task.depends_on,
+        "frozen": strings(&task.frozen),
+        "may_change": strings(&task.may_change),
+        "max_attempts": plan.max_attempts(task),
+        "agent_timeout_seconds": plan.agent_timeout(task).as_secs(),
+        "category": task.category,
+        "skills": task.skills,
+        "services": task.services,
+        "always_run": task.always_run,
+        "requirements": requirements,
+        "description": task.description,
+        "criteria": criteria,
     })
 }
 
@@ -113,58 +127,49 @@ fn text(plan: &compiler::Plan, width: Option<usize>) -> String {
             width,
         )
     };
-    for (index, task) in plan.order().into_iter().enumerate() {
-        lines.push(format!(
-            "\n{}",
-            hanging(
-                &format!("{}. ", index + 1),
-                &format!("{BOLD}{}{BOLD:#} — {}", task.id, one_line(&task.title)),
-                width
-            )
-        ));
-        let model = plan
-            .model(task)
-            .map(|model| format!(" ({model})"))
-            .unwrap_or_default();
-        lines.push(row(
-            "effort",
-            &format!(
-                "{}{model}, up to {}",
-                task.effort,
-                counted(plan.max_attempts(task) as usize, "attempt")
-            ),
-        ));
+    for (number, task) in (1..).zip(plan.order()) {
+        let heading = format!("{BOLD}{}{BOLD:#} — {}", task.id, one_line(&task.title));
+        lines.push(String::new());
+        lines.push(hanging(&format!("{number}. "), &heading, width));
+        let model = match plan.model(task) {
+            Some(model) => format!(" ({model})"),
+            None => String::new(),
+        };
+        let attempts = counted(plan.max_attempts(task) as usize, "attempt");
+        let effort = format!("{}{model}, up to {attempts}", task.effort);
+        lines.push(row("effort", &effort));
         let lists = [
             ("after", strings(&task.depends_on)),
             ("frozen", strings(&task.frozen)),
             ("may change", strings(&task.may_change)),
             ("skills", task.skills.clone()),
         ];
-        lines.extend(
-            lists
-                .iter()
-                .filter(|(_, items)| !items.is_empty())
-                .map(|(label, items)| row(label, &items.join(", "))),
-        );
-        lines.extend(task.hints().map(|hint| row("check", &hint.source)));
+        for (label, items) in lists {
+            if !items.is_empty() {
+                lines.push(row(label, &items.join(", ")));
+            }
+        }
+        for hint in task.hints() {
+            lines.push(row("check", &hint.source));
+        }
     }
     let protected = &plan.config.verification.protected_paths;
     if !plan.standing().is_empty() || !protected.is_empty() {
         lines.push(format!("\n{BOLD}For every task{BOLD:#}"));
-        lines
-            .extend((!protected.is_empty()).then(|| row("frozen", &strings(protected).join(", "))));
-        lines.extend(
-            plan.standing()
-                .iter()
-                .map(|rule| row("check", &rule.hint.source)),
-        );
+        if !protected.is_empty() {
+            lines.push(row("frozen", &strings(protected).join(", ")));
+        }
+        for rule in plan.standing() {
+            lines.push(row("check", &rule.hint.source));
+        }
     }
     lines.push(format!(
         "\n{BOLD}Waves{BOLD:#} (the tasks of one do not wait for each other)"
     ));
-    lines.extend(waves.iter().enumerate().map(|(index, wave)| {
-        hanging(&format!("{:>4}  ", index + 1), &ids(wave).join(", "), width)
-    }));
+    for (number, wave) in (1..).zip(&waves) {
+        let tasks = ids(wave).join(", ");
+        lines.push(hanging(&format!("{number:>4}  "), &tasks, width));
+    }
     lines.join("\n")
 }
 
@@ -177,51 +182,48 @@ fn edges(plan: &compiler::Plan) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn mermaid(plan: &compiler::Plan) -> String {
-    // In a node's name `-` could start an arrow; in its label, only plain characters are safe from markdown and HTML.
-    let name = |id: &str| id.replace('-', "_");
-    let label = |title: &str| -> String {
-        let is_plain = |c: char| c.is_alphanumeric() || " -.,/".contains(c);
-        one_line(title)
-            .chars()
-            .map(|c| {
-                if is_plain(c) {
-                    c.to_string()
-                } else {
-                    format!("#{};", u32::from(c))
-                }
-            })
-            .collect()
-    };
-    let nodes = plan.tasks().iter().map(|task| {
-        format!(
-            "\n    {}[\"{}<br>{}\"]",
-            name(task.id.as_str()),
-            task.id,
-            label(&task.title)
-        )
-    });
-    let edges =
-        edges(plan).map(|(before, after)| format!("\n    {} --> {}", name(before), name(after)));
-    format!("flowchart TD{}", nodes.chain(edges).collect::<String>())
+    let mut text = "flowchart TD".to_owned();
+    for task in plan.tasks() {
+        let name = mermaid_name(task.id.as_str());
+        let label = mermaid_label(&task.title);
+        text += &format!("\n    {name}[\"{}<br>{label}\"]", task.id);
+    }
+    for (before, after) in edges(plan) {
+        text += &format!("\n    {} --> {}", mermaid_name(before), mermaid_name(after));
+    }
+    text
+}
+
+/// In a node's name, `-` could start an arrow.
+fn mermaid_name(id: &str) -> String {
+    id.replace('-', "_")
+}
+
+/// In a node's label, only plain characters are safe from markdown and HTML.
+fn mermaid_label(title: &str) -> String {
+    let mut label = String::new();
+    for c in one_line(title).chars() {
+        if c.is_alphanumeric() || " -.,/".contains(c) {
+            label.push(c);
+        } else {
+            label += &format!("#{};", u32::from(c));
+        }
+    }
+    label
 }
 
 fn dot(plan: &compiler::Plan) -> String {
-    let label = |title: &str| {
-        one_line(title)
+    let mut text = "digraph plan {\n    node [shape=box];\n".to_owned();
+    for task in plan.tasks() {
+        let id = &task.id;
+        let title = one_line(&task.title)
             .replace('\\', "\\\\")
             .replace('"', "\\\"")
-            .replace('&', "&amp;")
-    };
-    let nodes = plan.tasks().iter().map(|task| {
-        format!(
-            "    \"{0}\" [label=\"{0}\\n{1}\"];\n",
-            task.id,
-            label(&task.title)
-        )
-    });
-    let edges = edges(plan).map(|(before, after)| format!("    \"{before}\" -> \"{after}\";\n"));
-    format!(
-        "digraph plan {{\n    node [shape=box];\n{}}}",
-        nodes.chain(edges).collect::<String>()
-    )
+            .replace('&', "&amp;");
+        text += &format!("    \"{id}\" [label=\"{id}\\n{title}\"];\n");
+    }
+    for (before, after) in edges(plan) {
+        text += &format!("    \"{before}\" -> \"{after}\";\n");
+    }
+    text + "}"
 }

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use indicatif::HumanBytes;
 use zurdo_engine::Result;
-use zurdo_engine::index::Index;
 use zurdo_host::{Interrupts, locked};
 use zurdo_index::Progress;
 use zurdo_index::pyxis::{Answer, Installed, MODEL, Mode, ModelState, Shortfall, Status, Step};
@@ -47,7 +46,8 @@ pub(crate) enum Pyxis {
         #[arg(long, value_name = "N", default_value_t = DEFAULT_LIMIT)]
         limit: usize,
     },
-    /// Download the embedding model (87 MiB) or repair it, and embed the repository, to rank by meaning too
+    /// Download the embedding model (87 MiB) or repair it, and embed the repository, to rank by
+    /// meaning too
     #[command(after_help = HELP)]
     Install {
         /// Take the model's files from this folder, and use no network
@@ -60,16 +60,12 @@ impl Pyxis {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         let interrupts = listening(Interrupts::immediate())?;
         match self {
-            Self::Status => status(context),
-            Self::Query { text, limit } => query(context, text, *limit, &interrupts),
-            Self::Install { from } => install(context, from.as_deref(), &interrupts),
-        }?;
+            Self::Status => status(context)?,
+            Self::Query { text, limit } => query(context, text, *limit, &interrupts)?,
+            Self::Install { from } => install(context, from.as_deref(), &interrupts)?,
+        }
         Ok(exit::SUCCESS)
     }
-}
-
-fn open<'a>(context: &'a Context) -> Result<Index<'a>> {
-    Index::open(&context.project).inspect(|index| context.terminal.diagnostics(&index.warnings))
 }
 
 pub(crate) fn query(
@@ -78,19 +74,24 @@ pub(crate) fn query(
     limit: usize,
     interrupts: &Interrupts,
 ) -> Result<()> {
-    let (index, terminal) = (open(context)?, context.terminal);
+    let index = lumen::open(context)?;
+    let terminal = context.terminal;
     terminal.spin("searching");
     let Answer { rows, shortfall } = index.search(text, limit, interrupts, &|step| {
         terminal.reword_spinner(&with_bar(step))
     })?;
-    match rows.lines.is_empty() {
-        true => terminal.note(super::NO_RESULTS),
-        false => terminal.result(&rows.lines.join("\n"))?,
+    if rows.lines.is_empty() {
+        terminal.note(super::NO_RESULTS);
+    } else {
+        terminal.result(&rows.lines.join("\n"))?;
     }
     match shortfall {
         None => {}
         Some(Shortfall::NeverEmbedded) => {
-            terminal.note("This repository is not embedded; after `zurdo pyxis install` it is ranked by meaning too.");
+            terminal.note(
+                "This repository is not embedded; after `zurdo pyxis install` it is ranked by \
+                 meaning too.",
+            );
         }
         Some(Shortfall::ModelGone) => terminal.warning(
             "the embedding model is no longer in the cache, so only words were matched",
@@ -108,7 +109,9 @@ pub(crate) fn query(
 }
 
 fn install(context: &Context, from: Option<&Path>, interrupts: &Interrupts) -> Result<()> {
-    let (index, terminal, started) = (open(context)?, context.terminal, Instant::now());
+    let index = lumen::open(context)?;
+    let terminal = context.terminal;
+    let started = Instant::now();
     // A log has no spinner, so it gets a line for each tenth of each step.
     let has_log = terminal.width().is_none() && !context.global.no_progress;
     let logged = Mutex::new(None);
@@ -126,7 +129,8 @@ fn install(context: &Context, from: Option<&Path>, interrupts: &Interrupts) -> R
             progress.map(|it| it.done * 10 / it.total),
         ));
         let mut logged = locked(&logged);
-        if has_log && std::mem::replace(&mut *logged, stage) != stage {
+        if has_log && *logged != stage {
+            *logged = stage;
             terminal.note(&text);
         }
     })?;
@@ -171,7 +175,7 @@ fn with_bar(step: Step) -> String {
 }
 
 fn status(context: &Context) -> Result<()> {
-    let index = open(context)?;
+    let index = lumen::open(context)?;
     let Status {
         mode,
         model,
@@ -183,19 +187,15 @@ fn status(context: &Context) -> Result<()> {
         ModelState::Damaged(error) => one_line(&format!("{error}; {}", error.help())),
         ModelState::Sound(folder) => format!("{MODEL} in {}", shown(&folder)),
     };
+    let state = if index.can_search() {
+        "enabled"
+    } else {
+        "disabled"
+    };
+    let mode = mode.map_or("none, until the model is repaired", Mode::name);
     let mut lines = vec![
-        format!(
-            "Pyxis: {}",
-            if index.can_search() {
-                "enabled"
-            } else {
-                "disabled"
-            }
-        ),
-        format!(
-            "Mode: {}",
-            mode.map_or("none, until the model is repaired", Mode::name)
-        ),
+        format!("Pyxis: {state}"),
+        format!("Mode: {mode}"),
         format!("Model: {model}"),
     ];
     match contents {
@@ -206,8 +206,9 @@ fn status(context: &Context) -> Result<()> {
                 ("Sections", it.sections),
                 ("Embedded", it.embedded),
             ];
-            lines
-                .extend(counts.map(|(label, count)| format!("{label}: {}", grouped(count as u64))));
+            for (label, count) in counts {
+                lines.push(format!("{label}: {}", grouped(count as u64)));
+            }
             lines.extend(lumen::skipped(&it.skipped));
         }
         None => lines.push("Index: not built".to_owned()),

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use zurdo_engine::lessons::{self, Entry, Library};
+use zurdo_engine::lessons::{self, Library};
 use zurdo_engine::state::Usage;
 use zurdo_engine::{Prd, Result};
 use zurdo_host::{Interrupts, printable};
@@ -43,10 +43,10 @@ pub(crate) enum Reason {
 impl Reason {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         match self {
-            Self::Match { prd } => print_matches(context, Prd::locate(&context.project, prd)),
-            Self::Status => context.terminal.result(&printable(&status(context)?)),
-            Self::Clear { yes } => context.terminal.result(clear(context, *yes)?),
-        }?;
+            Self::Match { prd } => print_matches(context, Prd::locate(&context.project, prd))?,
+            Self::Status => context.terminal.result(&printable(&status(context)?))?,
+            Self::Clear { yes } => context.terminal.result(clear(context, *yes)?)?,
+        }
         Ok(exit::SUCCESS)
     }
 }
@@ -66,70 +66,49 @@ fn status(context: &Context) -> Result<String> {
     let Library {
         entries, skipped, ..
     } = Library::load(&context.project, &config.reason);
-    let count =
-        |is_counted: fn(&Entry) -> bool| entries.iter().filter(|entry| is_counted(entry)).count();
     let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut obligations = 0;
+    let mut retired = 0;
+    let mut uses: u64 = 0;
     for entry in &entries {
-        *kinds
-            .entry(
-                Some(entry.source_kind.as_str())
-                    .filter(|it| !it.is_empty())
-                    .unwrap_or("no source"),
-            )
-            .or_default() += 1;
+        let kind = match entry.source_kind.as_str() {
+            "" => "no source",
+            kind => kind,
+        };
+        *kinds.entry(kind).or_default() += 1;
+        if entry.lesson.obligation.is_some() {
+            obligations += 1;
+        }
+        if entry.is_retired {
+            retired += 1;
+        }
+        uses = uses.saturating_add(entry.uses);
     }
-    let diagnoses = lessons::diagnoses_by_run(&context.project);
+    let reasoner = match &config.roles.reasoner {
+        Some(role) if config.reason.enabled => format!("{} ({})", role.model, role.provider),
+        _ => "off".to_owned(),
+    };
 
-    let reasoner = config
-        .roles
-        .reasoner
-        .as_ref()
-        .filter(|_| config.reason.enabled);
     let mut lines = vec![
-        format!(
-            "Reasoner: {}",
-            reasoner.map_or("off".to_owned(), |role| format!(
-                "{} ({})",
-                role.model, role.provider
-            ))
-        ),
+        format!("Reasoner: {reasoner}"),
         format!("Lessons: {}", entries.len()),
     ];
-    lines.extend(
-        kinds
-            .iter()
-            .map(|(kind, count)| format!("  {kind}: {count}")),
-    );
-    lines.push(format!(
-        "Obligations among them: {}",
-        count(|entry| entry.lesson.obligation.is_some())
-    ));
-    lines.push(format!(
-        "Past max_lessons, so not offered: {}",
-        count(|entry| entry.is_retired)
-    ));
-    lines.push(format!(
-        "Uses in prompts: {}",
-        entries
-            .iter()
-            .map(|entry| entry.uses)
-            .fold(0, u64::saturating_add)
-    ));
+    for (kind, count) in kinds {
+        lines.push(format!("  {kind}: {count}"));
+    }
+    lines.push(format!("Obligations among them: {obligations}"));
+    lines.push(format!("Past max_lessons, so not offered: {retired}"));
+    lines.push(format!("Uses in prompts: {uses}"));
     lines.push(format!("Skipped files: {}", skipped.len()));
-    lines.extend(
-        skipped
-            .iter()
-            .map(|file| format!("  {}: {}", file.path, file.why)),
-    );
-    lines.push(format!(
-        "Diagnoses: {}",
-        diagnoses.iter().map(|(_, count)| count).sum::<usize>()
-    ));
-    lines.extend(
-        diagnoses
-            .iter()
-            .map(|(slug, count)| format!("  {slug}: {count}")),
-    );
+    for file in skipped {
+        lines.push(format!("  {}: {}", file.path, file.why));
+    }
+    let diagnoses = lessons::diagnoses_by_run(&context.project);
+    let total: usize = diagnoses.iter().map(|(_, count)| count).sum();
+    lines.push(format!("Diagnoses: {total}"));
+    for (slug, count) in diagnoses {
+        lines.push(format!("  {slug}: {count}"));
+    }
     Ok(lines.join("\n"))
 }
 
@@ -145,5 +124,6 @@ fn clear(context: &Context, is_confirmed: bool) -> Result<&'static str> {
     {
         return Ok("Kept the use counts.");
     }
-    Usage::clear(&context.project).map(|()| "Cleared the use counts. The lessons are untouched.")
+    Usage::clear(&context.project)?;
+    Ok("Cleared the use counts. The lessons are untouched.")
 }

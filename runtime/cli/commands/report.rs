@@ -43,12 +43,9 @@ pub(crate) enum Format {
 
 impl Report {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        print(
-            context,
-            &Prd::locate(&context.project, &self.prd),
-            self.format,
-        )
-        .map(|()| exit::SUCCESS)
+        let prd = Prd::locate(&context.project, &self.prd);
+        print(context, &prd, self.format)?;
+        Ok(exit::SUCCESS)
     }
 }
 

@@ -45,13 +45,13 @@ impl Scaffold {
             project, terminal, ..
         } = context;
         let document = Document::read(&self.document, std::io::stdin(), self.section.as_deref())?;
-        let (interrupts, observer) = (super::listening(Interrupts::immediate())?, Aside(terminal));
+        let interrupts = super::listening(Interrupts::immediate())?;
+        let observer = Aside(terminal);
         let out = self.destination(context);
         let analyzer = Analyzer::new(project, &out, &interrupts, &observer)?;
         if !self.may_write(context, &out, &interrupts)? {
-            return terminal
-                .result(&printable(&format!("Kept {}.", out.name())))
-                .map(|()| exit::SUCCESS);
+            terminal.result(&printable(&format!("Kept {}.", out.name())))?;
+            return Ok(exit::SUCCESS);
         }
 
         let drafted = scaffold::draft(&analyzer, &document, &out);
@@ -59,7 +59,8 @@ impl Scaffold {
         let drafted = drafted?;
         terminal.diagnostics(&drafted.warnings);
         terminal.result(&printable(&format!(
-            "Wrote {}, with {}.\nNext: read its criteria, delete its `unreviewed` comment, then `zurdo analyze {}`.",
+            "Wrote {}, with {}.\n\
+             Next: read its criteria, delete its `unreviewed` comment, then `zurdo analyze {}`.",
             out.name(),
             counted(drafted.tasks, "task"),
             out.argument(),
@@ -74,17 +75,19 @@ impl Scaffold {
             .root()
             .join("prds")
             .join(Path::new(stem).with_added_extension("md"));
-        // For the commands that are printed.
-        let from_here = std::env::current_dir()
-            .ok()
-            .and_then(|here| Some(in_prds.strip_prefix(here).ok()?.to_owned()));
-        Prd::locate(
-            &context.project,
-            self.out.as_ref().or(from_here.as_ref()).unwrap_or(&in_prds),
-        )
+        if let Some(out) = &self.out {
+            return Prd::locate(&context.project, out);
+        }
+        // A relative path makes the commands that are printed shorter.
+        if let Ok(here) = std::env::current_dir()
+            && let Ok(from_here) = in_prds.strip_prefix(here)
+        {
+            return Prd::locate(&context.project, from_here);
+        }
+        Prd::locate(&context.project, &in_prds)
     }
 
-    /// Settled before any call is paid for.
+    /// Whether `out` may be written. This is settled before any call is paid for.
     fn may_write(&self, context: &Context, out: &Prd, interrupts: &Interrupts) -> Result<bool> {
         let refuse = |problem: &str, help: &str| {
             Err(Error::new(
@@ -98,22 +101,22 @@ impl Scaffold {
             .out
             .as_ref()
             .is_some_and(|out| out.to_string_lossy().ends_with('/'));
-        match file.symlink_metadata() {
-            _ if ends_in_slash || file.is_dir() => {
-                refuse("is a folder", "name the PRD's file with `--out`")
-            }
-            Err(_) => Ok(true),
-            Ok(_) if file.canonicalize().ok() == self.document.canonicalize().ok() => {
-                refuse("is the document itself", "name another file with `--out`")
-            }
-            Ok(_) if !self.force => refuse(
-                "exists",
-                "name another file with `--out`, or replace it with `--force`",
-            ),
-            Ok(_) => Ok(context
-                .terminal
-                .confirm(&printable(&format!("Replace {}?", out.name())), interrupts)?
-                != Some(false)),
+        if ends_in_slash || file.is_dir() {
+            return refuse("is a folder", "name the PRD's file with `--out`");
         }
+        if file.symlink_metadata().is_err() {
+            return Ok(true);
+        }
+        if file.canonicalize().ok() == self.document.canonicalize().ok() {
+            return refuse("is the document itself", "name another file with `--out`");
+        }
+        if !self.force {
+            let help = "name another file with `--out`, or replace it with `--force`";
+            return refuse("exists", help);
+        }
+        // With nobody there to ask, `--force` is enough.
+        let question = printable(&format!("Replace {}?", out.name()));
+        let answer = context.terminal.confirm(&question, interrupts)?;
+        Ok(answer.unwrap_or(true))
     }
 }

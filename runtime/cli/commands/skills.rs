@@ -14,7 +14,10 @@ use crate::terminal::layout::hanging;
 
 macro_rules! bundled {
     ($($name:literal),*) => {
-        [$(Skill { name: $name, text: include_str!(concat!("../../../stdlib/skills/", $name, "/SKILL.md")) }),*]
+        [$(Skill {
+            name: $name,
+            text: include_str!(concat!("../../../stdlib/skills/", $name, "/SKILL.md")),
+        }),*]
     };
 }
 
@@ -46,7 +49,10 @@ pub(crate) enum Skills {
     #[command(after_help = HELP)]
     List,
     /// Install or refresh bundled skills in this repository
-    #[command(after_help = HELP, group = ArgGroup::new("which").args(["name", "all"]).required(true))]
+    #[command(
+        after_help = HELP,
+        group = ArgGroup::new("which").args(["name", "all"]).required(true)
+    )]
     Install {
         #[arg(value_parser = PossibleValuesParser::new(BUNDLED.map(|it| it.name)))]
         name: Option<String>,
@@ -73,76 +79,76 @@ impl Skills {
                 ..
             } => {
                 let config = context.project.config_or_default()?;
-                let names: Vec<&String> = match providers.is_empty() {
-                    _ if *all_providers => config.providers.keys().collect(),
-                    true => vec![&config.roles.executor],
-                    false => providers.iter().collect(),
+                let names: Vec<&String> = if *all_providers {
+                    config.providers.keys().collect()
+                } else if providers.is_empty() {
+                    vec![&config.roles.executor]
+                } else {
+                    providers.iter().collect()
                 };
-                let homes = names
-                    .iter()
-                    .map(|name| home_of(&config, name))
-                    .collect::<Result<BTreeSet<_>>>()?;
-                let chosen: Vec<Skill> = BUNDLED
-                    .into_iter()
-                    .filter(|it| name.as_ref().is_none_or(|name| name == it.name))
-                    .collect();
-                homes
-                    .iter()
-                    .map(|home| install(context, &chosen, home))
-                    .collect::<Result<Vec<_>>>()?
-                    .join("\n")
+                let mut homes = BTreeSet::new();
+                for provider in names {
+                    homes.insert(home_of(&config, provider)?);
+                }
+                let mut chosen = BUNDLED.to_vec();
+                if let Some(name) = name {
+                    chosen.retain(|skill| skill.name == name);
+                }
+                let mut lines = Vec::new();
+                for home in homes {
+                    lines.push(install(context, &chosen, home)?);
+                }
+                lines.join("\n")
             }
         };
-        context.terminal.result(&text).map(|()| exit::SUCCESS)
+        context.terminal.result(&text)?;
+        Ok(exit::SUCCESS)
     }
 }
-
 fn list(context: &Context) -> String {
     let homes: BTreeSet<&str> = Config::default()
         .providers
         .values()
         .map(|it| skills::home(it.kind))
         .collect();
-    let describe = |skill: &Skill| {
-        let place = |home: &&str| match skill.presence(&context.project, home) {
-            Presence::Absent => None,
-            Presence::Current => Some(format!("in {home}")),
-            Presence::Outdated => Some(format!("out of date or edited in {home}")),
-            Presence::Foreign => Some(format!("your own in {home}")),
-        };
-        let places: Vec<String> = homes.iter().filter_map(place).collect();
-        let places = if places.is_empty() {
-            "not installed".to_owned()
-        } else {
-            places.join("; ")
-        };
-        format!(
-            "{BOLD}{}{BOLD:#} ({places})\n{}",
+    let mut lines = Vec::new();
+    for skill in BUNDLED {
+        let mut places = Vec::new();
+        for home in &homes {
+            match skill.presence(&context.project, home) {
+                Presence::Absent => {}
+                Presence::Current => places.push(format!("in {home}")),
+                Presence::Outdated => places.push(format!("out of date or edited in {home}")),
+                Presence::Foreign => places.push(format!("your own in {home}")),
+            }
+        }
+        if places.is_empty() {
+            places.push("not installed".to_owned());
+        }
+        lines.push(format!(
+            "{BOLD}{}{BOLD:#} ({})",
             skill.name,
-            hanging("  ", skill.description(), context.terminal.width())
-        )
-    };
-    BUNDLED.iter().map(describe).collect::<Vec<_>>().join("\n")
+            places.join("; ")
+        ));
+        lines.push(hanging("  ", skill.description(), context.terminal.width()));
+    }
+    lines.join("\n")
 }
 
 pub(super) fn home_of(config: &Config, provider: &str) -> Result<&'static str> {
-    config
-        .providers
-        .get(provider)
-        .map(|provider| skills::home(provider.kind))
-        .ok_or_else(|| {
-            let known: Vec<&str> = config.providers.keys().map(String::as_str).collect();
-            Error::new(
-                Cause::Usage,
-                format!("no provider is called `{provider}`"),
-                format!("choose one of {}", known.join(", ")),
-            )
-        })
+    if let Some(provider) = config.providers.get(provider) {
+        return Ok(skills::home(provider.kind));
+    }
+    let known: Vec<&str> = config.providers.keys().map(String::as_str).collect();
+    let message = format!("no provider is called `{provider}`");
+    let help = format!("choose one of {}", known.join(", "));
+    Err(Error::new(Cause::Usage, message, help))
 }
 
 /// Returns a line that says what it did.
 pub(super) fn install(context: &Context, chosen: &[Skill], home: &str) -> Result<String> {
-    let (mut written, mut current) = (0, 0);
+    let mut written = 0;
+    let mut current = 0;
     for skill in chosen {
         match skill.install(&context.project, home)? {
             Presence::Absent => written += 1,

@@ -45,21 +45,21 @@ impl State {
             project, terminal, ..
         } = context;
         match self {
-            Self::List {
-                format: Format::Json,
-            } => json::print_envelope(
-                LIST_NAME,
-                &json!({"entries": state::list(project)}),
-                terminal,
-            ),
-            Self::List {
-                format: Format::Text,
-            } => terminal.result(&text(&state::list(project))),
+            Self::List { format } => {
+                let entries = state::list(project);
+                match format {
+                    Format::Json => {
+                        let data = json!({"entries": entries});
+                        json::print_envelope(LIST_NAME, &data, terminal)?;
+                    }
+                    Format::Text => terminal.result(&text(&entries))?,
+                }
+            }
             Self::Where { prd } => {
                 let folder = StateFolder::of(project, &Prd::locate(project, prd));
-                terminal.result(&printable(&folder.path().to_string_lossy()))
+                terminal.result(&printable(&folder.path().to_string_lossy()))?;
             }
-        }?;
+        }
         Ok(exit::SUCCESS)
     }
 }
@@ -70,7 +70,8 @@ fn text(entries: &[Entry]) -> String {
     }
     let heading =
         ["Slug", "PRD", "Last run", "Status", "Gate"].map(|name| format!("{BOLD}{name}{BOLD:#}"));
-    let row = |entry: &Entry| {
+    let mut rows = vec![heading.to_vec()];
+    for entry in entries {
         let last_run = entry
             .last_run
             .map(|time| figures::local_time(time, "%Y-%m-%d %H:%M"));
@@ -84,16 +85,8 @@ fn text(entries: &[Entry]) -> String {
             status,
             entry.gate.clone(),
         ];
-        cells
-            .map(|cell| one_line(cell.as_deref().unwrap_or("-")))
-            .to_vec()
-    };
-    table(
-        &[heading.to_vec()]
-            .into_iter()
-            .chain(entries.iter().map(row))
-            .collect::<Vec<_>>(),
-        usize::MAX,
-        None,
-    )
+        let cells = cells.map(|cell| one_line(cell.as_deref().unwrap_or("-")));
+        rows.push(cells.to_vec());
+    }
+    table(&rows, usize::MAX, None)
 }

@@ -85,13 +85,12 @@ impl Validate {
     }
 
     fn findings(&self, context: &Context) -> Findings {
-        let (findings, seen, revisions) = Default::default();
         let mut validation = Validation {
             flags: self,
             context,
-            findings,
-            seen,
-            revisions,
+            findings: Findings::default(),
+            seen: HashSet::new(),
+            revisions: Map::new(),
             fixes: 0,
         };
         let outcome = match &self.at {
@@ -99,19 +98,20 @@ impl Validate {
             None if self.authoring_state => validation.check_authoring_states(),
             None => validation.check_working_tree(),
         };
-        validation
-            .findings
-            .failures
-            .extend(outcome.err().map(|error| (None, error)));
+        if let Err(error) = outcome {
+            validation.findings.failures.push((None, error));
+        }
         validation.finish()
     }
 }
 
-/// `validate --format json` for a file or a folder of the repository. What cannot be read is an `Err`.
+/// `validate --format json` for a file or a folder of the repository. What cannot be read is an
+/// `Err`.
 pub(crate) fn print_json(context: &Context, prd: &Prd) -> Result<()> {
     if prd.file().is_dir() {
-        let mut listed = authoring::prds_in(&context.project, prd)?.into_iter();
-        listed.try_for_each(|prd| prd.inside(&context.project).map(drop))?;
+        for listed in authoring::prds_in(&context.project, prd)? {
+            listed.inside(&context.project)?;
+        }
     }
     let path = if is_stdin(prd.typed()) {
         prd.file()
@@ -127,12 +127,11 @@ pub(crate) fn print_json(context: &Context, prd: &Prd) -> Result<()> {
         format: Format::Json,
     };
     let findings = flags.findings(context);
-    match findings.failures.first() {
-        Some((_, error)) => Err(error.clone()),
-        None => findings
-            .print(NAME, flags.format, "", context.terminal)
-            .map(drop),
+    if let Some((_, error)) = findings.failures.first() {
+        return Err(error.clone());
     }
+    findings.print(NAME, flags.format, "", context.terminal)?;
+    Ok(())
 }
 
 impl Validation<'_> {
@@ -150,15 +149,14 @@ impl Validation<'_> {
         self.check_config(&mut compiler);
         if self.flags.prds.iter().any(|path| is_stdin(path)) {
             let bytes = self.fixed(&mut compiler, STDIN, read_stdin()?, |_| Ok(()))?;
-            // Of a PRD over the limit only the start was read, and that must not pass for the whole.
-            if self.flags.fix && bytes.len() as u64 <= MAX_FILE_BYTES {
-                self.context
-                    .terminal
-                    .write_stdout(&bytes)
-                    .or_else(|error| match error.kind() {
-                        io::ErrorKind::BrokenPipe => Ok(()),
-                        _ => Err(Error::cannot_write("stdout".as_ref(), &error)),
-                    })?;
+            // Of a PRD over the limit only the start was read, and that must not pass for the
+            // whole.
+            if self.flags.fix
+                && bytes.len() as u64 <= MAX_FILE_BYTES
+                && let Err(error) = self.context.terminal.write_stdout(&bytes)
+                && error.kind() != io::ErrorKind::BrokenPipe
+            {
+                return Err(Error::cannot_write("stdout".as_ref(), &error));
             }
             self.check(&mut compiler, STDIN, Ok(bytes));
         }
@@ -179,10 +177,8 @@ impl Validation<'_> {
         self.check_config(&mut compiler);
         for path in &self.flags.prds {
             let named = Prd::locate(project, path);
-            for name in self
-                .or_report(named.name(), revision.prds_at(named.name()))
-                .unwrap_or_default()
-            {
+            let names = self.or_report(named.name(), revision.prds_at(named.name()));
+            for name in names.unwrap_or_default() {
                 self.check_committed(&mut compiler, &revision, &name, &name);
             }
         }
@@ -207,18 +203,14 @@ impl Validation<'_> {
     fn prds_on_disk(&mut self) -> Vec<Prd> {
         let project = &self.context.project;
         let mut prds = Vec::new();
-        for named in self
-            .flags
-            .prds
-            .iter()
-            .filter(|path| !is_stdin(path))
-            .map(|path| Prd::locate(project, path))
-        {
+        for path in &self.flags.prds {
+            if is_stdin(path) {
+                continue;
+            }
+            let named = Prd::locate(project, path);
             if named.file().is_dir() {
-                prds.extend(
-                    self.or_report(named.name(), authoring::prds_in(project, &named))
-                        .unwrap_or_default(),
-                );
+                let found = self.or_report(named.name(), authoring::prds_in(project, &named));
+                prds.extend(found.unwrap_or_default());
             } else if named.name() != CONFIG_PATH || !named.file().exists() {
                 prds.push(named);
             }
@@ -273,15 +265,16 @@ impl Validation<'_> {
         bytes: Vec<u8>,
         save: impl FnOnce(&str) -> Result<()>,
     ) -> Result<Vec<u8>> {
-        let fixed = self
-            .flags
-            .fix
-            .then(|| str::from_utf8(&bytes).ok())
-            .flatten()
-            .map(|text| compiler.fix(name, text, |_| true));
-        let Some(fixed) = fixed.filter(|fixed| fixed.count > 0) else {
+        if !self.flags.fix {
+            return Ok(bytes);
+        }
+        let Ok(text) = str::from_utf8(&bytes) else {
             return Ok(bytes);
         };
+        let fixed = compiler.fix(name, text, |_| true);
+        if fixed.count == 0 {
+            return Ok(bytes);
+        }
         save(&fixed.text)?;
         self.fixes += fixed.count;
         self.tell(&format!(
@@ -292,16 +285,17 @@ impl Validation<'_> {
     }
 
     fn or_report<T>(&mut self, name: &str, result: Result<T>) -> Option<T> {
-        result
-            .map_err(|error| {
-                self.findings
-                    .failures
-                    .push((Some(name.to_owned()).filter(|it| !it.is_empty()), error))
-            })
-            .ok()
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                let file = (!name.is_empty()).then(|| name.to_owned());
+                self.findings.failures.push((file, error));
+                None
+            }
+        }
     }
 
-    /// JSON and SARIF have fields for these things.
+    /// Prints a note, except with JSON and SARIF, which have fields for what the notes say.
     fn tell(&self, message: &str) {
         if !matches!(self.flags.format, Format::Json | Format::Sarif) {
             self.context.terminal.note(message);

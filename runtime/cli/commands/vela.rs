@@ -113,10 +113,8 @@ pub(super) fn described(context: &Context) -> Option<String> {
         folders,
         repairs,
     } = vela::status(context.project.root())?;
-    let (folders, repairs) = (
-        counted(folders, "folder"),
-        counted(repairs as usize, "repair"),
-    );
+    let folders = counted(folders, "folder");
+    let repairs = counted(repairs as usize, "repair");
     Some(format!(
         "running (pid {pid}) since {}: {folders}, {repairs}",
         clock_time(started)

@@ -43,9 +43,9 @@ impl Verify {
         let interrupts = super::listening(Interrupts::immediate())?;
         let verification = verify::verify(project, &compiled, &interrupts, &Brief(terminal))?;
         match self.format {
-            Format::Text => terminal.result(&text(&verification, terminal.width())),
-            Format::Json => json::print_envelope(NAME, &verification, terminal),
-        }?;
+            Format::Text => terminal.result(&text(&verification, terminal.width()))?,
+            Format::Json => json::print_envelope(NAME, &verification, terminal)?,
+        }
         Ok(exit::unless(verification.ok, Cause::TasksFailed))
     }
 }

@@ -8,84 +8,62 @@ use crate::terminal::layout::one_line;
 
 /// `file:line:column: severity[code]: message`
 pub(super) fn short(findings: &Findings) -> Vec<String> {
-    let failures = findings.failures.iter().map(|(file, error)| {
-        let place = file
-            .as_ref()
-            .map_or(String::new(), |file| format!("{file}:1:1: "));
-        format!("{place}error[{}]: {}", code_of(error), error.message)
-    });
-    let diagnostics = findings.diagnostics.iter().map(
-        |Diagnostic {
-             severity,
-             code,
-             message,
-             source,
-             span,
-             ..
-         }| {
-            let start = source.position(span.start);
-            format!(
-                "{}:{}:{}: {}[{code}]: {message}",
-                source.path(),
-                start.line,
-                start.column,
-                severity.as_str()
-            )
-        },
-    );
-    failures
-        .chain(diagnostics)
-        .map(|line| one_line(&line))
-        .collect()
+    let mut lines = Vec::new();
+    for (file, error) in &findings.failures {
+        let place = match file {
+            Some(file) => format!("{file}:1:1: "),
+            None => String::new(),
+        };
+        let line = format!("{place}error[{}]: {}", code_of(error), error.message);
+        lines.push(one_line(&line));
+    }
+    for diagnostic in &findings.diagnostics {
+        let Diagnostic { code, message, .. } = diagnostic;
+        let start = diagnostic.source.position(diagnostic.span.start);
+        let place = format!(
+            "{}:{}:{}",
+            diagnostic.source.path(),
+            start.line,
+            start.column
+        );
+        let severity = diagnostic.severity.as_str();
+        lines.push(one_line(&format!("{place}: {severity}[{code}]: {message}")));
+    }
+    lines
 }
 
 /// Workflow commands, which GitHub Actions shows as annotations.
 pub(super) fn github(findings: &Findings) -> Vec<String> {
-    let failures = findings.failures.iter().map(|(file, error)| {
-        let file = file
-            .as_ref()
-            .map_or(String::new(), |file| format!(",file={}", property(file)));
-        format!(
-            "::error title={}{file}::{}",
-            code_of(error),
-            data(&with_help(&error.message, Some(&error.help)))
-        )
-    });
-    let diagnostics = findings.diagnostics.iter().map(
-        |Diagnostic {
-             severity,
-             code,
-             message,
-             source,
-             span,
-             help,
-             ..
-         }| {
-            let command = if *severity == Severity::Info {
-                "notice"
-            } else {
-                severity.as_str()
-            };
-            let (start, end) = (source.position(span.start), source.position(span.end));
-            // GitHub refuses columns on an annotation of several lines.
-            let columns = if start.line == end.line {
-                format!(",col={},endColumn={}", start.column, end.column)
-            } else {
-                String::new()
-            };
-            let place = format!(
-                "file={},line={},endLine={}{columns}",
-                property(source.path()),
-                start.line,
-                end.line
-            );
-            format!(
-                "::{command} title={code},{place}::{}",
-                data(&with_help(message, help.as_deref()))
-            )
-        },
-    );
-    failures.chain(diagnostics).collect()
+    let mut lines = Vec::new();
+    for (file, error) in &findings.failures {
+        let file = match file {
+            Some(file) => format!(",file={}", property(file)),
+            None => String::new(),
+        };
+        let text = data(&with_help(&error.message, Some(&error.help)));
+        lines.push(format!("::error title={}{file}::{text}", code_of(error)));
+    }
+    for diagnostic in &findings.diagnostics {
+        lines.push(annotation(diagnostic));
+    }
+    lines
+}
+
+fn annotation(diagnostic: &Diagnostic) -> String {
+    let command = match diagnostic.severity {
+        Severity::Info => "notice",
+        severity => severity.as_str(),
+    };
+    let file = property(diagnostic.source.path());
+    let start = diagnostic.source.position(diagnostic.span.start);
+    let end = diagnostic.source.position(diagnostic.span.end);
+    let mut place = format!("file={file},line={},endLine={}", start.line, end.line);
+    // GitHub refuses columns on an annotation of several lines.
+    if start.line == end.line {
+        place += &format!(",col={},endColumn={}", start.column, end.column);
+    }
+    let text = data(&with_help(&diagnostic.message, diagnostic.help.as_deref()));
+    format!("::{command} title={},{place}::{text}", diagnostic.code)
 }
 
 fn data(text: &str) -> String {

@@ -65,9 +65,9 @@ impl Findings {
                 } else {
                     terminal.diagnostics(&self.diagnostics);
                 }
-                self.failures
-                    .iter()
-                    .for_each(|(_, error)| terminal.error(error));
+                for (_, error) in &self.failures {
+                    terminal.error(error);
+                }
                 if is_ok && !verdict.is_empty() {
                     terminal.result(verdict)?;
                 }
@@ -77,21 +77,22 @@ impl Findings {
     }
 
     fn data(&self) -> Value {
-        let (errors, warnings): (Vec<_>, Vec<_>) = self
-            .diagnostics
-            .iter()
-            .partition(|diagnostic| diagnostic.is_error());
-        let failures = self
-            .failures
-            .iter()
-            .map(|(file, error)| json::finding(error, file.as_deref()));
-        let errors: Vec<Value> = failures
-            .chain(errors.iter().map(|error| json!(error)))
-            .collect();
+        let mut errors = Vec::new();
+        let mut warnings = Vec::new();
+        for (file, error) in &self.failures {
+            errors.push(json::finding(error, file.as_deref()));
+        }
+        for diagnostic in &self.diagnostics {
+            if diagnostic.is_error() {
+                errors.push(json!(diagnostic));
+            } else {
+                warnings.push(diagnostic);
+            }
+        }
         let mut data = json!({"ok": self.is_ok(), "errors": errors, "warnings": warnings});
-        self.facts
-            .iter()
-            .for_each(|(name, value)| data[name] = value.clone());
+        for (name, value) in &self.facts {
+            data[name] = value.clone();
+        }
         data
     }
 }
@@ -100,9 +101,10 @@ fn code_of(error: &Error) -> String {
     json!(error.cause).as_str().unwrap_or_default().to_owned()
 }
 
-/// For formats with no field for the help line.
+/// The message with its help, for formats with no field for the help line.
 pub(crate) fn with_help(message: &str, help: Option<&str>) -> String {
-    help.map_or(message.to_owned(), |help| {
-        format!("{message}\nhelp: {help}")
-    })
+    match help {
+        Some(help) => format!("{message}\nhelp: {help}"),
+        None => message.to_owned(),
+    }
 }

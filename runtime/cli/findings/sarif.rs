@@ -14,20 +14,34 @@ pub(super) fn log(findings: &Findings) -> Value {
         .iter()
         .map(|diagnostic| diagnostic.code)
         .collect();
-    let rules = explanations().into_iter().filter(|it| used.contains(it.code)).map(|it| {
-        json!({"id": it.code, "shortDescription": {"text": it.summary()}, "help": {"text": it.text, "markdown": it.text}})
-    });
-    let notifications = findings.failures.iter().map(|(_, error)| {
-        json!({"level": "error", "descriptor": {"id": code_of(error)}, "message": message(&with_help(&error.message, Some(&error.help)))})
-    });
+    let mut rules = Vec::new();
+    for explanation in explanations() {
+        if used.contains(explanation.code) {
+            rules.push(json!({
+                "id": explanation.code,
+                "shortDescription": {"text": explanation.summary()},
+                "help": {"text": explanation.text, "markdown": explanation.text},
+            }));
+        }
+    }
+    let mut notifications = Vec::new();
+    for (_, error) in &findings.failures {
+        notifications.push(json!({
+            "level": "error",
+            "descriptor": {"id": code_of(error)},
+            "message": message(&with_help(&error.message, Some(&error.help))),
+        }));
+    }
+    let driver = json!({"name": "zurdo", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
+
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "zurdo", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>()}},
+            "tool": {"driver": driver},
             "invocations": [{
                 "executionSuccessful": findings.failures.is_empty(),
-                "toolExecutionNotifications": notifications.collect::<Vec<_>>(),
+                "toolExecutionNotifications": notifications,
             }],
             "columnKind": "unicodeCodePoints",
             "results": findings.diagnostics.iter().map(result).collect::<Vec<_>>(),
@@ -45,21 +59,31 @@ fn result(diagnostic: &Diagnostic) -> Value {
     } = diagnostic;
     let location =
         |span| json!({"artifactLocation": artifact(source), "region": region(source, span)});
-    let related = diagnostic.labels.iter().enumerate().map(
-        |(id, label)| json!({"id": id, "physicalLocation": location(label.span), "message": message(&label.message)}),
-    );
-    let fixes = diagnostic.fix.iter().map(|fix| {
-        let replacement =
-            json!({"deletedRegion": region(source, fix.span), "insertedContent": {"text": fix.replacement}});
-        json!({"artifactChanges": [{"artifactLocation": artifact(source), "replacements": [replacement]}]})
-    });
+    let mut related = Vec::new();
+    for (id, label) in diagnostic.labels.iter().enumerate() {
+        related.push(json!({
+            "id": id,
+            "physicalLocation": location(label.span),
+            "message": message(&label.message),
+        }));
+    }
+    let mut fixes = Vec::new();
+    if let Some(fix) = &diagnostic.fix {
+        let replacement = json!({
+            "deletedRegion": region(source, fix.span),
+            "insertedContent": {"text": fix.replacement},
+        });
+        let change = json!({"artifactLocation": artifact(source), "replacements": [replacement]});
+        fixes.push(json!({"artifactChanges": [change]}));
+    }
+
     json!({
         "ruleId": diagnostic.code,
         "level": if *severity == Severity::Info { "note" } else { severity.as_str() },
         "message": message(&with_help(&diagnostic.message, help.as_deref())),
         "locations": [{"physicalLocation": location(diagnostic.span)}],
-        "relatedLocations": related.collect::<Vec<_>>(),
-        "fixes": fixes.collect::<Vec<_>>(),
+        "relatedLocations": related,
+        "fixes": fixes,
     })
 }
 
@@ -76,6 +100,12 @@ fn artifact(source: &Source) -> Value {
 }
 
 fn region(source: &Source, span: Span) -> Value {
-    let (start, end) = (source.position(span.start), source.position(span.end));
-    json!({"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column})
+    let start = source.position(span.start);
+    let end = source.position(span.end);
+    json!({
+        "startLine": start.line,
+        "startColumn": start.column,
+        "endLine": end.line,
+        "endColumn": end.column,
+    })
 }

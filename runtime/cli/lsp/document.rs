@@ -41,23 +41,22 @@ impl Encoding {
         let Some(start) = source.line_start(position.line as usize) else {
             return source.text().len();
         };
+        let mut offset = start;
         let mut column = 0;
-        let is_before = |&c: &char| {
+        for c in source.text()[start..].chars() {
             column += self.width(c);
-            column <= position.character as usize && c != '\r' && c != '\n'
-        };
-        start
-            + source.text()[start..]
-                .chars()
-                .take_while(is_before)
-                .map(char::len_utf8)
-                .sum::<usize>()
+            if column > position.character as usize || c == '\r' || c == '\n' {
+                break;
+            }
+            offset += c.len_utf8();
+        }
+        offset
     }
 }
 
 pub(super) struct Document {
     pub uri: Uri,
-    /// Of its repository.
+    /// The root of its repository.
     pub root: PathBuf,
     pub version: i32,
     pub text: Arc<str>,
@@ -70,7 +69,8 @@ pub(super) struct Document {
 }
 
 impl Document {
-    /// `name` is the path from `root`. The text is empty until [`replace`](Self::replace) is called.
+    /// `name` is the path from `root`. The text is empty until [`replace`](Self::replace) is
+    /// called.
     pub(super) fn new(
         uri: Uri,
         root: PathBuf,
@@ -78,13 +78,12 @@ impl Document {
         is_markdown: bool,
         encoding: Encoding,
     ) -> Self {
-        let (text, source) = ("".into(), Source::new(name, "".into()));
         Self {
             uri,
             root,
             version: 0,
-            text,
-            source,
+            text: "".into(),
+            source: Source::new(name, "".into()),
             encoding,
             is_markdown,
             is_edited: true,
@@ -126,7 +125,8 @@ impl Document {
     }
 
     pub(super) fn span(&self, range: Range) -> Span {
-        let (start, end) = (self.offset(range.start), self.offset(range.end));
+        let start = self.offset(range.start);
+        let end = self.offset(range.end);
         Span::new(start.min(end), start.max(end))
     }
 
@@ -142,7 +142,8 @@ impl Document {
         TextEdit::new(self.range(span), new_text.to_owned())
     }
 
-    /// The edit that turns the text into `new`, and leaves alone the lines that they start and end with.
+    /// The edit that turns the text into `new`, and leaves alone the lines that they start and end
+    /// with.
     pub(super) fn edit_into(&self, new: &str) -> Option<TextEdit> {
         fn shared<'a>(
             old: impl Iterator<Item = &'a str>,
@@ -158,11 +159,10 @@ impl Document {
             self.text[start..].split_inclusive('\n').rev(),
             new[start..].split_inclusive('\n').rev(),
         );
-        (*self.text != *new).then(|| {
-            self.edit(
-                Span::new(start, self.text.len() - end),
-                &new[start..new.len() - end],
-            )
-        })
+        if *self.text == *new {
+            return None;
+        }
+        let span = Span::new(start, self.text.len() - end);
+        Some(self.edit(span, &new[start..new.len() - end]))
     }
 }

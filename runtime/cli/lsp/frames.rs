@@ -1,4 +1,5 @@
-//! Cuts the input into messages. lsp-server's own reader gives up at the first bad frame; this one finds the next.
+//! Cuts the input into messages. lsp-server's own reader gives up at the first bad frame; this one
+//! finds the next.
 
 use std::io::{self, Write};
 
@@ -6,7 +7,9 @@ use lsp_server::{ErrorCode, Message};
 use serde_json::{Value, json};
 
 const LENGTH_HEADER: &[u8] = b"content-length:";
-/// A PRD at the size limit, with every byte escaped.
+/// The header's name, with room for its number.
+const LENGTH_LINE_BYTES: usize = LENGTH_HEADER.len() + 12;
+/// This holds a PRD at the size limit, with every byte escaped.
 const MAX_BODY_BYTES: usize = 256 * 1024 * 1024;
 const MAX_HEADER_BYTES: usize = 4096;
 
@@ -54,21 +57,19 @@ impl Iterator for Frames {
         self.start += header;
         let frame = &self.buffer[self.start..];
         let Some(body_start) = body_start(&frame[..frame.len().min(MAX_HEADER_BYTES)]) else {
-            return (frame.len() > MAX_HEADER_BYTES)
-                .then(|| self.skip(1, "the header does not end"))?;
+            if frame.len() > MAX_HEADER_BYTES {
+                return self.skip(1, "the header does not end");
+            }
+            return None;
         };
         let Some(length) = declared_length(frame).filter(|&length| length <= MAX_BODY_BYTES) else {
             return self.skip(1, "`Content-Length` is not a number, or is over 256 MiB");
         };
-        // JSON cannot have a raw line end in a string, so a header line in a body starts the next frame.
+        // JSON cannot have a raw line end in a string, so a header line in a body starts the next
+        // frame.
         let body = &frame[body_start..];
-        let seen = &body[..body.len().min(length + LENGTH_HEADER.len() + 12)];
-        let next = memchr::memchr_iter(b'\r', seen).find_map(|end| {
-            let line = end.saturating_sub(LENGTH_HEADER.len() + 12);
-            Some(line + find_header(&seen[line..end])?)
-                .filter(|&at| at < length && declared_length(&seen[at..]).is_some())
-        });
-        if let Some(next) = next {
+        let seen = &body[..body.len().min(length + LENGTH_LINE_BYTES)];
+        if let Some(next) = next_frame(seen, length) {
             return self.skip(
                 body_start + next,
                 "the message is shorter than its `Content-Length`",
@@ -84,6 +85,21 @@ fn find_header(bytes: &[u8]) -> Option<usize> {
     bytes
         .windows(LENGTH_HEADER.len())
         .position(|window| window.eq_ignore_ascii_case(LENGTH_HEADER))
+}
+
+/// Where a whole `Content-Length` line starts within the first `length` bytes of `body`.
+fn next_frame(body: &[u8], length: usize) -> Option<usize> {
+    for end in memchr::memchr_iter(b'\r', body) {
+        let line = end.saturating_sub(LENGTH_LINE_BYTES);
+        let Some(header) = find_header(&body[line..end]) else {
+            continue;
+        };
+        let at = line + header;
+        if at < length && declared_length(&body[at..]).is_some() {
+            return Some(at);
+        }
+    }
+    None
 }
 
 fn body_start(header: &[u8]) -> Option<usize> {

@@ -1,7 +1,8 @@
-//! The language server. It is the only part of zurdo that knows LSP; the answers come from the compiler's `Editor`.
+//! The language server. It is the only part of zurdo that knows LSP; the answers come from the
+//! compiler's `Editor`.
 //!
-//! One thread does all the work. It takes every message that has arrived before it acts on any, so a cancelled
-//! request is never computed and a burst of keystrokes is compiled once.
+//! One thread does all the work. It takes every message that has arrived before it acts on any, so
+//! a cancelled request is never computed and a burst of keystrokes is compiled once.
 
 mod actions;
 mod diagnostics;
@@ -22,7 +23,8 @@ use zurdo_engine::Project;
 use self::frames::Frames;
 use self::server::Server;
 
-/// How often the files that diagnostics depend on are looked at. Many editors do not watch files for a server.
+/// How often the files that diagnostics depend on are looked at. Many editors do not watch files
+/// for a server.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// With very many files, polling still takes no more than this share of the time.
 const POLL_SHARE: u32 = 50;
@@ -35,14 +37,18 @@ pub(crate) enum Ending {
 
 /// `home` serves buffers that have no file, and every file if `is_only_project`.
 pub(crate) fn serve(home: &Project, is_only_project: bool) -> io::Result<Ending> {
-    let (input, mut frames) = (read_stdin(), Frames::default());
+    let input = read_stdin();
+    let mut frames = Frames::default();
     let mut server = Server::new(home.clone(), is_only_project);
     let mut next_poll = Instant::now() + POLL_INTERVAL;
     loop {
         match input.recv_timeout(next_poll.saturating_duration_since(Instant::now())) {
-            Ok(bytes) => std::iter::once(bytes)
-                .chain(input.try_iter())
-                .for_each(|bytes| frames.push(&bytes)),
+            Ok(bytes) => {
+                frames.push(&bytes);
+                for more in input.try_iter() {
+                    frames.push(&more);
+                }
+            }
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(Ending::Orderly),
         }
@@ -65,8 +71,12 @@ fn read_stdin() -> Receiver<Vec<u8>> {
         loop {
             match io::stdin().read(&mut buffer) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Ok(length @ 1..) if sender.send(buffer[..length].to_vec()).is_ok() => {}
-                _ => return,
+                Ok(0) | Err(_) => return,
+                Ok(length) => {
+                    if sender.send(buffer[..length].to_vec()).is_err() {
+                        return;
+                    }
+                }
             }
         }
     });

@@ -24,22 +24,20 @@ pub(super) fn hover(
     let Some(mut hover) = subject.editor().hover(offset) else {
         return Ok(None);
     };
-    hover
-        .lines
-        .extend(symbols::hover(&mut subject, offset).into_iter().flatten());
+    if let Some(lines) = symbols::hover(&mut subject, offset) {
+        hover.lines.extend(lines);
+    }
     if let Some(task) = &hover.task {
         let project = &subject.repository.project;
-        let status = authoring::last_status(
-            project,
-            &Prd::locate(project, &project.root().join(document.name())),
-            task,
-        );
-        hover.lines.push(format!(
-            "Last status: {}",
-            status.map_or("not run", |status| status.as_str())
-        ));
+        let prd = Prd::locate(project, &project.root().join(document.name()));
+        let status = match authoring::last_status(project, &prd, task) {
+            Some(status) => status.as_str(),
+            None => "not run",
+        };
+        hover.lines.push(format!("Last status: {status}"));
     }
-    // As plain text, so that nothing in the PRD or a searched file becomes a link or an image.
+    // It is plain text, so that nothing in the PRD or a searched file becomes a link or an image.
+
     let contents = MarkupContent::new(MarkupKind::PlainText, hover.lines.join("\n")).into();
     Ok(Some(Hover {
         contents,
@@ -51,19 +49,22 @@ pub(super) fn definition(
     mut subject: Subject<'_>,
     params: TextDocumentPositionParams,
 ) -> Result<Option<Location>, Refusal> {
-    let (document, offset) = (subject.document, subject.document.offset(params.position));
-    let line = symbols::definition(&mut subject, offset).map_or(0, |symbol| symbol.start.line - 1);
-    let (editor, start) = (subject.editor(), Position::new(line, 0));
-    let in_file = |path| {
-        Location::new(
-            uri::of_file(&document.root.join(format!("{path}"))).into(),
-            Range::new(start, start),
-        )
+    let document = subject.document;
+    let offset = document.offset(params.position);
+    let line = match symbols::definition(&mut subject, offset) {
+        Some(symbol) => symbol.start.line - 1,
+        None => 0,
     };
-    Ok(match editor.id_at(offset) {
-        Some(id) => id.definition.map(|span| document.location(span)),
-        None => editor.file_at(offset).map(in_file),
-    })
+    let editor = subject.editor();
+    if let Some(id) = editor.id_at(offset) {
+        return Ok(id.definition.map(|span| document.location(span)));
+    }
+    let Some(path) = editor.file_at(offset) else {
+        return Ok(None);
+    };
+    let uri = uri::of_file(&document.root.join(path.to_string()));
+    let start = Position::new(line, 0);
+    Ok(Some(Location::new(uri.into(), Range::new(start, start))))
 }
 
 pub(super) fn references(
@@ -71,16 +72,20 @@ pub(super) fn references(
     params: ReferenceParams,
 ) -> Result<Vec<Location>, Refusal> {
     let document = subject.document;
-    let id = subject
-        .editor()
-        .id_at(document.offset(params.text_document_position_params.position));
-    let spans = id.into_iter().flat_map(|id| {
-        id.definition
-            .filter(|_| params.context.include_declaration)
-            .into_iter()
-            .chain(id.uses)
-    });
-    Ok(spans.map(|span| document.location(span)).collect())
+    let offset = document.offset(params.text_document_position_params.position);
+    let Some(id) = subject.editor().id_at(offset) else {
+        return Ok(Vec::new());
+    };
+    let mut locations = Vec::new();
+    if params.context.include_declaration
+        && let Some(span) = id.definition
+    {
+        locations.push(document.location(span));
+    }
+    for span in id.uses {
+        locations.push(document.location(span));
+    }
+    Ok(locations)
 }
 
 pub(super) fn outline(
@@ -107,7 +112,8 @@ fn symbol(document: &Document, item: OutlineItem) -> DocumentSymbol {
         .into_iter()
         .map(|child| symbol(document, child))
         .collect();
-    let (range, focus) = (document.range(item.span), document.range(item.focus));
+    let range = document.range(item.span);
+    let focus = document.range(item.focus);
     DocumentSymbol::new(
         item.name,
         Some(item.detail),

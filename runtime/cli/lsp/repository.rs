@@ -22,11 +22,16 @@ pub(super) struct Repository {
 impl Repository {
     pub(super) fn new(project: Project) -> Self {
         let tree = Arc::new(WatchedTree::new(project.workspace()));
-        let (watcher, owner) = (Arc::clone(&tree), project.clone());
+        let watcher = Arc::clone(&tree);
+        let owner = project.clone();
         let mut compiler = Compiler::new(tree.clone()).with_skills(move |config, name| {
-            zurdo_engine::skills::skill_files(&owner, config, name)
-                .inspect(|file| watcher.watch(file))
-                .any(|file| file.is_file())
+            for file in zurdo_engine::skills::skill_files(&owner, config, name) {
+                watcher.watch(&file);
+                if file.is_file() {
+                    return true;
+                }
+            }
+            false
         });
         compiler.set_scrutiny(Scrutiny::Advise);
         Self {
@@ -39,19 +44,22 @@ impl Repository {
         }
     }
 
-    /// `None` goes back to the file.
+    /// Takes the config from the editor's `buffer`, or with `None` from the file again.
     pub(super) fn use_config(&mut self, buffer: Option<&str>) {
         match buffer {
             Some(text) => self.compiler.set_config(Some(text.as_bytes())),
             None => self.compiler.reload_config(),
         }
-        (self.has_open_config, self.is_stale) = (buffer.is_some(), true);
+        self.has_open_config = buffer.is_some();
+        self.is_stale = true;
     }
 
     /// `is_certain` says that something has changed, even if no watched file shows it.
     pub(super) fn look_for_changes(&mut self, is_certain: bool) {
-        let Some(changed) = self.tree.changes().or(is_certain.then(Vec::new)) else {
-            return;
+        let changed = match self.tree.changes() {
+            Some(changed) => changed,
+            None if is_certain => Vec::new(),
+            None => return,
         };
         self.compiler.invalidate(&changed);
         if !self.has_open_config && changed.iter().any(|path| path.as_str() == CONFIG_PATH) {
@@ -61,12 +69,13 @@ impl Repository {
     }
 
     pub(super) fn diagnose(&mut self, document: &Document) -> Vec<Diagnostic> {
-        match document {
-            _ if document.is_config() => self.compiler.config().diagnostics,
-            _ if document.is_served() => self
-                .compiler
-                .diagnose(document.name(), document.text.as_bytes()),
-            _ => Vec::new(),
+        if document.is_config() {
+            self.compiler.config().diagnostics
+        } else if document.is_served() {
+            self.compiler
+                .diagnose(document.name(), document.text.as_bytes())
+        } else {
+            Vec::new()
         }
     }
 }

@@ -49,14 +49,13 @@ pub(super) struct Server {
 
 impl Server {
     pub(super) fn new(home: Project, is_only_project: bool) -> Self {
-        let (documents, repositories) = Default::default();
         Self {
             home,
             is_only_project,
             client: None,
             is_shut_down: false,
-            documents,
-            repositories,
+            documents: HashMap::new(),
+            repositories: HashMap::new(),
         }
     }
 
@@ -65,13 +64,7 @@ impl Server {
         &mut self,
         messages: Vec<Result<Message, BadFrame>>,
     ) -> io::Result<Option<Ending>> {
-        let cancelled = |message: &Message| match message {
-            Message::Notification(it) if it.method == "$/cancelRequest" => {
-                serde_json::from_value(it.params["id"].clone()).ok()
-            }
-            _ => None,
-        };
-        let cancelled: Vec<RequestId> = messages.iter().flatten().filter_map(cancelled).collect();
+        let cancelled = cancelled_among(&messages);
         for message in messages {
             match message {
                 Err(frame) => refuse(frame)?,
@@ -79,12 +72,10 @@ impl Server {
                     if method == "shutdown" {
                         self.publish()?;
                     }
-                    let answer = match cancelled.contains(&id) {
-                        true => Err((
-                            ErrorCode::RequestCanceled,
-                            "the request was cancelled".to_owned(),
-                        )),
-                        false => surviving(|| self.answer(&method, params)),
+                    let answer = if cancelled.contains(&id) {
+                        refusal(ErrorCode::RequestCanceled, "the request was cancelled")
+                    } else {
+                        surviving(|| self.answer(&method, params))
                     };
                     send(match answer {
                         Ok(result) => Response::new_ok(id, result),
@@ -110,19 +101,23 @@ impl Server {
     }
 
     pub(super) fn look_for_changes(&mut self, is_certain: bool) {
-        self.repositories
-            .values_mut()
-            .for_each(|repository| repository.look_for_changes(is_certain));
+        for repository in self.repositories.values_mut() {
+            repository.look_for_changes(is_certain);
+        }
     }
 
-    /// Sends the diagnostics that may have changed, and lets go of repositories with no open buffer.
+    /// Sends the diagnostics that may have changed, and lets go of repositories with no open
+    /// buffer.
     pub(super) fn publish(&mut self) -> io::Result<()> {
-        let Some(Client { encoding, .. }) = self.client.filter(|_| !self.is_shut_down) else {
+        if self.is_shut_down {
+            return Ok(());
+        }
+        let Some(Client { encoding, .. }) = self.client else {
             return Ok(());
         };
         for (root, repository) in &mut self.repositories {
             let is_stale = std::mem::take(&mut repository.is_stale);
-            let mut documents: Vec<_> = self
+            let documents: Vec<_> = self
                 .documents
                 .values_mut()
                 .filter(|document| document.root == *root)
@@ -139,20 +134,17 @@ impl Server {
                     Vec::new()
                 };
                 if found != repository.published_for_config {
-                    diagnostics::publish(
-                        &uri::of_file(&repository.project.config_path()).into(),
-                        None,
-                        &found,
-                        encoding,
-                    )?;
+                    let uri = uri::of_file(&repository.project.config_path()).into();
+                    diagnostics::publish(&uri, None, &found, encoding)?;
                     repository.published_for_config = found;
                 }
             }
-            for document in documents
-                .iter_mut()
-                .filter(|document| is_stale || document.is_edited)
-            {
-                let is_awaited = std::mem::take(&mut document.is_edited) && document.is_served();
+            for document in documents {
+                if !is_stale && !document.is_edited {
+                    continue;
+                }
+                let is_awaited = document.is_edited && document.is_served();
+                document.is_edited = false;
                 let Ok(found) = surviving(|| Ok(repository.diagnose(document))) else {
                     continue;
                 };
@@ -171,37 +163,35 @@ impl Server {
     }
 
     fn answer(&mut self, method: &str, params: Value) -> Result<Value, Refusal> {
-        match (method, self.client) {
-            _ if self.is_shut_down => Err((
+        if self.is_shut_down {
+            return refusal(ErrorCode::InvalidRequest, "the server has been shut down");
+        }
+        if self.client.is_none() && method != "initialize" {
+            return refusal(ErrorCode::ServerNotInitialized, "send `initialize` first");
+        }
+        match method {
+            "initialize" if self.client.is_some() => refusal(
                 ErrorCode::InvalidRequest,
-                "the server has been shut down".to_owned(),
-            )),
-            ("initialize", None) => Ok(self.initialize(&params["capabilities"])),
-            ("initialize", Some(_)) => Err((
-                ErrorCode::InvalidRequest,
-                "the server is initialized already".to_owned(),
-            )),
-            (_, None) => Err((
-                ErrorCode::ServerNotInitialized,
-                "send `initialize` first".to_owned(),
-            )),
-            ("shutdown", _) => {
+                "the server is initialized already",
+            ),
+            "initialize" => Ok(self.initialize(&params["capabilities"])),
+            "shutdown" => {
                 self.is_shut_down = true;
                 Ok(Value::Null)
             }
-            ("textDocument/codeAction", _) => self.ask(params, actions::code_actions),
-            ("textDocument/formatting", _) => self.ask(params, actions::formatting),
-            ("textDocument/completion", _) => self.ask(params, actions::completion),
-            ("textDocument/prepareRename", _) => self.ask(params, actions::prepare_rename),
-            ("textDocument/rename", _) => self.ask(params, actions::rename),
-            ("textDocument/hover", _) => self.ask(params, navigation::hover),
-            ("textDocument/definition", _) => self.ask(params, navigation::definition),
-            ("textDocument/references", _) => self.ask(params, navigation::references),
-            ("textDocument/documentSymbol", _) => self.ask(params, navigation::outline),
-            _ => Err((
+            "textDocument/codeAction" => self.ask(params, actions::code_actions),
+            "textDocument/formatting" => self.ask(params, actions::formatting),
+            "textDocument/completion" => self.ask(params, actions::completion),
+            "textDocument/prepareRename" => self.ask(params, actions::prepare_rename),
+            "textDocument/rename" => self.ask(params, actions::rename),
+            "textDocument/hover" => self.ask(params, navigation::hover),
+            "textDocument/definition" => self.ask(params, navigation::definition),
+            "textDocument/references" => self.ask(params, navigation::references),
+            "textDocument/documentSymbol" => self.ask(params, navigation::outline),
+            _ => refusal(
                 ErrorCode::MethodNotFound,
                 format!("zurdo does not answer `{method}`"),
-            )),
+            ),
         }
     }
 
@@ -213,44 +203,45 @@ impl Server {
     ) -> Result<Value, Refusal> {
         let uri = Uri::from(params["textDocument"]["uri"].as_str().unwrap_or_default());
         let params = parse(params)?;
-        let document = self
-            .documents
-            .get(&uri)
-            .filter(|document| document.is_served());
-        let repository = document.and_then(|document| self.repositories.get_mut(&document.root));
-        let (Some(document), Some(repository), Some(client)) = (document, repository, self.client)
-        else {
-            return Ok(Value::Null);
-        };
-        Ok(json!(handler(
-            Subject {
+        if let Some(client) = self.client
+            && let Some(document) = self.documents.get(&uri)
+            && document.is_served()
+            && let Some(repository) = self.repositories.get_mut(&document.root)
+        {
+            let subject = Subject {
                 document,
                 repository,
-                client
-            },
-            params
-        )?))
+                client,
+            };
+            return Ok(json!(handler(subject, params)?));
+        }
+        Ok(Value::Null)
     }
 
-    /// The client's capabilities are read loosely, so that one which is unknown or malformed does no harm.
+    /// The client's capabilities are read loosely, so that one which is unknown or malformed does
+    /// no harm.
     fn initialize(&mut self, capabilities: &Value) -> Value {
         let offers_utf8 = capabilities["general"]["positionEncodings"]
             .as_array()
             .is_some_and(|all| all.contains(&json!("utf-8")));
+        let completion_item = &capabilities["textDocument"]["completion"]["completionItem"];
         self.client = Some(Client {
             encoding: if offers_utf8 {
                 Encoding::Utf8
             } else {
                 Encoding::Utf16
             },
-            has_snippets: capabilities["textDocument"]["completion"]["completionItem"]["snippetSupport"]
-                == true,
+            has_snippets: completion_item["snippetSupport"] == true,
         });
         json!({
             "serverInfo": {"name": "zurdo", "version": env!("CARGO_PKG_VERSION")},
             "capabilities": {
                 "positionEncoding": if offers_utf8 { "utf-8" } else { "utf-16" },
-                "textDocumentSync": {"openClose": true, "change": gen_lsp_types::TextDocumentSyncKind::Incremental, "save": true},
+                "textDocumentSync": {
+                    "openClose": true,
+                    "change": gen_lsp_types::TextDocumentSyncKind::Incremental,
+                    "save": true,
+                },
                 "codeActionProvider": {"codeActionKinds": [actions::QUICK_FIX, actions::FIX_ALL]},
                 "completionProvider": {"triggerCharacters": ["[", "/", "*", ":", ","]},
                 "renameProvider": {"prepareProvider": true},
@@ -268,17 +259,15 @@ impl Server {
             return Ok(());
         };
         match method {
-            "textDocument/didOpen" => self.open(
-                parse::<DidOpenTextDocumentParams>(params)?.text_document,
-                client,
-            ),
+            "textDocument/didOpen" => {
+                let params: DidOpenTextDocumentParams = parse(params)?;
+                self.open(params.text_document, client);
+            }
             "textDocument/didChange" => self.change(parse(params)?),
-            "textDocument/didClose" => self.close(
-                &parse::<DidCloseTextDocumentParams>(params)?
-                    .text_document
-                    .uri,
-                client,
-            ),
+            "textDocument/didClose" => {
+                let params: DidCloseTextDocumentParams = parse(params)?;
+                self.close(&params.text_document.uri, client);
+            }
             "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
                 self.look_for_changes(true)
             }
@@ -289,12 +278,14 @@ impl Server {
 
     fn open(&mut self, item: TextDocumentItem, client: Client) {
         let file = uri::to_file(item.uri.as_ref());
-        let project = file
-            .as_deref()
-            .map_or(self.home.clone(), |file| self.project_of(file));
-        let name = file.map_or(item.uri.to_string(), |file| {
-            Prd::locate(&project, &file).name().to_owned()
-        });
+        let project = match &file {
+            Some(file) => self.project_of(file),
+            None => self.home.clone(),
+        };
+        let name = match &file {
+            Some(file) => Prd::locate(&project, file).name().to_owned(),
+            None => item.uri.to_string(),
+        };
         let is_markdown = item.language_id.to_string() == "markdown" || name.ends_with(".md");
         let mut document = Document::new(
             item.uri.clone(),
@@ -316,40 +307,33 @@ impl Server {
         self.documents.insert(item.uri, document);
     }
 
-    /// Where nothing marks a repository, the folder that the editor started the server in is the best guess.
+    /// Where nothing marks a repository, the folder that the editor started the server in is the
+    /// best guess.
     fn project_of(&self, file: &Path) -> Project {
-        let folder = file
-            .ancestors()
-            .skip(1)
-            .find(|folder| folder.is_dir())
-            .filter(|_| !self.is_only_project);
-        let is_marked = |project: &Project| {
-            [".git", ".zurdo"]
-                .iter()
-                .any(|name| project.root().join(name).exists())
-        };
-        let found = folder.and_then(|folder| Project::find_from(folder, None).ok());
-        found
-            .filter(|it| is_marked(it) || !it.root().starts_with(self.home.root()))
-            .unwrap_or_else(|| self.home.clone())
+        if !self.is_only_project
+            && let Some(folder) = file.ancestors().skip(1).find(|folder| folder.is_dir())
+            && let Ok(found) = Project::find_from(folder, None)
+        {
+            let root = found.root();
+            let is_marked = root.join(".git").exists() || root.join(".zurdo").exists();
+            if is_marked || !root.starts_with(self.home.root()) {
+                return found;
+            }
+        }
+        self.home.clone()
     }
 
     fn change(&mut self, params: DidChangeTextDocumentParams) {
-        let Some(document) = self
-            .documents
-            .get_mut(&params.text_document.text_document_identifier.uri)
-        else {
+        let uri = &params.text_document.text_document_identifier.uri;
+        let Some(document) = self.documents.get_mut(uri) else {
             return;
         };
         document.version = params.text_document.version;
-        params
-            .content_changes
-            .into_iter()
-            .for_each(|change| document.apply(change));
-        if let Some(repository) = self
-            .repositories
-            .get_mut(&document.root)
-            .filter(|_| document.is_config())
+        for change in params.content_changes {
+            document.apply(change);
+        }
+        if document.is_config()
+            && let Some(repository) = self.repositories.get_mut(&document.root)
         {
             repository.use_config(Some(&document.text));
         }
@@ -374,19 +358,38 @@ impl Server {
     }
 }
 
+/// The requests that the editor has taken back.
+fn cancelled_among(messages: &[Result<Message, BadFrame>]) -> Vec<RequestId> {
+    let mut cancelled = Vec::new();
+    for message in messages {
+        if let Ok(Message::Notification(notification)) = message
+            && notification.method == "$/cancelRequest"
+            && let Ok(id) = serde_json::from_value(notification.params["id"].clone())
+        {
+            cancelled.push(id);
+        }
+    }
+    cancelled
+}
+
+fn refusal<T>(code: ErrorCode, message: impl Into<String>) -> Result<T, Refusal> {
+    Err((code, message.into()))
+}
+
 fn parse<P: DeserializeOwned>(params: Value) -> Result<P, Refusal> {
     serde_json::from_value(params).map_err(|error| (ErrorCode::InvalidParams, error.to_string()))
 }
 
-/// A bug in one feature must not take the others from the editor. The panic has printed its message to stderr.
+/// A bug in one feature must not take the others from the editor. The panic has printed its message
+/// to stderr.
 fn surviving<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
-    let crashed = |_| {
-        Err((
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result,
+        Err(_) => refusal(
             ErrorCode::InternalError,
-            "zurdo failed; its log has the details".to_owned(),
-        ))
-    };
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(crashed)
+            "zurdo failed; its log has the details",
+        ),
+    }
 }
 
 impl Subject<'_> {

@@ -1,4 +1,5 @@
-//! What the code index adds to completion, hover and going to a definition. It reads saved files, not buffers.
+//! What the code index adds to completion, hover and going to a definition. It reads saved files,
+//! not buffers.
 
 use zurdo_checks::structural;
 use zurdo_compiler::{Completion, CompletionKind};
@@ -15,19 +16,20 @@ pub(super) fn completions(subject: &mut Subject<'_>, offset: usize) -> Option<Ve
     let slot = subject.editor().symbol_slot(offset)?;
     let typed = slot.typed.of(&subject.document.text);
     let completion = |view: &View, symbol: &Symbol| {
-        let (label, text) = match slot.kind {
-            None => view
-                .path_to(symbol, typed)
-                .map(|path| (path.clone(), path))?,
-            Some(_) if slot.has_file => (symbol.name.clone(), symbol.name.clone()),
-            Some(_) => (
-                symbol.name.clone(),
-                format!("{} in {}", symbol.name, symbol.file),
-            ),
+        let label = match slot.kind {
+            Some(_) => symbol.name.clone(),
+            None => view.path_to(symbol, typed)?,
+        };
+        let text = if slot.kind.is_some() && !slot.has_file {
+            format!("{label} in {}", symbol.file)
+        } else {
+            label.clone()
         };
         let detail = format!("{} in {}:{}", symbol.kind, symbol.file, symbol.start.line);
-        let is_plain = !format!("{text}{detail}").contains(char::is_control);
-        is_plain.then_some(Completion {
+        if text.contains(char::is_control) || detail.contains(char::is_control) {
+            return None;
+        }
+        Some(Completion {
             kind: CompletionKind::Symbol,
             label,
             detail,
@@ -43,7 +45,6 @@ pub(super) fn completions(subject: &mut Subject<'_>, offset: usize) -> Option<Ve
             .collect()
     })
 }
-
 /// What the structural hint at `offset` finds now.
 pub(super) fn hover(subject: &mut Subject<'_>, offset: usize) -> Option<Vec<String>> {
     let check = subject.editor().structural_at(offset)?.clone();
@@ -78,12 +79,16 @@ pub(super) fn definition(subject: &mut Subject<'_>, offset: usize) -> Option<Sym
 
 /// `None` if Lumen is off or cannot be repaired.
 fn ask<T: Send>(subject: &mut Subject<'_>, question: impl Fn(&View) -> T + Sync) -> Option<T> {
-    let config = subject
-        .editor()
-        .config()
-        .filter(|config| config.lumen.enabled)?
-        .clone();
-    let answer =
-        index::stored(&subject.repository.project, &config).read(&Interrupts::default(), question);
-    answer.inspect_err(|error| tracing::warn!("{error}")).ok()
+    let config = subject.editor().config()?.clone();
+    if !config.lumen.enabled {
+        return None;
+    }
+    let lumen = index::stored(&subject.repository.project, &config);
+    match lumen.read(&Interrupts::default(), question) {
+        Ok(answer) => Some(answer),
+        Err(error) => {
+            tracing::warn!("{error}");
+            None
+        }
+    }
 }

@@ -10,7 +10,7 @@ use zurdo_compiler::{Entry, RepoPath, Tree};
 use zurdo_host::files::Stamp;
 use zurdo_host::{Workspace, locked};
 
-/// Of a path and, if it is a link, of its target.
+/// The stamps of a path and, if it is a link, of its target.
 type Stamps = [Option<Stamp>; 2];
 
 pub(super) struct WatchedTree {
@@ -35,17 +35,22 @@ impl WatchedTree {
             .or_insert_with(|| stamps(path));
     }
 
-    /// `None` if nothing has changed since the last call; else those of the changes that are in the repository.
+    /// `None` if nothing has changed since the last call; else those of the changes that are in the
+    /// repository.
     pub(super) fn changes(&self) -> Option<Vec<RepoPath>> {
         let mut changed = None;
         for (path, last) in self.seen().iter_mut() {
             let now = stamps(path);
-            if std::mem::replace(last, now) != now {
-                let inside = path
-                    .strip_prefix(&self.root)
-                    .ok()
-                    .and_then(|path| RepoPath::new(path.to_str()?).ok());
-                changed.get_or_insert_with(Vec::new).extend(inside);
+            if *last == now {
+                continue;
+            }
+            *last = now;
+            let changed = changed.get_or_insert_with(Vec::new);
+            if let Ok(inside) = path.strip_prefix(&self.root)
+                && let Some(inside) = inside.to_str()
+                && let Ok(inside) = RepoPath::new(inside)
+            {
+                changed.push(inside);
             }
         }
         changed
@@ -57,12 +62,13 @@ impl WatchedTree {
 }
 
 fn stamps(path: &Path) -> Stamps {
-    [
-        Stamp::of(path),
-        path.is_symlink()
-            .then(|| Stamp::of(&path.canonicalize().ok()?))
-            .flatten(),
-    ]
+    let own = Stamp::of(path);
+    if path.is_symlink()
+        && let Ok(target) = path.canonicalize()
+    {
+        return [own, Stamp::of(&target)];
+    }
+    [own, None]
 }
 
 impl Tree for WatchedTree {
@@ -79,18 +85,19 @@ impl Tree for WatchedTree {
     /// A folder's stamp changes when a file is added to it or removed.
     fn files(&self, under: &str) -> io::Result<Vec<RepoPath>> {
         self.watch(&self.root.join(under));
-        Path::new(under)
-            .ancestors()
-            .for_each(|folder| self.watch(&self.root.join(folder).join(".gitignore")));
+        for folder in Path::new(under).ancestors() {
+            self.watch(&self.root.join(folder).join(".gitignore"));
+        }
         let files = self.disk.files(under)?;
-        let folders: HashSet<_> = files
-            .iter()
-            .flat_map(|file| Path::new(file.as_str()).ancestors().skip(1))
-            .collect();
-        folders
-            .iter()
-            .filter(|folder| folder.starts_with(under))
-            .for_each(|folder| self.watch(&self.root.join(folder)));
+        let mut folders = HashSet::new();
+        for file in &files {
+            folders.extend(Path::new(file.as_str()).ancestors().skip(1));
+        }
+        for folder in folders {
+            if folder.starts_with(under) {
+                self.watch(&self.root.join(folder));
+            }
+        }
         Ok(files)
     }
 }

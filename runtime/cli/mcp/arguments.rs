@@ -17,7 +17,9 @@ pub(super) enum Kind {
 }
 
 pub(super) fn schema(parameters: &[Parameter]) -> JsonObject {
-    let property = |&Parameter { name, kind, about }: &Parameter| {
+    let mut properties = JsonObject::new();
+    let mut required = Vec::new();
+    for &Parameter { name, kind, about } in parameters {
         let schema = match kind {
             Kind::Text => json!({"type": "string", "minLength": 1, "description": about}),
             Kind::OptionalText => json!({"type": "string", "description": about}),
@@ -25,20 +27,20 @@ pub(super) fn schema(parameters: &[Parameter]) -> JsonObject {
                 json!({"type": "integer", "minimum": 0, "default": default, "description": about})
             }
         };
-        (name.to_owned(), schema)
-    };
-    let properties: JsonObject = parameters.iter().map(property).collect();
-    let required: Vec<&str> = parameters
-        .iter()
-        .filter(|it| it.kind == Kind::Text)
-        .map(|it| it.name)
-        .collect();
-    rmcp::model::object(
-        json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false}),
-    )
+        properties.insert(name.to_owned(), schema);
+        if kind == Kind::Text {
+            required.push(name);
+        }
+    }
+    rmcp::model::object(json!({
+        "type": "object",
+        "properties": properties,
+        "required": required,
+        "additionalProperties": false,
+    }))
 }
 
-/// Checked, and with the defaults filled in.
+/// A call's arguments, checked and with the defaults filled in.
 pub(super) struct Arguments(JsonObject);
 
 impl Arguments {
@@ -50,7 +52,8 @@ impl Arguments {
             let known: Vec<&str> = parameters.iter().map(|it| it.name).collect();
             return Err(format!("takes no `{unknown}`, only {}", known.join(", ")));
         }
-        let checked = |&Parameter { name, kind, .. }: &Parameter| {
+        let mut checked = JsonObject::new();
+        for &Parameter { name, kind, .. } in parameters {
             let value = match (kind, given.get(name).unwrap_or(&Value::Null)) {
                 (Kind::Text, Value::String(text)) if !text.is_empty() => json!(text),
                 (Kind::Text, _) => {
@@ -64,13 +67,9 @@ impl Arguments {
                     _ => return Err(format!("takes a whole number, 0 or more, as `{name}`")),
                 },
             };
-            Ok((name.to_owned(), value))
-        };
-        parameters
-            .iter()
-            .map(checked)
-            .collect::<Result<_, _>>()
-            .map(Self)
+            checked.insert(name.to_owned(), value);
+        }
+        Ok(Self(checked))
     }
 
     pub(super) fn text(&self, name: &str) -> &str {

@@ -1,4 +1,5 @@
-//! `zurdo mcp serve`. The protocol has a thread of its own, and the tools run on the main one, a call at a time.
+//! `zurdo mcp serve`. The protocol has a thread of its own, and the tools run on the main one, a
+//! call at a time.
 
 mod arguments;
 mod server;
@@ -30,16 +31,20 @@ pub(crate) fn serve(context: &Context) -> io::Result<()> {
     let (jobs, queue) = mpsc::channel::<Job>();
     let is_debugging = context.global.level() >= LogLevel::Debug;
     thread::spawn(move || {
-        // The SDK warns of each request that is refused, and clients probe for methods as a matter of course.
+        // The SDK warns of each request that is refused, and clients probe for methods as a matter
+        // of course.
         let _quiet =
             (!is_debugging).then(|| tracing::subscriber::set_default(NoSubscriber::default()));
-        // The SDK's own handshake gives up at a stray frame, so `initialize` is served like any other request.
+        // The SDK's own handshake gives up at a stray frame, so `initialize` is served like any
+        // other request.
         runtime.block_on(async {
             rmcp::service::serve_directly(Server::new(jobs), Stdio::open(), None)
                 .waiting()
                 .await
         })
     });
-    queue.into_iter().for_each(|job| job(&context));
+    for job in queue {
+        job(&context);
+    }
     Ok(())
 }

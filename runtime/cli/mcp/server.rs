@@ -18,9 +18,9 @@ use crate::commands::Context;
 
 const PROTOCOL: ProtocolVersion = ProtocolVersion::V_2025_06_18;
 const INSTRUCTIONS: &str = "\
-These tools read this repository through a syntax index that is brought up to date on every call. Use them in place \
-of text search to find where something is defined or used: they skip comments and strings, and follow imports. Paths \
-count from the repository's root.";
+These tools read this repository through a syntax index that is brought up to date on every call. \
+Use them in place of text search to find where something is defined or used: they skip comments \
+and strings, and follow imports. Paths count from the repository's root.";
 
 pub(super) type Job = Box<dyn FnOnce(&Context) + Send>;
 
@@ -43,23 +43,16 @@ impl Service<RoleServer> for Server {
         request: ClientRequest,
         context: RequestContext<RoleServer>,
     ) -> Result<ServerResult, ErrorData> {
-        match (request.method(), &request) {
-            (
-                method @ ("initialize" | "ping" | "tools/list" | "tools/call"),
-                ClientRequest::CustomRequest(_),
-            ) => Err(ErrorData::invalid_params(
-                format!("the `params` of `{method}` are missing or malformed"),
-                None,
-            )),
-            ("initialize" | "ping" | "tools/list" | "tools/call", _) => {
-                self.0.handle_request(request, context).await
-            }
-            (method, _) => {
-                let message =
-                    format!("there is no method `{method}`; this server offers only tools");
-                Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None))
-            }
+        let method = request.method();
+        if !matches!(method, "initialize" | "ping" | "tools/list" | "tools/call") {
+            let message = format!("there is no method `{method}`; this server offers only tools");
+            return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None));
         }
+        if matches!(request, ClientRequest::CustomRequest(_)) {
+            let message = format!("the `params` of `{method}` are missing or malformed");
+            return Err(ErrorData::invalid_params(message, None));
+        }
+        self.0.handle_request(request, context).await
     }
 
     async fn handle_notification(

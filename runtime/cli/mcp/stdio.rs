@@ -1,5 +1,5 @@
-//! Frames on stdin and stdout. Unlike the SDK's transport, it answers a frame that it cannot read, and it does not
-//! give up on a slow call when stdin closes.
+//! Frames on stdin and stdout. Unlike the SDK's transport, it answers a frame that it cannot read,
+//! and it does not give up on a slow call when stdin closes.
 
 use std::collections::HashSet;
 use std::io::{self, BufRead, Read, Write};
@@ -57,15 +57,12 @@ impl Transport<RoleServer> for Stdio {
         let message = self.incoming.recv().await;
         match &message {
             None => {
-                _ = self
-                    .unanswered
-                    .subscribe()
-                    .wait_for(HashSet::is_empty)
-                    .await
+                let mut unanswered = self.unanswered.subscribe();
+                let _ = unanswered.wait_for(HashSet::is_empty).await;
             }
-            Some(JsonRpcMessage::Request(request)) => self
-                .unanswered
-                .send_modify(|ids| _ = ids.insert(request.id.clone())),
+            Some(JsonRpcMessage::Request(request)) => self.unanswered.send_modify(|ids| {
+                ids.insert(request.id.clone());
+            }),
             Some(JsonRpcMessage::Notification(it)) => {
                 if let ClientNotification::CancelledNotification(cancelled) = &it.notification {
                     self.settle(cancelled.params.request_id.as_ref());
@@ -85,23 +82,18 @@ fn read_frames(messages: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> 
     let mut stdin = io::stdin().lock();
     loop {
         let mut frame = Vec::new();
-        if (&mut stdin)
-            .take(MAX_FRAME_BYTES as u64 + 1)
-            .read_until(b'\n', &mut frame)?
-            == 0
-        {
+        let mut limited = (&mut stdin).take(MAX_FRAME_BYTES as u64 + 1);
+        if limited.read_until(b'\n', &mut frame)? == 0 {
             return Ok(());
         }
-        let parsed = match frame.trim_ascii() {
-            _ if frame.len() > MAX_FRAME_BYTES && !frame.ends_with(b"\n") => {
-                stdin.skip_until(b'\n')?;
-                Err(refusal(
-                    None,
-                    ErrorData::invalid_request("a frame may have 1 MiB at most", None),
-                ))
-            }
-            [] => continue,
-            frame => parse(frame),
+        let parsed = if frame.len() > MAX_FRAME_BYTES && !frame.ends_with(b"\n") {
+            stdin.skip_until(b'\n')?;
+            let error = ErrorData::invalid_request("a frame may have 1 MiB at most", None);
+            Err(refusal(None, error))
+        } else if frame.trim_ascii().is_empty() {
+            continue;
+        } else {
+            parse(frame.trim_ascii())
         };
         match parsed {
             Ok(message) => messages.blocking_send(message).map_err(io::Error::other)?,
@@ -117,15 +109,17 @@ fn parse(frame: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
             ErrorData::parse_error(format!("each line must be JSON: {error}"), None),
         )
     })?;
-    let message = ClientJsonRpcMessage::deserialize(&value).ok();
-    // The SDK reads a request with an unusable id as a notification, whose sender would wait for ever.
-    let message = message
-        .filter(|it| !matches!(it, JsonRpcMessage::Notification(_)) || value.get("id").is_none());
-    message.ok_or_else(|| {
-        let expected =
-            "send one JSON-RPC 2.0 object, with a `method`, an object as `params`, and a string or an integer as `id`";
-        refusal(RequestId::deserialize(&value["id"]).ok(), ErrorData::invalid_request(expected, None))
-    })
+    match ClientJsonRpcMessage::deserialize(&value) {
+        // The SDK reads a request with an unusable id as a notification, whose sender would wait
+        // for ever.
+        Ok(JsonRpcMessage::Notification(_)) if value.get("id").is_some() => {}
+        Ok(message) => return Ok(message),
+        Err(_) => {}
+    }
+    let expected = "send one JSON-RPC 2.0 object, with a `method`, an object as `params`, and a \
+                    string or an integer as `id`";
+    let id = RequestId::deserialize(&value["id"]).ok();
+    Err(refusal(id, ErrorData::invalid_request(expected, None)))
 }
 
 /// The SDK would leave out an unknown id, which JSON-RPC wants as null.

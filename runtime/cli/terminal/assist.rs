@@ -2,7 +2,7 @@
 
 use zurdo_compiler::Plan;
 use zurdo_engine::assist::Bill;
-use zurdo_engine::lessons::{Effect, Match, TaskMatches};
+use zurdo_engine::lessons::{Effect, TaskMatches};
 use zurdo_engine::{Observer, RunEvent};
 use zurdo_host::visible;
 
@@ -30,16 +30,14 @@ impl Terminal {
         self.stop_spinner();
         if bill.calls > 0 {
             let calls = format!("{} to {}", counted(bill.calls, "call"), bill.model);
-            self.note(
-                &[vec![calls], figures::spending(&bill.sum)]
-                    .concat()
-                    .join(" · "),
-            );
+            let mut parts = vec![calls];
+            parts.extend(figures::spending(&bill.sum));
+            self.note(&parts.join(" · "));
         }
     }
 }
 
-/// Nothing in it can hide from the person who is to say yes.
+/// The patch in color. Nothing in it can hide from the person who is to say yes.
 pub(crate) fn diff(patch: &str) -> String {
     let line = |line: &str| {
         let style = match line.chars().next() {
@@ -54,30 +52,21 @@ pub(crate) fn diff(patch: &str) -> String {
 }
 
 pub(crate) fn lessons(tasks: &[TaskMatches]) -> String {
-    let lesson = |Match {
-                      path,
-                      overlap,
-                      effect,
-                      body,
-                  }: &Match| {
-        let effect = match effect {
-            Effect::Injected => "in the first prompt",
-            Effect::Outranked => "outranked",
-            Effect::Obligation => "an obligation",
-        };
-        let summary = cut(&one_line(body), SUMMARY_WIDTH);
-        format!(
-            "\n  {} ({effect}; by {})\n    {summary}",
-            one_line(path),
-            overlap.join(", ")
-        )
-    };
-    let task = |it: &TaskMatches| {
-        format!(
-            "{}{}",
-            it.task_id,
-            it.lessons.iter().map(lesson).collect::<String>()
-        )
-    };
-    tasks.iter().map(task).collect::<Vec<_>>().join("\n")
+    let mut lines = Vec::new();
+    for task in tasks {
+        lines.push(task.task_id.to_string());
+        for lesson in &task.lessons {
+            let effect = match lesson.effect {
+                Effect::Injected => "in the first prompt",
+                Effect::Outranked => "outranked",
+                Effect::Obligation => "an obligation",
+            };
+            let path = one_line(&lesson.path);
+            let overlap = lesson.overlap.join(", ");
+            let summary = cut(&one_line(&lesson.body), SUMMARY_WIDTH);
+            lines.push(format!("  {path} ({effect}; by {overlap})"));
+            lines.push(format!("    {summary}"));
+        }
+    }
+    lines.join("\n")
 }

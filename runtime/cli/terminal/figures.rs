@@ -41,26 +41,27 @@ pub(crate) fn dollars(usd: f64) -> String {
     }
 }
 
-/// For a table: `+` marks a sum that lacks a part, `?` one that is unknown, and `-` that nothing was called.
+/// For a table: `+` marks a sum that lacks a part, `?` one that is unknown, and `-` that nothing
+/// was called.
 pub(crate) fn cost(sum: &Sum) -> String {
-    match (sum.cost_usd_est, sum.partial) {
-        (Some(usd), partial) => format!("{}{}", dollars(usd), if partial { "+" } else { "" }),
-        (None, true) => "?".to_owned(),
-        (None, false) => "-".to_owned(),
+    match sum.cost_usd_est {
+        Some(usd) if sum.partial => format!("{}+", dollars(usd)),
+        Some(usd) => dollars(usd),
+        None if sum.partial => "?".to_owned(),
+        None => "-".to_owned(),
     }
 }
 
 /// Tokens and cost, in words.
 pub(crate) fn spending(sum: &Sum) -> Vec<String> {
-    let cost = match (sum.cost_usd_est.map(dollars), sum.partial) {
-        (Some(cost), true) => Some(format!("at least {cost}")),
-        (None, true) => Some("cost unknown".to_owned()),
-        (cost, false) => cost,
-    };
-    usage(sum.tokens_in, sum.tokens_out, sum.premium_requests)
-        .into_iter()
-        .chain(cost)
-        .collect()
+    let mut parts = usage(sum.tokens_in, sum.tokens_out, sum.premium_requests);
+    match sum.cost_usd_est {
+        Some(usd) if sum.partial => parts.push(format!("at least {}", dollars(usd))),
+        Some(usd) => parts.push(dollars(usd)),
+        None if sum.partial => parts.push("cost unknown".to_owned()),
+        None => {}
+    }
+    parts
 }
 
 /// `1,234 tokens in, 56 out`, and premium requests if there are any.
@@ -69,23 +70,29 @@ pub(crate) fn usage(
     tokens_out: Option<u64>,
     premium_requests: Option<f64>,
 ) -> Vec<String> {
-    let tokens = tokens_in
-        .zip(tokens_out)
-        .map(|(input, output)| format!("{} tokens in, {} out", grouped(input), grouped(output)));
-    let requests = premium_requests.map(|count| {
-        format!(
-            "{count} premium {}",
-            if count == 1.0 { "request" } else { "requests" }
-        )
-    });
-    tokens.into_iter().chain(requests).collect()
+    let mut parts = Vec::new();
+    if let (Some(input), Some(output)) = (tokens_in, tokens_out) {
+        parts.push(format!(
+            "{} tokens in, {} out",
+            grouped(input),
+            grouped(output)
+        ));
+    }
+    if let Some(count) = premium_requests {
+        let noun = if count == 1.0 { "request" } else { "requests" };
+        parts.push(format!("{count} premium {noun}"));
+    }
+    parts
 }
 
 /// The first few, and how many more there are.
 pub(crate) fn some_of(items: &[String]) -> String {
     const SHOWN: usize = 5;
-    let more = (items.len() > SHOWN).then(|| format!(" and {} more", items.len() - SHOWN));
-    items[..items.len().min(SHOWN)].join(", ") + &more.unwrap_or_default()
+    if items.len() <= SHOWN {
+        return items.join(", ");
+    }
+    let more = items.len() - SHOWN;
+    format!("{} and {more} more", items[..SHOWN].join(", "))
 }
 
 pub(crate) fn grouped(number: u64) -> String {

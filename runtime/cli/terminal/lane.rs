@@ -44,16 +44,15 @@ impl<'a> Lane<'a> {
     }
 
     pub(super) fn say(&self, text: &str) {
-        match self.is_of_job() {
-            true => self.terminal.say(
-                &text
-                    .lines()
-                    .map(|line| format!("{}{line}", self.label))
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            ),
-            false => self.terminal.say(text),
+        if !self.is_of_job() {
+            self.terminal.say(text);
+            return;
         }
+        let mut lines = Vec::new();
+        for line in text.lines() {
+            lines.push(format!("{}{line}", self.label));
+        }
+        self.terminal.say(&lines.join("\n"));
     }
 
     pub(super) fn wrapped(&self, lead: &str, text: &str) {
@@ -67,19 +66,18 @@ impl<'a> Lane<'a> {
         ));
     }
 
-    /// A job's steps pass through its live line, where it has one, so that they do not bury the verdicts.
+    /// A job's steps pass through its live line, where it has one, so that they do not bury the
+    /// verdicts.
     pub(super) fn has_live_steps(&self) -> bool {
         self.is_of_job() && self.terminal.spinner.is_enabled()
     }
 
     pub(super) fn raw(&mut self, bytes: &[u8]) {
         if !self.is_of_job() {
-            self.open_line = bytes
-                .last()
-                .copied()
-                .filter(|last| *last != b'\n')
-                .into_iter()
-                .collect();
+            self.open_line = match bytes.last() {
+                None | Some(b'\n') => Vec::new(),
+                Some(&last) => vec![last],
+            };
             let _ = self.terminal.write_stdout(bytes);
             return;
         }
@@ -92,18 +90,17 @@ impl<'a> Lane<'a> {
     }
 
     pub(super) fn end_raw_line(&mut self) {
-        let _ = match &std::mem::take(&mut self.open_line)[..] {
-            [] => Ok(()),
-            _ if !self.is_of_job() => self.terminal.write_stdout(b"\n"),
-            line => self.terminal.write_stdout(
-                &[
-                    self.label.as_bytes(),
-                    line.strip_suffix(b"\n").unwrap_or(line),
-                    b"\n",
-                ]
-                .concat(),
-            ),
-        };
+        let line = std::mem::take(&mut self.open_line);
+        if line.is_empty() {
+            return;
+        }
+        let mut bytes = Vec::new();
+        if self.is_of_job() {
+            bytes.extend_from_slice(self.label.as_bytes());
+            bytes.extend_from_slice(line.strip_suffix(b"\n").unwrap_or(&line));
+        }
+        bytes.push(b'\n');
+        let _ = self.terminal.write_stdout(&bytes);
     }
 
     pub(super) fn verdicts(&self, indent: usize) -> Verdicts {

@@ -22,8 +22,8 @@ pub(crate) fn cut(text: &str, width: usize) -> String {
     }
 }
 
-/// `lead` and then `text`, with its later lines aligned under its first. What is in backticks is never broken, so
-/// that it can be copied.
+/// `lead` and then `text`, with its later lines aligned under its first. What is in backticks is
+/// never broken, so that it can be copied.
 pub(crate) fn hanging(lead: &str, text: &str, width: Option<usize>) -> String {
     let indent = measure_text_width(lead);
     let room = width.map_or(usize::MAX, |width| width.saturating_sub(indent));
@@ -45,15 +45,16 @@ pub(crate) fn hanging(lead: &str, text: &str, width: Option<usize>) -> String {
             }
         }
     }
-    let indented = lines
-        .iter()
-        .skip(1)
-        .map(|line| format!("\n{}", format!("{:indent$}{line}", "").trim_end()));
-    format!(
-        "{lead}{}{}",
-        lines.first().map_or("", String::as_str),
-        indented.collect::<String>()
-    )
+    let mut text = lead.to_owned();
+    for (index, line) in lines.iter().enumerate() {
+        if index == 0 {
+            text += line;
+        } else {
+            text += "\n";
+            text += format!("{:indent$}{line}", "").trim_end();
+        }
+    }
+    text
 }
 
 /// [`hanging`], but what follows a blank line is there to be pasted, and is left as it is.
@@ -63,40 +64,37 @@ pub(crate) fn advice(lead: &str, text: &str, width: Option<usize>) -> String {
     hanging(lead, prose, width) + to_paste
 }
 
-/// Columns from `first_number` on are aligned right. The first column gives way if the table is too wide.
+/// Columns from `first_number` on are aligned right. The first column gives way if the table is too
+/// wide.
 pub(crate) fn table(rows: &[Vec<String>], first_number: usize, width: Option<usize>) -> String {
     const GAP: &str = "  ";
     const NARROWEST: usize = 12;
     let count = rows.first().map_or(0, Vec::len);
-    let mut widths: Vec<usize> = (0..count)
-        .map(|column| {
-            rows.iter()
-                .map(|row| measure_text_width(&row[column]))
-                .max()
-                .unwrap_or(0)
-        })
-        .collect();
-    if let (Some(width), Some((first, others))) = (width, widths.split_first_mut()) {
-        *first = (*first).min(
-            width
-                .saturating_sub(others.iter().map(|other| other + GAP.len()).sum())
-                .max(NARROWEST),
-        );
+    let mut widths = vec![0; count];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = measure_text_width(cell).max(*width);
+        }
     }
-    let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .enumerate()
-            .map(|(column, (cell, &width))| {
-                let alignment = if column < first_number {
-                    Alignment::Left
-                } else {
-                    Alignment::Right
-                };
-                pad_str(&cut(cell, width), width, alignment, None).into_owned()
-            });
-        cells.collect::<Vec<_>>().join(GAP).trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    if let Some(width) = width
+        && let Some((first, others)) = widths.split_first_mut()
+    {
+        let taken: usize = others.iter().map(|other| other + GAP.len()).sum();
+        let room = width.saturating_sub(taken).max(NARROWEST);
+        *first = room.min(*first);
+    }
+    let mut lines = Vec::new();
+    for row in rows {
+        let mut cells = Vec::new();
+        for (column, (cell, &width)) in row.iter().zip(&widths).enumerate() {
+            let alignment = if column < first_number {
+                Alignment::Left
+            } else {
+                Alignment::Right
+            };
+            cells.push(pad_str(&cut(cell, width), width, alignment, None).into_owned());
+        }
+        lines.push(cells.join(GAP).trim_end().to_owned());
+    }
+    lines.join("\n")
 }

@@ -7,8 +7,11 @@ use super::layout::hanging;
 
 /// Prose is wrapped, code is indented, and a table becomes a list, since few would fit.
 pub(crate) fn render(markdown: &str, width: Option<usize>) -> String {
-    let (mut page, mut text) = (String::new(), String::new());
-    let (mut heads, mut cells) = (Vec::new(), Vec::new());
+    let mut page = String::new();
+    let mut text = String::new();
+    let mut heads = Vec::new();
+    let mut cells = Vec::new();
+
     // For each open list, the number of its next item.
     let mut lists: Vec<Option<u64>> = Vec::new();
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
@@ -19,24 +22,21 @@ pub(crate) fn render(markdown: &str, width: Option<usize>) -> String {
                 page += &(hanging("", &taken(), width) + "\n\n")
             }
             Event::End(TagEnd::CodeBlock) => {
-                page.extend(
-                    taken()
-                        .lines()
-                        .map(|line| format!("{}\n", format!("    {line}").trim_end())),
-                );
+                for line in taken().lines() {
+                    page += format!("    {line}").trim_end();
+                    page += "\n";
+                }
                 page += "\n";
             }
             Event::Start(Tag::List(first)) => lists.push(first),
             Event::End(TagEnd::Item) => {
-                let number = lists
-                    .last_mut()
-                    .and_then(Option::as_mut)
-                    .map(|next| std::mem::replace(next, *next + 1));
-                page += &(hanging(
-                    &number.map_or("- ".to_owned(), |it| format!("{it}. ")),
-                    &taken(),
-                    width,
-                ) + "\n");
+                let mut lead = "- ".to_owned();
+                if let Some(Some(number)) = lists.last_mut() {
+                    lead = format!("{number}. ");
+                    *number += 1;
+                }
+                page += &hanging(&lead, &taken(), width);
+                page += "\n";
             }
             Event::End(TagEnd::List(_)) => {
                 lists.pop();
@@ -61,24 +61,18 @@ fn row(heads: &[String], cells: &[String], width: Option<usize>) -> String {
     let Some((first, others)) = cells.split_first() else {
         return String::new();
     };
-    let labelled = others
-        .iter()
-        .zip(&heads[1..])
-        .filter(|(cell, _)| !cell.is_empty())
-        .map(|(cell, head)| {
-            hanging(
-                "      ",
-                &if others.len() > 1 {
-                    format!("{head}: {cell}")
-                } else {
-                    cell.clone()
-                },
-                width,
-            ) + "\n"
-        });
-    format!(
-        "{BOLD}{}{BOLD:#}\n{}",
-        hanging("  ", first, width),
-        labelled.collect::<String>()
-    )
+    let mut text = format!("{BOLD}{}{BOLD:#}\n", hanging("  ", first, width));
+    for (cell, head) in others.iter().zip(&heads[1..]) {
+        if cell.is_empty() {
+            continue;
+        }
+        let labelled = if others.len() > 1 {
+            format!("{head}: {cell}")
+        } else {
+            cell.clone()
+        };
+        text += &hanging("      ", &labelled, width);
+        text += "\n";
+    }
+    text
 }

@@ -1,4 +1,5 @@
-//! Stdout and stderr. Results and progress go to the first; diagnostics, warnings and errors to the second.
+//! Stdout and stderr. Results and progress go to the first; diagnostics, warnings and errors to the
+//! second.
 //!
 //! Text from PRDs, agents and checks passes through [`zurdo_host::printable`] before it is styled.
 
@@ -50,7 +51,8 @@ pub(crate) fn install(global: &Global) -> &'static Terminal {
     let var = |name: &str| std::env::var_os(name).unwrap_or_default();
     let is_capable = var("TERM") != "dumb";
     let wants_color = !global.no_color && var("NO_COLOR").is_empty() && is_capable;
-    let (stdout, stderr) = (io::stdout().is_terminal(), io::stderr().is_terminal());
+    let stdout = io::stdout().is_terminal();
+    let stderr = io::stderr().is_terminal();
     let logs_json = global.log_format == Format::Json;
     TERMINAL.get_or_init(|| Terminal {
         colors_stdout: wants_color && stdout,
@@ -96,7 +98,8 @@ impl Terminal {
         self.recording.as_ref().map(locked)
     }
 
-    /// What a command was asked for. Failing to deliver it is an error, unless the reader has simply left.
+    /// What a command was asked for. Failing to deliver it is an error, unless the reader has
+    /// simply left.
     pub(crate) fn result(&self, text: &str) -> Result<()> {
         self.stop_spinner();
         match self.write_stdout(self.styled(text, self.colors_stdout).as_bytes()) {
@@ -118,7 +121,8 @@ impl Terminal {
         }
         self.spinner.above(|| {
             let mut stdout = io::stdout().lock();
-            stdout.write_all(bytes).and_then(|()| stdout.flush())
+            stdout.write_all(bytes)?;
+            stdout.flush()
         })
     }
 
@@ -132,20 +136,19 @@ impl Terminal {
     pub(crate) fn diagnostics(&self, diagnostics: &[Diagnostic]) {
         // A file's warnings would come again with every answer of a server.
         let shows_warnings = self.shows_warnings && self.recording.is_none();
-        for diagnostic in diagnostics
-            .iter()
-            .filter(|diagnostic| diagnostic.is_error() || shows_warnings)
-        {
+        for diagnostic in diagnostics {
+            if !diagnostic.is_error() && !shows_warnings {
+                continue;
+            }
             if self.logs_problems {
-                let (code, file, message) = (
-                    diagnostic.code,
-                    diagnostic.source.path(),
-                    printable(&diagnostic.message),
-                );
+                let code = diagnostic.code;
+                let file = diagnostic.source.path();
                 let line = diagnostic.source.position(diagnostic.span.start).line;
-                match diagnostic.is_error() {
-                    true => tracing::error!(code, file, line, help = diagnostic.help, "{message}"),
-                    false => tracing::warn!(code, file, line, help = diagnostic.help, "{message}"),
+                let message = printable(&diagnostic.message);
+                if diagnostic.is_error() {
+                    tracing::error!(code, file, line, help = diagnostic.help, "{message}");
+                } else {
+                    tracing::warn!(code, file, line, help = diagnostic.help, "{message}");
                 }
             }
             if self.prints_problems {
@@ -202,25 +205,19 @@ impl Terminal {
     }
 
     fn problem(&self, label: &str, color: Style, message: &str, help: &str) {
-        if self.prints_problems {
-            let (color, width) = (color.bold(), self.columns(console::Term::stderr()));
-            let first = layout::hanging(
-                &format!("{color}{label}:{color:#} "),
-                &printable(message),
-                width,
-            );
-            let second = layout::advice(
-                &format!("{BOLD}{:>1$}:{BOLD:#} ", "help", label.len()),
-                help,
-                width,
-            );
-            let text = if help.is_empty() {
-                first
-            } else {
-                format!("{first}\n{second}")
-            };
-            self.write_stderr(self.styled(&text, self.colors_stderr).as_bytes());
+        if !self.prints_problems {
+            return;
         }
+        let color = color.bold();
+        let width = self.columns(console::Term::stderr());
+        let lead = format!("{color}{label}:{color:#} ");
+        let mut text = layout::hanging(&lead, &printable(message), width);
+        if !help.is_empty() {
+            let lead = format!("{BOLD}{:>1$}:{BOLD:#} ", "help", label.len());
+            text += "\n";
+            text += &layout::advice(&lead, help, width);
+        }
+        self.write_stderr(self.styled(&text, self.colors_stderr).as_bytes());
     }
 
     fn styled(&self, text: &str, in_color: bool) -> String {
@@ -232,8 +229,10 @@ impl Terminal {
     }
 
     fn columns(&self, term: console::Term) -> Option<usize> {
-        term.size_checked()
-            .filter(|_| self.recording.is_none())
-            .map(|(_, columns)| usize::from(columns).max(40))
+        if self.recording.is_some() {
+            return None;
+        }
+        let (_, columns) = term.size_checked()?;
+        Some(usize::from(columns).max(40))
     }
 }

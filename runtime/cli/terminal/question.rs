@@ -17,7 +17,7 @@ impl Terminal {
             .map(|answer| answer == "yes"))
     }
 
-    /// For a deletion that `--yes` would have confirmed.
+    /// Asks about a deletion that `--yes` would have confirmed.
     pub(crate) fn confirm_deleting(&self, what: &str, interrupts: &Interrupts) -> Result<bool> {
         self.confirm(&format!("Delete {what}?"), interrupts)?
             .ok_or_else(|| {
@@ -45,10 +45,13 @@ impl Terminal {
             self.write_stderr(
                 format!("{question} ({}) [{}]: ", choices.join(", "), choices[0]).as_bytes(),
             );
-            let answer = read_line(interrupts)
-                .inspect_err(|_| self.write_stderr(b"\n"))?
-                .trim()
-                .to_lowercase();
+            let answer = match read_line(interrupts) {
+                Ok(line) => line.trim().to_lowercase(),
+                Err(signal) => {
+                    self.write_stderr(b"\n");
+                    return Err(signal.into());
+                }
+            };
             let matching: Vec<&str> = choices
                 .iter()
                 .copied()
@@ -62,19 +65,23 @@ impl Terminal {
     }
 }
 
-/// On a thread of its own, since a blocked read would not notice Ctrl-C. Ctrl-D counts as one.
+/// Reads on a thread of its own, since a blocked read would not notice Ctrl-C. Ctrl-D counts as
+/// one.
 fn read_line(interrupts: &Interrupts) -> Result<String, Signal> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
-        io::stdin()
-            .lines()
-            .next()
-            .and_then(|line| sender.send(line.ok()?).ok())
+        if let Some(Ok(line)) = io::stdin().lines().next() {
+            let _ = sender.send(line);
+        }
     });
     loop {
         match receiver.recv_timeout(Duration::from_millis(50)) {
             Ok(line) => return Ok(line),
-            Err(RecvTimeoutError::Timeout) => interrupts.asked().map_or(Ok(()), Err)?,
+            Err(RecvTimeoutError::Timeout) => {
+                if let Some(signal) = interrupts.asked() {
+                    return Err(signal);
+                }
+            }
             Err(RecvTimeoutError::Disconnected) => return Err(Signal::Interrupt),
         }
     }

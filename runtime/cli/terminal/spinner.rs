@@ -22,7 +22,7 @@ pub(super) const UNLABELLED: &str = "";
 pub(super) struct Spinner {
     /// `None` if none is to be shown.
     screen: Option<MultiProgress>,
-    /// By label.
+    /// The lines on show, by their labels.
     lines: Mutex<HashMap<String, ProgressBar>>,
 }
 
@@ -54,7 +54,8 @@ impl Spinner {
         }
     }
 
-    /// Shows `activity` with the time that it has taken, or the time left `until` it ends. A line keeps its place.
+    /// Shows `activity` with the time that it has taken, or the time left `until` it ends. A line
+    /// keeps its place.
     pub(super) fn spin(&self, label: &str, activity: &str, until: Option<Timestamp>) {
         let Some(screen) = &self.screen else { return };
         let clock = move |state: &ProgressState, out: &mut dyn Write| {
@@ -77,15 +78,17 @@ impl Spinner {
 
     /// Changes a line's words, and keeps its clock running.
     pub(super) fn reword(&self, label: &str, activity: &str) {
-        self.lines()
-            .get(label)
-            .inspect(|bar| bar.set_message(layout::one_line(activity)));
+        if let Some(bar) = self.lines().get(label) {
+            bar.set_message(layout::one_line(activity));
+        }
     }
 
     pub(super) fn stop(&self, label: &str) {
         if let Some(bar) = self.lines().remove(label) {
             bar.finish_and_clear();
-            self.screen.iter().for_each(|screen| screen.remove(&bar));
+            if let Some(screen) = &self.screen {
+                screen.remove(&bar);
+            }
         }
     }
 
@@ -112,7 +115,7 @@ impl Terminal {
 #[derive(Debug)]
 struct Narrower {
     term: Term,
-    /// Of the current line.
+    /// The columns that have been written of the current line.
     written: AtomicUsize,
 }
 

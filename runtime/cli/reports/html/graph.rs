@@ -42,9 +42,9 @@ struct Scale {
     is_named: bool,
     width: usize,
     height: usize,
-    /// Between columns.
+    /// The space between columns.
     gap: usize,
-    /// The most in a band, and the most tasks in a column.
+    /// The most columns in a band, and the most tasks in a column.
     columns: usize,
     rows: usize,
 }
@@ -129,99 +129,107 @@ fn direct_needs(tasks: &[TaskReport]) -> Option<Vec<Vec<usize>>> {
     let order = toposort(&graph, None).ok()?;
     let (sorted, rank) = dag_to_toposorted_adjacency_list::<_, u32>(&graph, &order);
     let (reduced, _) = dag_transitive_reduction_closure(&sorted);
-    Some(
-        rank.iter()
-            .map(|&task| {
-                reduced
-                    .neighbors(task)
-                    .map(|need| order[need as usize].index())
-                    .collect()
-            })
-            .collect(),
-    )
+    let mut needs = Vec::new();
+    for task in rank {
+        let direct = reduced.neighbors(task);
+        needs.push(direct.map(|need| order[need as usize].index()).collect());
+    }
+    Some(needs)
 }
 
 /// Each column takes the first `rows` tasks whose needs all lie to its left.
 fn assign_columns(needs: &[Vec<usize>], rows: usize) -> Vec<Vec<usize>> {
     let mut is_placed = vec![false; needs.len()];
-    let next_column = || {
+    let mut columns = Vec::new();
+    loop {
         let is_ready =
             |task: &usize| !is_placed[*task] && needs[*task].iter().all(|&need| is_placed[need]);
         let column: Vec<usize> = (0..needs.len()).filter(is_ready).take(rows).collect();
-        column.iter().for_each(|&task| is_placed[task] = true);
-        (!column.is_empty()).then_some(column)
-    };
-    std::iter::from_fn(next_column).collect()
+        if column.is_empty() {
+            return columns;
+        }
+        for &task in &column {
+            is_placed[task] = true;
+        }
+        columns.push(column);
+    }
 }
 
-/// Adds the lanes, and puts each slot level with what leads to it where there is room, so that few edges cross.
+/// Adds the lanes, and puts each slot level with what leads to it where there is room, so that few
+/// edges cross.
 fn place(columns: &[Vec<usize>], needs: &[Vec<usize>], scale: Scale) -> Vec<Vec<Slot>> {
     let mut last_needed = vec![0; needs.len()];
     for (index, column) in columns.iter().enumerate() {
-        column
-            .iter()
-            .flat_map(|&task| &needs[task])
-            .for_each(|&need| last_needed[need] = index);
+        for &task in column {
+            for &need in &needs[task] {
+                last_needed[need] = index;
+            }
+        }
     }
     let mut placed: Vec<Vec<Slot>> = Vec::new();
     for (index, column) in columns.iter().enumerate() {
         let before = placed.last().map_or(&[][..], Vec::as_slice);
-        let slot = |task: usize, is_lane: bool, from: &[usize]| {
-            let sources: Vec<usize> = before
-                .iter()
-                .filter(|it| from.contains(&it.task))
-                .map(|it| it.middle)
-                .collect();
-            let middle = sources
-                .iter()
-                .sum::<usize>()
-                .checked_div(sources.len())
-                .unwrap_or(0);
-            Slot {
-                task,
-                is_lane,
-                sources,
-                middle,
+        let mut slots = Vec::new();
+        for &task in column {
+            slots.push(Slot::new(task, false, &needs[task], before));
+        }
+        for earlier in before {
+            if last_needed[earlier.task] > index {
+                slots.push(Slot::new(earlier.task, true, &[earlier.task], before));
             }
-        };
-        let lanes = before
-            .iter()
-            .filter(|it| last_needed[it.task] > index)
-            .map(|it| slot(it.task, true, &[it.task]));
-        let mut slots: Vec<Slot> = column
-            .iter()
-            .map(|&task| slot(task, false, &needs[task]))
-            .chain(lanes)
-            .collect();
+        }
         slots.sort_by_key(|slot| (slot.sources.is_empty(), slot.middle));
 
-        let height = |slot: &Slot| {
-            if slot.is_lane {
-                LANE
-            } else {
-                scale.height + ROW_GAP
-            }
+        let room = match before.last() {
+            Some(lowest) => lowest.middle + lowest.height(scale) / 2,
+            None => 0,
         };
-        let mut spare = before
-            .last()
-            .map_or(0, |it| it.middle + height(it) / 2)
-            .saturating_sub(slots.iter().map(height).sum());
+        let taken: usize = slots.iter().map(|slot| slot.height(scale)).sum();
+        let mut spare = room.saturating_sub(taken);
         let mut top = 0;
         for slot in &mut slots {
-            let shift = slot
-                .middle
-                .saturating_sub(top + height(slot) / 2)
-                .min(spare);
-            slot.middle = top + shift + height(slot) / 2;
-            (top, spare) = (top + shift + height(slot), spare - shift);
+            let height = slot.height(scale);
+            let shift = slot.middle.saturating_sub(top + height / 2).min(spare);
+            slot.middle = top + shift + height / 2;
+            top += shift + height;
+            spare -= shift;
         }
         placed.push(slots);
     }
     placed
 }
 
+impl Slot {
+    /// A slot that is level with those slots in the column `before` whose tasks it comes `from`.
+    fn new(task: usize, is_lane: bool, from: &[usize], before: &[Slot]) -> Self {
+        let mut sources = Vec::new();
+        for slot in before {
+            if from.contains(&slot.task) {
+                sources.push(slot.middle);
+            }
+        }
+        let sum: usize = sources.iter().sum();
+        let middle = sum.checked_div(sources.len()).unwrap_or(0);
+        Self {
+            task,
+            is_lane,
+            sources,
+            middle,
+        }
+    }
+
+    fn height(&self, scale: Scale) -> usize {
+        if self.is_lane {
+            LANE
+        } else {
+            scale.height + ROW_GAP
+        }
+    }
+}
+
 impl Band {
-    /// Of the first of `columns`. The one after those gets only the edges into it, which leave the picture.
+    /// The band of as many of `columns` as fit. The one after those gets only the edges into it,
+    /// which leave the picture.
     fn new(columns: &[Vec<Slot>], scale: Scale) -> Self {
         let Scale {
             width, height, gap, ..
@@ -239,29 +247,32 @@ impl Band {
                 middle,
             } in column
             {
-                let (start, bend) = (x - gap, x - gap / 2);
+                let start = x - gap;
+                let bend = x - gap / 2;
                 let onward = if *is_lane {
                     format!("h{width}")
                 } else {
                     String::new()
                 };
-                let path = |source| {
-                    format!(
+                for source in sources {
+                    let path = format!(
                         "M{start} {source}C{bend} {source} {bend} {middle} {x} {middle}{onward}"
-                    )
-                };
-                band.edges.extend(sources.iter().map(|source| Edge {
-                    path: path(source),
-                    has_arrow: !is_lane,
-                }));
+                    );
+                    band.edges.push(Edge {
+                        path,
+                        has_arrow: !is_lane,
+                    });
+                }
                 let lowest = sources.iter().chain([middle]).max().unwrap_or(middle);
                 if index < scale.columns {
                     band.height = band.height.max(lowest + (height + ROW_GAP) / 2);
-                    band.nodes.extend((!is_lane).then(|| Node {
-                        task: *task,
-                        x,
-                        y: middle - height / 2,
-                    }));
+                    if !is_lane {
+                        band.nodes.push(Node {
+                            task: *task,
+                            x,
+                            y: middle - height / 2,
+                        });
+                    }
                 }
             }
         }

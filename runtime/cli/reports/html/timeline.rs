@@ -1,4 +1,5 @@
-//! Where each attempt lies in time: a row for each task or, when those are many, one axis that wraps into rows.
+//! Where each attempt lies in time: a row for each task or, when those are many, one axis that
+//! wraps into rows.
 
 use serde::Serialize;
 use zurdo_engine::report::TaskReport;
@@ -29,7 +30,7 @@ struct Row {
     pauses: Vec<Pause>,
 }
 
-/// In percent of its row.
+/// An attempt in a row. Its place and width are in percent of the row.
 #[derive(Serialize)]
 struct Bar {
     task: usize,
@@ -44,7 +45,7 @@ struct Pause {
     time: String,
 }
 
-/// In milliseconds from the first attempt.
+/// Its times are in milliseconds from the start of the first attempt.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Attempt {
     start: u64,
@@ -70,45 +71,22 @@ pub(super) fn lay_out(tasks: &[TaskReport]) -> Option<Timeline> {
     // Past the end, so that an attempt of no length has a place there too.
     let span = (end / row_count + 1).max(SHORTEST_ROW_MS);
 
-    let percent = |time: u64| (time as f64 / span as f64 * 100_000.0).round() / 1000.0;
-    let row = |label: String, from: u64, only: Option<usize>| {
-        let bar = |&Attempt {
-                       start,
-                       length,
-                       task,
-                       iteration,
-                   }: &Attempt| {
-            let (left, right) = (start.max(from), (start + length.max(1)).min(from + span));
-            let is_here = left < right && only.is_none_or(|only| only == task);
-            is_here.then(|| Bar {
-                task,
-                iteration,
-                left: percent(left - from),
-                width: percent(right - left),
-            })
-        };
-        let here = pauses
-            .iter()
-            .filter(|(at, _)| (from..from + span).contains(at));
-        let pauses = here.map(|(at, length)| Pause {
-            left: percent(at - from),
-            time: figures::milliseconds(*length),
-        });
-        Row {
-            label,
-            bars: attempts.iter().filter_map(bar).collect(),
-            pauses: pauses.collect(),
+    let axis = Axis {
+        attempts: &attempts,
+        pauses: &pauses,
+        span,
+    };
+    let mut rows = Vec::new();
+    if is_wrapped {
+        for index in 0..=end / span {
+            let from = index * span;
+            rows.push(axis.row(figures::milliseconds(from), from, None));
         }
-    };
-    let rows = match is_wrapped {
-        true => (0..=end / span)
-            .map(|index| row(figures::milliseconds(index * span), index * span, None))
-            .collect(),
-        false => worked_on
-            .iter()
-            .map(|&task| row(tasks[task].id.clone(), 0, Some(task)))
-            .collect(),
-    };
+    } else {
+        for task in worked_on {
+            rows.push(axis.row(tasks[task].id.clone(), 0, Some(task)));
+        }
+    }
     let ticks = (0..=TICKS)
         .map(|tick| figures::milliseconds(span * tick / TICKS))
         .collect();
@@ -120,7 +98,54 @@ pub(super) fn lay_out(tasks: &[TaskReport]) -> Option<Timeline> {
     })
 }
 
-/// In the order in which they began.
+/// What the rows are cut from.
+struct Axis<'a> {
+    attempts: &'a [Attempt],
+    /// The place and length of each pause.
+    pauses: &'a [(u64, u64)],
+    /// The time that one row shows.
+    span: u64,
+}
+
+impl Axis<'_> {
+    /// The row that starts at the time `from`, with the attempts of `only` one task, or of all.
+    fn row(&self, label: String, from: u64, only: Option<usize>) -> Row {
+        let to = from + self.span;
+        let mut bars = Vec::new();
+        for attempt in self.attempts {
+            let left = attempt.start.max(from);
+            let right = (attempt.start + attempt.length.max(1)).min(to);
+            if left < right && only.is_none_or(|only| only == attempt.task) {
+                bars.push(Bar {
+                    task: attempt.task,
+                    iteration: attempt.iteration,
+                    left: self.percent(left - from),
+                    width: self.percent(right - left),
+                });
+            }
+        }
+        let mut pauses = Vec::new();
+        for &(at, length) in self.pauses {
+            if (from..to).contains(&at) {
+                pauses.push(Pause {
+                    left: self.percent(at - from),
+                    time: figures::milliseconds(length),
+                });
+            }
+        }
+        Row {
+            label,
+            bars,
+            pauses,
+        }
+    }
+
+    fn percent(&self, time: u64) -> f64 {
+        (time as f64 / self.span as f64 * 100_000.0).round() / 1000.0
+    }
+}
+
+/// Every attempt, in the order in which they began.
 fn attempts(tasks: &[TaskReport]) -> Option<Vec<Attempt>> {
     let first = tasks
         .iter()
@@ -129,15 +154,14 @@ fn attempts(tasks: &[TaskReport]) -> Option<Vec<Attempt>> {
         .min()?;
     let mut attempts = Vec::new();
     for (task, report) in tasks.iter().enumerate() {
-        attempts.extend(report.iterations.iter().enumerate().map(|(iteration, it)| {
-            let start = first.duration_until(it.started_at).as_millis() as u64;
-            Attempt {
-                start,
-                length: it.milliseconds(),
+        for (iteration, attempt) in report.iterations.iter().enumerate() {
+            attempts.push(Attempt {
+                start: first.duration_until(attempt.started_at).as_millis() as u64,
+                length: attempt.milliseconds(),
                 task,
                 iteration,
-            }
-        }));
+            });
+        }
     }
     attempts.sort_unstable();
     Some(attempts)
@@ -145,7 +169,9 @@ fn attempts(tasks: &[TaskReport]) -> Option<Vec<Attempt>> {
 
 /// Returns where the last attempt then ends, and each pause's place and length.
 fn cut_pauses(attempts: &mut [Attempt]) -> (u64, Vec<(u64, u64)>) {
-    let (mut cut, mut end, mut pauses) = (0, 0, Vec::new());
+    let mut cut = 0;
+    let mut end = 0;
+    let mut pauses = Vec::new();
     for attempt in attempts {
         let pause = (attempt.start - cut).saturating_sub(end);
         if pause > LONGEST_PAUSE_MS {
