@@ -33,6 +33,20 @@ impl Language {
         }
     }
 
+    /// The tree-sitter grammar for a file in this language. TSX has one of its own.
+    pub fn grammar(self, path: &str) -> tree_sitter::Language {
+        match self {
+            Self::Rust => tree_sitter_rust::LANGUAGE.into(),
+            Self::Python => tree_sitter_python::LANGUAGE.into(),
+            Self::Go => tree_sitter_go::LANGUAGE.into(),
+            Self::TypeScript if path.ends_with(".tsx") => {
+                tree_sitter_typescript::LANGUAGE_TSX.into()
+            }
+            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+            Self::JavaScript => tree_sitter_javascript::LANGUAGE.into(),
+        }
+    }
+
     /// The language inside a file that no grammar here reads.
     pub(crate) fn embedded_in(path: &str) -> Option<Self> {
         match path.rsplit_once('.')?.1 {

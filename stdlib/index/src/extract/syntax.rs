@@ -1,7 +1,7 @@
 //! A tree-sitter tree, flattened without recursion into a list that is cheap to look around in.
 
 use std::ops::ControlFlow;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser};
@@ -20,22 +20,14 @@ pub(super) struct Grammar {
 
 impl Grammar {
     pub(super) fn of(language: Language, path: &str) -> &'static Self {
-        macro_rules! once {
-            ($grammar:expr) => {{
-                static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new($grammar.into()));
-                &GRAMMAR
-            }};
-        }
-        match language {
-            Language::Rust => once!(tree_sitter_rust::LANGUAGE),
-            Language::Python => once!(tree_sitter_python::LANGUAGE),
-            Language::Go => once!(tree_sitter_go::LANGUAGE),
-            Language::TypeScript if path.ends_with(".tsx") => {
-                once!(tree_sitter_typescript::LANGUAGE_TSX)
-            }
-            Language::TypeScript => once!(tree_sitter_typescript::LANGUAGE_TYPESCRIPT),
-            Language::JavaScript => once!(tree_sitter_javascript::LANGUAGE),
-        }
+        // One for each language, and a last one for TSX.
+        static GRAMMARS: [OnceLock<Grammar>; Language::ALL.len() + 1] =
+            [const { OnceLock::new() }; _];
+        let place = match language {
+            Language::TypeScript if path.ends_with(".tsx") => Language::ALL.len(),
+            _ => language as usize,
+        };
+        GRAMMARS[place].get_or_init(|| Self::new(language.grammar(path)))
     }
 
     fn new(language: tree_sitter::Language) -> Self {
