@@ -8,6 +8,7 @@ mod result;
 mod runner;
 mod shell;
 pub mod structural;
+pub mod suite;
 mod test_runs;
 
 pub use disk::DiskTree;

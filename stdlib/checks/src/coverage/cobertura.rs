@@ -10,7 +10,7 @@ use super::xml::{Step, walk};
 pub(super) fn read(input: impl BufRead) -> Result<Listing<u32>, ReportError> {
     let mut listing = Listing::new();
     let (mut folder, mut path, mut lines) = (String::new(), String::new(), Lines::new());
-    walk(input, "coverage", |open, step| {
+    walk(input, &["coverage"], |open, step| {
         let [.., parent, name] = open else {
             return Ok(());
         };

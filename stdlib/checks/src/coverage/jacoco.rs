@@ -21,7 +21,7 @@ pub(super) fn read(input: impl BufRead) -> Result<Listing<u32>, ReportError> {
     let mut listing = Listing::new();
     listing.folders = SOURCE_FOLDERS.map(str::to_owned).into();
     let (mut package, mut file, mut lines) = (String::new(), String::new(), Lines::new());
-    walk(input, "report", |open, step| {
+    walk(input, &["report"], |open, step| {
         let [.., parent, name] = open else {
             return Ok(());
         };

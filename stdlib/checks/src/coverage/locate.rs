@@ -265,7 +265,7 @@ impl Locator<'_> {
 }
 
 /// The folders that a command changes into, with `cd` or an option.
-fn entered_folders(pipelines: &[Pipeline]) -> Vec<String> {
+pub(crate) fn entered_folders(pipelines: &[Pipeline]) -> Vec<String> {
     let mut folders = Vec::new();
     for command in pipelines.iter().flat_map(|pipeline| &pipeline.commands) {
         match &command.kind {

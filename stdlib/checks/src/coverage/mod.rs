@@ -9,7 +9,7 @@ mod lcov;
 mod listing;
 mod locate;
 mod tokens;
-mod xml;
+pub(crate) mod xml;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -25,6 +25,7 @@ pub use inert::has_nothing_to_execute;
 #[doc(hidden)]
 pub use self::CoverageReport as Report;
 use listing::{Lines, mark};
+pub(crate) use locate::entered_folders;
 use locate::locate;
 
 /// The lines of each repository file that can run, and whether a test ran them.

@@ -14,17 +14,17 @@ const MAX_DEPTH: usize = 64;
 /// For one tag or run of text.
 const MAX_EVENT_BYTES: usize = 16 * 1024 * 1024;
 
-pub(super) enum Step<'a> {
+pub(crate) enum Step<'a> {
     Open(Element<'a>),
     /// A piece of an element's text.
     Text(&'a str),
     Close,
 }
 
-pub(super) struct Element<'a>(&'a BytesStart<'a>);
+pub(crate) struct Element<'a>(&'a BytesStart<'a>);
 
 impl Element<'_> {
-    pub(super) fn attribute(&self, name: &str) -> Result<String, String> {
+    pub(crate) fn attribute(&self, name: &str) -> Result<String, String> {
         let tag = quote(self.0.name().0);
         let attribute = self
             .0
@@ -39,11 +39,13 @@ impl Element<'_> {
 }
 
 /// Calls `visit` with the names of the open elements, outermost first, and each step inside the last of them.
-pub(super) fn walk(
+/// The outermost must be one of `roots`.
+pub(crate) fn walk(
     input: impl BufRead,
-    root: &str,
+    roots: &[&str],
     mut visit: impl FnMut(&[String], Step) -> Result<(), String>,
 ) -> Result<(), ReportError> {
+    let root = roots.first().copied().unwrap_or_default();
     let mut reader = Reader::from_reader(Counted {
         input,
         line: 1,
@@ -56,10 +58,12 @@ pub(super) fn walk(
         reader.get_mut().event_bytes = 0;
         let outcome = match reader.read_event_into(&mut buffer) {
             Err(error) => Err(with_causes(&error)),
-            Ok(Event::Start(tag)) if open.is_empty() && tag.name().0 != root => Err(format!(
-                "it starts with {}, not `{root}`; check `format`",
-                quote(tag.name().0)
-            )),
+            Ok(Event::Start(tag)) if open.is_empty() && !roots.contains(&tag.name().0) => {
+                Err(format!(
+                    "it starts with {}, not `{root}`; check `format`",
+                    quote(tag.name().0)
+                ))
+            }
             Ok(Event::Start(_)) if open.len() == MAX_DEPTH => {
                 Err("its elements nest too deeply".to_owned())
             }

@@ -14,6 +14,7 @@ use zurdo_host::process::{Listener, Stream};
 
 use dialects::Evidence;
 use scanner::Scanner;
+pub(crate) use scanner::without_escapes;
 
 /// Reads a shell hint's whole output, in bounded memory.
 pub(crate) struct TestRuns {

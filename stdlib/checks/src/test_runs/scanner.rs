@@ -44,6 +44,11 @@ impl Scanner {
     }
 }
 
+/// `text` without the escape sequences that a terminal would act on.
+pub(crate) fn without_escapes(text: &str) -> String {
+    String::from_utf8_lossy(&ESCAPES.replace_all(text.as_bytes(), NoExpand(b""))).into_owned()
+}
+
 fn without_colour(lines: &[u8], read: &mut dyn FnMut(&[u8])) {
     match memchr(0x1b, lines) {
         Some(_) => read(&ESCAPES.replace_all(lines, NoExpand(b""))),
