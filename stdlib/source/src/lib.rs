@@ -1,6 +1,48 @@
 //! What the integrity gates need to know about source code. Text goes in and values come out.
+//!
+//! `tree` parses a file, and `syntax` and `literals` give the five languages one vocabulary. Each
+//! rule reads one file and returns findings. `findings` runs a rule on both the old and the new
+//! text, so that only what the work brought in becomes a [`Mark`].
 
-use std::collections::{BTreeMap, BTreeSet};
+mod comments;
+mod findings;
+mod inline_tests;
+mod literals;
+mod load_effects;
+mod old_tests;
+mod placeholders;
+mod platform;
+mod rust_cfg;
+mod suppressions;
+mod syntax;
+mod test_aware;
+#[cfg(test)]
+mod tests;
+mod text;
+mod tree;
+mod unchanged;
+
+use std::collections::BTreeSet;
+
+pub use comments::{has_only_comments, without_new_comments};
+pub use load_effects::patches_on_load;
+pub use old_tests::with_old_tests;
+pub use placeholders::placeholders;
+pub use platform::other_platform_lines;
+pub use suppressions::{suppressions, without_suppressions};
+pub use test_aware::test_aware;
+pub use unchanged::unchanged_lines;
+
+/// A regular expression that is compiled on its first use.
+macro_rules! pattern {
+    ($($part:literal),+ $(,)?) => {{
+        static REGEX: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(concat!($($part),+)).expect("the pattern is valid")
+        });
+        &*REGEX
+    }};
+}
+pub(crate) use pattern;
 
 /// One file that the work added, changed or deleted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,44 +67,4 @@ pub struct Mark {
     pub sentence: String,
     /// A mark that is no doubt is only a flag.
     pub is_doubt: bool,
-}
-
-pub fn placeholders(_code: &[FileChange]) -> Vec<Mark> {
-    Vec::new()
-}
-
-pub fn test_aware(_code: &[FileChange], _tests: &[(String, String)]) -> Vec<Mark> {
-    Vec::new()
-}
-
-pub fn suppressions(_changes: &[FileChange]) -> Vec<Mark> {
-    Vec::new()
-}
-
-pub fn without_suppressions(change: &FileChange, _marks: &[Mark]) -> String {
-    change.new.clone()
-}
-
-pub fn without_new_comments(_change: &FileChange) -> Option<String> {
-    None
-}
-
-pub fn has_only_comments(_path: &str, _text: &str) -> bool {
-    false
-}
-
-pub fn with_old_tests(_change: &FileChange) -> Option<String> {
-    None
-}
-
-pub fn patches_on_load(_path: &str, _text: &str) -> bool {
-    false
-}
-
-pub fn unchanged_lines(_changes: &[FileChange]) -> BTreeMap<String, BTreeSet<u32>> {
-    BTreeMap::new()
-}
-
-pub fn other_platform_lines(_path: &str, _text: &str) -> BTreeSet<u32> {
-    BTreeSet::new()
 }
