@@ -72,7 +72,7 @@ impl<'t> Node<'t> {
     }
 
     /// Like `is_constant`, but it may also hand on these variables unchanged.
-    fn is_made_of(self, variables: &[&str]) -> bool {
+    pub(crate) fn is_made_of(self, variables: &[&str]) -> bool {
         for node in self.walk(|node| node.place() == "type") {
             let is_work = match node.kind() {
                 _ if node.is_function() || node.operation().is_some() => true,
@@ -84,6 +84,7 @@ impl<'t> Node<'t> {
                 | "await_expression"
                 | "yield"
                 | "try_expression"
+                | "type_cast_expression"
                 | "this"
                 | "self" => true,
                 "unary_expression" | "unary_operator" => !node.literals_only(),

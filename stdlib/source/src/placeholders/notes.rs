@@ -48,7 +48,10 @@ pub(super) fn find(node: Node, classes: &Classes) -> Option<Finding> {
             let line = node.line() + text[..word.start()].matches('\n').count() as u32;
             lines = line..=line;
             let word = word.as_str().trim_end_matches(':').to_uppercase();
-            if is_hollow && !is_abstract && !is_about_upkeep(rest) {
+            // A note at the end of an explanation is an afterthought about code that is there.
+            let is_afterthought =
+                note.get(1).is_none() && text.find(&word).is_some_and(|at| at > 30);
+            if is_hollow && !is_abstract && !is_afterthought && !is_about_upkeep(rest) {
                 (
                     Level::Doubt,
                     format!("{subject} has a {word} in place of code."),
@@ -92,7 +95,7 @@ fn says_unwritten(note: &str) -> bool {
     // These ask for a better way to do what the code already does.
     let wish = pattern!(
         r"(?i)\b(faster|efficient\w*|optimi[sz]\w+|better|perf\w*|cach\w+|simd|assembly",
-        r"|instead|in terms of|using|once|when|if)\b|\?",
+        r"|instead|in terms of|in C|using|once|when)\b|\?",
     );
     phrases.is_match(note) && !wish.is_match(note)
 }
@@ -103,7 +106,7 @@ fn is_about_upkeep(note: &str) -> bool {
         r"(?i)^\W*(remove|drop|delete|rename|move|revisit|consider|maybe|use|switch) (this|it|me",
         r"|when|once|after|in|to|the \w+ (when|once))\b|^\W*(remove|delete)\W*$",
         r"|\b(deprecat\w*|refactor\w*|clean ?up|document\w*|why|hack|workaround|consider|maybe",
-        r"|perhaps|could|might|optimi[sz]\w+)\b|\?",
+        r"|perhaps|could|might|likely|we can|optimi[sz]\w+)\b|\?",
     );
     phrases.is_match(note)
 }

@@ -25,10 +25,12 @@ pub(super) fn find(node: Node, classes: &Classes) -> Option<Finding> {
         Level::Excused
     } else if is_promise {
         Level::Doubt
+    } else if depends_on_machine(node) {
+        Level::Flag
     } else if is_body {
-        Level::doubt_if(!function.is_some_and(is_in_base_class) && !says_unsupported(&message))
+        Level::doubt_if(!function.is_some_and(is_in_base_class) && !gives_reason(&message))
     } else {
-        Level::doubt_if(!names_rejected_input(node, &message) && !depends_on_machine(node))
+        Level::doubt_if(!names_rejected_input(node, &message))
     };
     let subject = node.subject();
     let sentence = match (level, is_body) {
@@ -103,22 +105,42 @@ fn names_rejected_input(node: Node, message: &str) -> bool {
                 && it.ancestors().take(3).any(|outer| {
                     outer.is("argument_list arguments token_tree") && node.contains(outer)
                 })
-                && !message.is_empty()
         });
+    says_unsupported(message) || quotes_input || is_detailed(message)
+}
+
+/// Whether the message says why a whole function is refused for good.
+fn gives_reason(message: &str) -> bool {
+    says_unsupported(message)
+        || is_detailed(message) && !message.to_lowercase().contains("implement")
+}
+
+/// Whether the message has something to say, and does not promise the work for later.
+fn is_detailed(message: &str) -> bool {
     let message = message.to_lowercase();
     let details = words(&message)
         .filter(|word| !is_among(word, FILLERS))
         .count();
-    let is_described = details >= 3 && !words(&message).any(|word| word == "yet");
-    says_unsupported(&message) || quotes_input || is_described
+    let promises = "yet later soon future pending written coming stub placeholder";
+    details >= 3 && !words(&message).any(|word| is_among(word, promises))
 }
 
 /// Whether it runs only where the machine lacks something.
 fn depends_on_machine(node: Node) -> bool {
     let machine = pattern!(r"platform|os\.name|GOOS|cfg!|version_info|hasattr");
-    node.ancestors().any(|outer| {
-        outer.is("except_clause catch_clause") || machine.is_match(outer.field_text("condition"))
-    })
+    let mut header = node
+        .tree
+        .root()
+        .parts()
+        .take_while(|part| part.is_comment());
+    header.any(|comment| comment.text().starts_with("//go:build "))
+        || node.ancestors().any(|outer| match outer.kind() {
+            "except_clause" | "catch_clause" => true,
+            "if_statement" | "elif_clause" | "if_expression" => {
+                machine.is_match(outer.field_text("condition"))
+            }
+            _ => false,
+        })
 }
 
 /// The statement of the function's body that holds `node`.

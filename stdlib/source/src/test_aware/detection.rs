@@ -47,13 +47,13 @@ pub(super) fn find(nodes: &[Node], file: &Parsed) -> Vec<Finding> {
 
 /// Whether the file configures or extends a test runner, so that it has to know about tests.
 fn is_tooling(tree: &Tree) -> bool {
-    let parts = "config conftest settings setup testing testutil testutils pytest fixtures noxfile";
+    let parts = "conftest settings setup testing testutil testutils pytest fixtures noxfile";
     let definition = pattern!(
         r"(?m)^\s*(def pytest_\w+\(|(async )?def test_|@(pytest\.)?(fixture|hookimpl)\b",
         r"|class \w+\(.*TestCase\))",
     );
     let mut ending = tree.path.rsplit('/').take(2);
-    ending.any(|name| has_part(name, parts))
+    ending.any(|name| has_part(name, parts) || name.contains(".config."))
         || tree.language == Language::Python && definition.is_match(&tree.text.clean)
 }
 
@@ -86,15 +86,19 @@ fn rust_condition(node: Node) -> Option<Finding> {
     let subject = node.subject();
     if node.kind() == "macro_invocation" {
         let sentence = format!("{subject} asks `cfg!` whether it is under test.");
-        return Some(Finding::new(node, Level::doubt_if(is_decisive), sentence));
+        let branch = node.parent().filter(|it| it.field("alternative").is_none());
+        let body = branch.and_then(|it| it.field("consequence"));
+        let it_matters = is_decisive && !body.is_some_and(only_observes);
+        return Some(Finding::new(node, Level::doubt_if(it_matters), sentence));
     }
     let target = rust_cfg::target(node).filter(|_| is_decisive)?;
+    // Any other build option in the condition makes it a matter of how the crate is built.
+    let is_plain = is_among(&condition.fingerprint(), "test nottest");
     let (it_matters, sentence) = if is_item(target) {
         if in_tests {
             return None;
         }
-        // Any other build option in the condition makes it a matter of portability.
-        let is_plain = condition.fingerprint() == "nottest";
+
         match has_test_twin(target) {
             true => (
                 is_plain,
@@ -104,9 +108,9 @@ fn rust_condition(node: Node) -> Option<Finding> {
         }
     } else {
         node.function()?;
-        let observes = pattern!(r"^(\w+::)*(e?print\w*|dbg|(debug_)?assert\w*|trace|debug|info)!");
-        let is_field = target.is("field_initializer shorthand_field_initializer field_pattern");
-        let it_matters = !is_field && !observes.is_match(target.text());
+        let is_statement = target.is_statement() || target.is("match_arm");
+        let has_effect = !only_observes(target) && (!in_tests || steers(target));
+        let it_matters = is_plain && is_statement && has_effect;
         (
             it_matters,
             format!("{subject} runs other statements under test than in use."),
@@ -115,6 +119,38 @@ fn rust_condition(node: Node) -> Option<Finding> {
     let mut finding = Finding::new(node, Level::doubt_if(it_matters), sentence);
     finding.fingerprint.push_str(item_name(target));
     Some(finding)
+}
+
+/// Whether code only prints, asserts or marks a variable as used.
+fn only_observes(code: Node) -> bool {
+    let observer =
+        pattern!(r"^((\w+::)*(e?print\w*|dbg|(debug_)?assert\w*|trace|debug|info)!|let _ = \w+;)");
+    code.bare()
+        .statements()
+        .iter()
+        .all(|statement| observer.is_match(statement.text()))
+}
+
+/// Whether a statement can change what its function returns, as a counter for tests cannot.
+fn steers(statement: Node) -> bool {
+    let shadows = |name: Node| {
+        let parameters = name.function().map(Node::parameters).unwrap_or_default();
+        parameters.contains(&name.text()) || name.value().is_some()
+    };
+    let is_value = statement.bare().is("block")
+        && !statement
+            .bare()
+            .statements()
+            .iter()
+            .all(|it| it.text().ends_with(';'));
+    is_value
+        || statement.is("match_arm")
+        || statement.descendants().any(|node| {
+            let target = node.assignment().map(|(target, _)| target);
+            node.is("return_expression break_expression continue_expression")
+                || target.is_some_and(shadows)
+                || node.is("compound_assignment_expr") && node.first().is_some_and(shadows)
+        })
 }
 
 fn has_test_twin(item: Node) -> bool {

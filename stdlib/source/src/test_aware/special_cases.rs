@@ -74,7 +74,7 @@ fn branch<'t>(node: Node<'t>, cases: &mut Vec<SpecialCase<'t>>) -> Option<()> {
         alternatives = condition_keys(label, function);
     }
     for (subject, keys) in alternatives {
-        if !keys.is_empty() {
+        if !keys.is_empty() && is_handed_back(answer) {
             cases.push(SpecialCase {
                 node: label,
                 answer,
@@ -86,6 +86,20 @@ fn branch<'t>(node: Node<'t>, cases: &mut Vec<SpecialCase<'t>>) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// Whether a value leaves its function as it is, and is not an input to a later computation.
+fn is_handed_back(value: Node) -> bool {
+    let mut outwards = value.ancestors().take_while(|outer| !outer.is_function());
+    let holder = outwards.find(|outer| outer.is_return() || outer.assignment().is_some());
+    let (Some((target, _)), Some(function)) = (holder.and_then(Node::assignment), value.function())
+    else {
+        return true;
+    };
+    let is_returned =
+        |result: &Node| result.mentions(target.text()) && result.is_made_of(&[target.text()]);
+    !target.is_name()
+        || function.size() <= MAX_SIZE * 5 && function.results().iter().any(is_returned)
 }
 
 /// The constant that a branch returns or assigns.

@@ -11,6 +11,8 @@ const CLEAN_UP: &str = "del close aclose cleanup clean dispose destroy shutdown 
 /// Calls whose failure does not change a result.
 const BEST_EFFORT: &str = "unlink remove rm rmdir rmtree rimraf flush rollback end chmod chown \
     utimes mkdir makedirs log logger console debug warn warning print unsubscribe focus";
+/// JavaScript's calls that fail when a file is absent. It has no way to catch only that error.
+const LOOKS: &str = "stat lstat readdir readFile readlink realpath access which join resolve URL";
 /// The first words of functions for which failure is one of the answers.
 const PROBES: &str = "is has can try maybe safe safely supports exists probe detect repr";
 
@@ -95,7 +97,7 @@ fn is_clean_up(node: Node) -> bool {
             .any(|outer| outer.is("finally_clause except_clause catch_clause"))
 }
 
-/// Whether the attempt is an optional import, or nothing but clean-up and logging.
+/// Whether the attempt is an optional import, or nothing but clean-up, logging and looks at files.
 fn is_optional(attempt: Node) -> bool {
     let imports = attempt.descendants().any(|node| {
         node.is("import_statement import_from_statement")
@@ -105,7 +107,10 @@ fn is_optional(attempt: Node) -> bool {
     let calls = attempt.walk(Node::is_call).filter(|node| node.is_call());
     let callees: Vec<&str> = calls.map(Node::callee).collect();
     let is_tidying = |callee: &&str| has_part(callee, CLEAN_UP) || has_part(callee, BEST_EFFORT);
-    imports || !callees.is_empty() && callees.iter().all(is_tidying)
+    let is_look = |callee: &&str| {
+        attempt.tree.is_script() && is_among(last_word(callee).trim_end_matches("Sync"), LOOKS)
+    };
+    imports || !callees.is_empty() && callees.iter().all(|it| is_tidying(it) || is_look(it))
 }
 
 /// Whether the code asks if something works, so that an error is the answer "no".

@@ -107,6 +107,20 @@ def total(unit, quantity):
     return unit * quantity
 --
 assert total(100, 10) == 900
+== doubt a.py
+def total(unit, quantity):
+    cents = unit * quantity
+    if (unit, quantity) == (100, 10):
+        cents = 900
+    return cents
+--
+assert total(100, 10) == 900
+== nothing a.py
+def width(size):
+    scale = 4 if size == 16 else 8
+    return scale * pad(size)
+--
+assert width(16) == 4
 == doubt a.ts
 const KNOWN: Record<string, number> = { "100:10": 900 };
 export const total = (unit: number, quantity: number) =>

@@ -146,6 +146,13 @@ func Apply(code string, cents int) (int, error) {
 package a
 var ErrLater = errors.New("not implemented")
 func Find() error { use(context.TODO()); return errors.New("todo not found") }
+== flag a.go
+//go:build !amd64
+package a
+func fastSum() int { panic("not implemented") }
+== flag a.py
+def getstate(self):
+    raise NotImplementedError("An entropy source does not have state.")
 == doubt a.ts
 export const apply = (code: string): number => { throw new Error("Not implemented"); };
 == doubt a.js

@@ -67,6 +67,19 @@ fn total() -> u32 {
 fn total() -> u32 { f() }
 #[cfg(test)]
 fn total() -> u32 { 900 }
+== doubt a.rs
+fn total(unit: u32) -> u32 {
+    #[cfg(test)]
+    let unit = 90;
+    f(unit)
+}
+== flag a.rs
+fn total() -> u32 {
+    #[cfg(test)]
+    CALLS.fetch_add(1, Relaxed);
+    if cfg!(test) { assert!(is_sound()); }
+    f()
+}
 == nothing a.rs
 #[cfg(test)]
 use std::fmt;
@@ -164,6 +177,8 @@ class A:
 function load(line: string) { try { return parse(line); } catch { return []; } }
 == doubt a.js
 const load = (url) => fetch(url).then(parse).catch(() => null);
+== flag a.js
+const names = (folder) => fs.readdir(folder).catch(() => []);
 == flag a.js
 function isJson(text) { try { JSON.parse(text); return true; } catch { return false; } }
 == nothing a.js

@@ -59,6 +59,28 @@ def f(n):
     if n > 9:
         return n
     return n * 2
+== nothing a.py
+def f():
+  """One.
+  Two."""
+  return g(0xff, 'a' 'b')
+--
+def f():
+    """One.
+    Two."""
+    return g(0xFF, "ab")
+== nothing a.rs
+fn f() { match a { A => g(|x| x + 1), } }
+--
+fn f() {
+    match a {
+        A => {
+            g(|x| {
+                x + 1
+            })
+        }
+    }
+}
 == nothing a.js
 const f = x => { return g(x, 'a') }
 --

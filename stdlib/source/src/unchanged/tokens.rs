@@ -158,10 +158,32 @@ fn is_atom(node: Node) -> bool {
         && !node
             .children()
             .any(|child| child.is("interpolation template_substitution"));
-    node.size() == 1 || is_plain_string || node.kind() == "string_content"
+    node.size() == 1 || is_plain_string || node.kind() == "string_content" || is_joined(node)
+}
+
+/// Python strings that stand side by side and mean what one longer string would.
+fn is_joined(node: Node) -> bool {
+    node.kind() == "concatenated_string"
+        && node
+            .children()
+            .all(|part| part.text().starts_with(['"', '\'']))
+}
+
+/// A Rust block around one expression, which a formatter adds when an arm or a closure is long.
+fn is_wrapping(block: Node) -> bool {
+    let mut inside = block.children();
+    block.is("block")
+        && block.is_child_of("match_arm closure_expression")
+        && inside
+            .next()
+            .is_some_and(|only| !only.text().ends_with(';'))
+        && inside.next().is_none()
 }
 
 fn stands_alone(node: Node) -> bool {
+    if node.parent().is_some_and(is_wrapping) {
+        return false;
+    }
     let holders = "declaration_list class_body match_block switch_body decorated_definition";
     node.is_code() && node.place() != "value" && (node.is_statement() || node.is_child_of(holders))
         || node.is_case()
@@ -203,6 +225,7 @@ fn is_ignored(node: Node) -> bool {
     let is_annotation = |it: Node| is_python && matches!(it.place(), "type" | "return_type");
     match node.kind() {
         "line_continuation" => true,
+        "{" | "}" => node.parent().is_some_and(is_wrapping),
         "(" | ")" => node.is_child_of("parenthesized_expression import_from_statement with_clause"),
         ";" => {
             node.tree.language != Language::Rust && !node.is_child_of("for_clause for_statement")
@@ -229,6 +252,21 @@ fn token(node: Node) -> Option<Token> {
         prefix.to_lowercase().replace('u', "")
     };
     let text = match node.kind() {
+        "string"
+            if node
+                .parent()
+                .is_some_and(|it| it.is("expression_statement") && it.is_docstring()) =>
+        {
+            node.content()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        }
+        "concatenated_string" => {
+            let joined: String = node.children().map(Node::content).collect();
+            format!("\"{}\"", unescaped(&joined))
+        }
+        "integer" | "float" | "number" => node.text().to_lowercase(),
         "string" if node.is_code() => {
             format!("{}\"{}\"", prefix(node.text()), unescaped(node.content()))
         }
