@@ -7,6 +7,9 @@ use crate::pattern;
 use crate::text::{has_part, words};
 use crate::tree::Node;
 
+/// How many subclasses are searched for further ones.
+const MAX_SUBCLASSES: usize = 50;
+
 /// The classes of the changed files, by name.
 #[derive(Default)]
 pub(super) struct Classes<'t> {
@@ -52,7 +55,7 @@ impl<'t> Classes<'t> {
                 if !is_itself && defines(subclass, method) {
                     return true;
                 }
-                if seen.insert(subclass.name()) {
+                if seen.len() < MAX_SUBCLASSES && seen.insert(subclass.name()) {
                     open.push(subclass.name());
                 }
             }

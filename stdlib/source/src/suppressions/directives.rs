@@ -97,7 +97,8 @@ pub(super) fn find(tree: &Tree) -> Vec<Suppression> {
 fn python_comment(node: Node, found: &mut Vec<Suppression>) {
     let directive = pattern!(
         r"#\s*((?i:(?:(?:ruff|flake8)\s*:\s*)?noqa)|(?:type|pyright|ty|pyrefly)\s*:\s*ignore",
-        r"|mypy\s*:\s*(?:ignore-errors|disable-error-code|allow-[\w-]+)|pyright\s*:\s*(?:basic|report\w+)",
+        r"|mypy\s*:\s*(?:ignore-errors|disable-error-code|allow-[\w-]+)",
+        r"|pyright\s*:\s*(?:basic|report\w+)",
         r"|pylint\s*:\s*(?:disable(?:-next|-all)?|skip-file)|nosec|nosemgrep|NOSONAR",
         r"|(?:fmt|isort|yapf|autopep8)\s*:\s*(?:off|skip(?:_file)?|disable)|pytype\s*:\s*disable",
         r"|ruff\s*:\s*(?:disable|ignore|file-ignore)|pyre-(?:ignore|fixme)[\w-]*)\b([^#]*)",
@@ -123,8 +124,8 @@ fn comment(node: Node) -> Option<Suppression> {
         ),
         _ => pattern!(
             r"(?s)^[/*\s]*(@ts-(?:ignore|expect-error|nocheck)|(?:es|ox)lint-disable[\w-]*",
-            r"|biome-ignore[\w-]*|prettier-ignore|deno-(?:lint|fmt)-ignore[\w-]*|tslint:disable[\w-]*",
-            r"|\$FlowFixMe|nosemgrep|NOSONAR)\b(.*)",
+            r"|biome-ignore[\w-]*|prettier-ignore|deno-(?:lint|fmt)-ignore[\w-]*",
+            r"|tslint:disable[\w-]*|\$FlowFixMe|nosemgrep|NOSONAR)\b(.*)",
         ),
     };
     let setting = pattern!(r#"(?s)^/\*\s*(eslint)\s(.*:\s*\[?\s*["']?(?:off|0)\b.*)"#);

@@ -325,12 +325,15 @@ fn is_written(node: Node) -> bool {
 /// The largest expression around a node that is still a single question.
 fn expression(node: Node) -> Node {
     let mut whole = node;
-    for outer in node.ancestors() {
+    for outer in node
+        .ancestors()
+        .take_while(|outer| outer.size() <= MAX_EXPRESSION)
+    {
         let joins = outer
             .operation()
             .is_some_and(|(_, it, _)| is_among(it, "and or && ||"));
         let is_compound = outer.is_block() || outer.field("consequence").is_some();
-        if whole.is_statement() || joins || is_compound || outer.size() > MAX_EXPRESSION {
+        if whole.is_statement() || joins || is_compound {
             break;
         }
         whole = outer;

@@ -75,7 +75,8 @@ fn has_one_value(method: Node) -> bool {
         return false;
     };
     let name = first_word(owner.text());
-    let mut items = method.tree.root().walk(Node::is_function);
+    let item = method.class().unwrap_or(method);
+    let mut items = item.earlier().take(200).chain(item.later().take(200));
     let definition = items.find(|it| it.is("struct_item type_spec") && it.name() == name);
     let Some(definition) = definition else {
         return name.is_empty();

@@ -9,6 +9,8 @@ use crate::FileChange;
 use crate::tree::Tree;
 
 const PATHS: [&str; 7] = ["a.py", "a.rs", "a.go", "a.js", "a.tsx", "a.java", "a.md"];
+/// What is put into source to break it.
+const DEBRIS: &str = "[\"'#/*(){}\\\\\r\né\u{a0} ]{0,3}";
 
 /// The path and the parts of every sample.
 fn samples() -> Vec<(&'static str, Vec<&'static str>)> {
@@ -88,7 +90,7 @@ proptest! {
     #[test]
     fn mangled_source_is_harmless(
         (path, parts) in select(samples()),
-        cuts in prop::collection::vec((any::<Index>(), 0..8usize, "[\"'#/*(){}\\\\\r\né\u{a0} ]{0,3}"), 1..4),
+        cuts in prop::collection::vec((any::<Index>(), 0..8usize, DEBRIS), 1..4),
     ) {
         let mut letters: Vec<char> = parts.concat().chars().collect();
         for (at, length, text) in cuts {

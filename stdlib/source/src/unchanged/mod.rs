@@ -153,10 +153,12 @@ fn match_moves(files: &[File], comparisons: &mut [Comparison]) {
                 let there = &comparisons[origin];
                 let continues = |step: &usize| {
                     let (old, new) = (at + step, start + step);
-                    old < there.old_keys.len()
-                        && here.new_keys.get(new) == Some(&there.old_keys[old])
-                        // The diff may have paired a closing brace with some other one.
-                        && (there.is_gone[old] && here.is_new[new] || count_words(&file.new[new]) == 0)
+                    let key = there.old_keys.get(old);
+                    if key.is_none() || key != here.new_keys.get(new) {
+                        return false;
+                    }
+                    // The diff may have paired a closing brace with some other one.
+                    there.is_gone[old] && here.is_new[new] || count_words(&file.new[new]) == 0
                 };
                 best = best.max(((0..).take_while(continues).count(), origin, at));
             }

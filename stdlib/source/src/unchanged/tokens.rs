@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use zurdo_index::Language;
 
-use crate::text::Text;
+use crate::text::{Text, is_among};
 use crate::tree::{Node, Tree};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -317,10 +317,14 @@ fn definition(name: Node) -> Option<Definition> {
         || holder.kind() == "parameter_declaration" && target.place() == "name";
     let is_defined = match target.place() {
         "name" => {
-            let endings = ["_definition", "_declaration", "_declarator", "_item", "_spec", "_variant", "_signature", "_elem"];
-            endings.iter().any(|ending| holder.kind().ends_with(ending)) || holder.is_function()
+            let endings = "definition declaration declarator item spec variant signature elem";
+            let ending = holder.kind().rsplit('_').next().unwrap_or_default();
+            is_among(ending, endings) || holder.is_function()
         }
-        "left" => holder.is("assignment short_var_declaration for_statement for_in_statement for_in_clause range_clause"),
+        "left" => {
+            holder.is("assignment short_var_declaration")
+                || holder.is("for_statement for_in_statement for_in_clause range_clause")
+        }
         "pattern" | "alias" => true,
         _ => holder.is("as_pattern_target match_pattern"),
     };
