@@ -1,6 +1,6 @@
 use zurdo_compiler::{CONFIG_PATH, Config};
 use zurdo_engine::Result;
-use zurdo_engine::init::{self, CoverageTable};
+use zurdo_engine::init::{self, Tables};
 use zurdo_host::{Interrupts, printable};
 
 use super::Context;
@@ -51,11 +51,11 @@ impl Init {
             project, terminal, ..
         } = context;
         let interrupts = super::listening(Interrupts::immediate())?;
-        let coverage = init::coverage_table(project, &interrupts)?;
+        let tables = init::tables(project, &interrupts)?;
         let message = if self.sync {
-            sync(context, &coverage)?
+            sync(context, &tables, &interrupts)?
         } else {
-            self.write(context, &coverage, &interrupts)?
+            self.write(context, &tables, &interrupts)?
         };
         if !self.quiet {
             terminal.result(&message)?;
@@ -68,74 +68,83 @@ impl Init {
         Ok(exit::SUCCESS)
     }
 
-    fn write(
-        &self,
-        context: &Context,
-        coverage: &CoverageTable,
-        interrupts: &Interrupts,
-    ) -> Result<String> {
+    fn write(&self, context: &Context, tables: &Tables, interrupts: &Interrupts) -> Result<String> {
         let Context {
             project, terminal, ..
         } = context;
-        let text = init::default_config(&self.provider, coverage)?;
+        let text = init::project_config(&self.provider, tables)?;
         let exists = project.config_path().symlink_metadata().is_ok();
-        let mut may_write = !exists;
-        if exists && self.force {
-            // With nobody there to ask, `--force` is enough.
-            let answer = terminal.confirm(&format!("Replace {CONFIG_PATH}?"), interrupts)?;
-            may_write = answer.unwrap_or(true);
-        }
-        if !may_write {
+        if exists
+            && !(self.force
+                && terminal.confirm(&format!("Replace {CONFIG_PATH}?"), interrupts)? != Some(false))
+        {
             init::write_ignore_file(project)?;
             return Ok(format!(
-                "Kept the existing {CONFIG_PATH}. `zurdo init --force` replaces it, and `--sync` \
-                 refreshes the skills."
+                "Kept the existing {CONFIG_PATH}. `zurdo init --force` replaces it, and `--sync` refreshes the skills."
             ));
         }
         init::write_config(project, &text)?;
-        let home = skills::home_of(&Config::default(), &self.provider)?;
-        let installed = skills::install(context, &BUNDLED, home)?;
         Ok(format!(
-            "Wrote {CONFIG_PATH}, with {} as the executor.\n{}\n{}\n\
+            "Wrote {CONFIG_PATH}, with {} as the executor.\n{}\n{}\n{}\n\
              Next: write a PRD, check it with `zurdo validate PRD`, then `zurdo run PRD`.",
-            self.provider, coverage.summary, installed,
+            self.provider,
+            tables.integrity.summary,
+            tables.coverage.summary,
+            skills::install(
+                context,
+                &BUNDLED,
+                skills::home_of(&Config::default(), &self.provider)?
+            )?,
         ))
     }
 }
 
-fn sync(context: &Context, coverage: &CoverageTable) -> Result<String> {
+fn sync(context: &Context, tables: &Tables, interrupts: &Interrupts) -> Result<String> {
+    let coverage = &tables.coverage;
     let (config, warnings) = context.project.config()?;
     init::write_ignore_file(&context.project)?;
-    let home = skills::home_of(&config, &config.roles.executor)?;
-    let mut lines = vec![skills::install(context, &BUNDLED, home)?];
-    let mut drift = Vec::new();
-    for key in init::missing_keys(&context.project, &config, coverage)? {
-        drift.push(format!("missing: {key}"));
-    }
-    for warning in &warnings {
-        if init::is_drift(warning) {
-            let line = warning.source.position(warning.span.start).line;
-            let help = warning.help.as_deref().unwrap_or_default();
-            drift.push(format!("line {line}: {}; {help}", warning.message));
-        }
-    }
-    if drift.is_empty() {
-        lines.push(format!(
-            "{CONFIG_PATH} has every key of today's default, and none that zurdo does not read."
-        ));
-    } else {
-        lines.push(format!(
-            "{CONFIG_PATH} is unchanged, and works as it is. It differs from today's default:"
-        ));
-        for line in drift {
-            lines.push(format!("  {line}"));
-        }
-    }
+    let mut lines = vec![skills::install(
+        context,
+        &BUNDLED,
+        skills::home_of(&config, &config.roles.executor)?,
+    )?];
+    let missing = init::missing_keys(&context.project, &config, coverage)?;
+    let stray = warnings.iter().filter(|it| init::is_drift(it)).map(|it| {
+        format!(
+            "line {}: {}; {}",
+            it.source.position(it.span.start).line,
+            it.message,
+            it.help.as_deref().unwrap_or_default()
+        )
+    });
+    let drift: Vec<String> = missing
+        .iter()
+        .map(|key| format!("missing: {key}"))
+        .chain(stray)
+        .collect();
+    lines.push(match drift.is_empty() {
+        true => format!("{CONFIG_PATH} has every key of today's default, and none that zurdo does not read."),
+        false => format!(
+            "{CONFIG_PATH} is unchanged, and works as it is. It differs from today's default:\n  {}",
+            drift.join("\n  ")
+        ),
+    });
     if config.coverage.is_none() {
         lines.push(format!(
             "It has no `[coverage]` table, which `run` needs. Add this:\n\n{}",
             coverage.text.trim()
         ));
+    }
+    if config.integrity.is_none() {
+        let table = init::integrity_table(&context.project, &config, interrupts)?;
+        lines.push(format!(
+            "It has no `[integrity]` table, so a task can pass by changing its tests. \
+             Add this:\n\n{}",
+            table.text.trim()
+        ));
+        if !config.is_declared("isolation") && !tables.isolation.is_empty() {
+            lines.push(format!("\n{}", tables.isolation.trim()));
+        }
     }
     Ok(printable(&lines.join("\n")))
 }

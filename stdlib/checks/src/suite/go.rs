@@ -235,7 +235,9 @@ impl Package {
         output.extend(failures.into_iter().filter(|it| it.contains("panic: ")));
         output.extend(self.unfinished().map(|it| without_markers(&it.output)));
         output.push_str(&self.output);
-        let message = summary(&output, "its tests did not run to their end");
+        let build_error = build.and_then(|it| it.lines().find(|line| !line.starts_with('#')));
+        let fallback = build_error.unwrap_or("its tests did not run to their end");
+        let message = summary(&output, fallback);
         let test = Test::failed(None, message, &output, sources);
         // Without the colons, the id would also be the start of those in the packages below it.
         all.add(format!("{name}::"), test.into_load_failure());

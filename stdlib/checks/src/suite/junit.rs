@@ -144,16 +144,13 @@ impl Case {
         if is_uncollected && self.class.is_empty() {
             self.class = take(&mut self.name);
         }
-        let is_whole = self.failure.is_some()
-            && (CLASS_FAILURES.contains(&self.name.as_str()) || self.is_named_as_file(sources));
-        if is_whole && self.class.contains(['.', '/']) {
+        let is_whole = self.failure.is_some() && self.names_no_test(sources);
+        if is_whole || self.name == self.class {
             self.name.clear();
         }
 
         let (mut parts, file) = self.place(groups, sources);
-        if parts.last() != Some(&self.name) || !is_whole {
-            parts.push(self.name.clone());
-        }
+        parts.push(self.name.clone());
         parts.retain(|part| !part.is_empty());
         let id = sources.without_root(&parts.join("::"));
         let id = ADDRESS.replace_all(&id, "$1$2…");
@@ -171,9 +168,12 @@ impl Case {
         results.add(id, test);
     }
 
-    /// vitest reports the failure of a whole file as a test with that file's name.
-    fn is_named_as_file(&self, sources: &Sources) -> bool {
-        self.name == self.class && sources.locate(&self.name).is_some()
+    /// Whether it stands for a whole file or class. vitest and Maven then repeat that as the name.
+    fn names_no_test(&self, sources: &Sources) -> bool {
+        if self.name == self.class {
+            return sources.locate(&self.class).is_some() || self.likely_file(sources).is_some();
+        }
+        CLASS_FAILURES.contains(&self.name.as_str())
     }
 
     /// The parts of the id that come before the name, and the file.
@@ -189,7 +189,8 @@ impl Case {
         let file = named.and_then(|path| sources.locate(path));
         let mut parts = Vec::from_iter(file.clone());
         // Node.js gives all tests one class, and tells them apart by the suites around them.
-        if self.class == "test" || self.class.is_empty() && file.is_none() {
+        let is_from_node = self.class == "test" && !self.name.is_empty();
+        if is_from_node || self.class.is_empty() && file.is_none() {
             parts.extend(groups.iter().map(|group| group.name.clone()));
         } else {
             parts.push(self.class.clone());

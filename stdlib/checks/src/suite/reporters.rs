@@ -1,4 +1,4 @@
-//! The scripts that make a runner write JUnit XML, where it has no good way of its own.
+//! The scripts that make a runner report every test, and go on past a file that does not load.
 
 use std::fs;
 use std::io;
@@ -6,14 +6,40 @@ use std::path::Path;
 
 const FOLDER: &str = ".zurdo/reporters";
 
-const SCRIPTS: &[(&str, &str)] = &[];
+macro_rules! script {
+    ($name:literal) => {
+        ($name, include_str!(concat!("reporters/", $name)))
+    };
+}
 
-/// Writes the reporter scripts under `.zurdo/`, if `script` names their folder.
+const SCRIPTS: &[(&str, &str)] = &[
+    script!("cargo.sh"),
+    script!("jacoco.gradle"),
+    script!("jvm.sh"),
+    script!("node/builtin.cjs"),
+    script!("node/jest.cjs"),
+    script!("node/journal.cjs"),
+    script!("node/mocha.cjs"),
+    script!("node/run.cjs"),
+    script!("node/vitest.mjs"),
+    script!("python/run.py"),
+    script!("python/startup/sitecustomize.py"),
+    script!("python/zurdo_coverage.py"),
+    script!("python/zurdo_django.py"),
+    script!("python/zurdo_journal.py"),
+    script!("python/zurdo_pytest.py"),
+    script!("python/zurdo_unittest.py"),
+    script!("tests.gradle"),
+];
+
+/// Writes those of the reporter scripts under `.zurdo/` that `script` names.
 pub fn write_reporters(script: &str, root: &Path) -> io::Result<()> {
-    if !script.contains(FOLDER) {
-        return Ok(());
-    }
     for (name, text) in SCRIPTS {
+        // The scripts in one folder need each other.
+        let first_part = name.split('/').next().unwrap_or_default();
+        if !script.contains(&format!("{FOLDER}/{first_part}")) {
+            continue;
+        }
         let path = root.join(FOLDER).join(name);
         // Another run in this tree may be reading it.
         if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {

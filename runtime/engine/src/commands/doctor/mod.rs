@@ -11,7 +11,7 @@ use zurdo_host::git::Git;
 use crate::agent::find_cli;
 use crate::commands::index;
 use crate::gates::coverage;
-use crate::project::detect::missing_coverage;
+use crate::project::detect::{integrity_table, isolation_table, missing_coverage};
 use crate::state::{Locks, StateFolder};
 use crate::{Cause, Error, Observer, Project, Result};
 
@@ -111,7 +111,7 @@ impl Doctor<'_> {
         let sections = [
             Section {
                 name: "config",
-                rows: config_rows(self.project, &config, &warnings),
+                rows: self.config_rows(&config, &warnings)?,
             },
             Section {
                 name: "providers",
@@ -143,6 +143,36 @@ impl Doctor<'_> {
         let (config, _) = self.project.config()?;
         let [models, _] = self.probe_all(&config)?;
         Ok(models)
+    }
+
+    fn config_rows(&self, config: &Config, warnings: &[Diagnostic]) -> Result<Vec<Row>> {
+        let coverage = match &config.coverage {
+            None => Row::of_error(Health::Fail, "coverage", &missing_coverage(self.project)),
+            Some(coverage) if coverage.enabled => Row::ok("coverage", "the gate is on"),
+            Some(_) => Row::ok("coverage", "the gate is off"),
+        };
+        let mut rows = vec![Row::ok(CONFIG_PATH, "loads"), coverage];
+        rows.push(self.integrity_row(config)?);
+        rows.extend(warnings.iter().map(Row::of_diagnostic));
+        Ok(rows)
+    }
+
+    fn integrity_row(&self, config: &Config) -> Result<Row> {
+        match &config.integrity {
+            Some(table) if table.enabled => Ok(Row::ok("integrity", "the gates are on")),
+            Some(_) => Ok(Row::ok("integrity", "the gates are off")),
+            None => {
+                let mut tables = integrity_table(self.project, config, self.interrupts)?.text;
+                if !config.is_declared("isolation") {
+                    tables.push('\n');
+                    tables.push_str(&isolation_table(self.project));
+                }
+                let detail = "there is no `[integrity]` table, so a task can pass by changing \
+                              its tests";
+                let hint = format!("add this to {CONFIG_PATH}:\n\n{}", tables.trim());
+                Ok(Row::warn("integrity", detail, &hint))
+            }
+        }
     }
 
     fn provider_rows(&self, config: &Config) -> Vec<Row> {
@@ -256,17 +286,6 @@ impl Doctor<'_> {
         }
         rows
     }
-}
-
-fn config_rows(project: &Project, config: &Config, warnings: &[Diagnostic]) -> Vec<Row> {
-    let coverage = match &config.coverage {
-        None => Row::of_error(Health::Fail, "coverage", &missing_coverage(project)),
-        Some(coverage) if coverage.enabled => Row::ok("coverage", "the gate is on"),
-        Some(_) => Row::ok("coverage", "the gate is off"),
-    };
-    let mut rows = vec![Row::ok(CONFIG_PATH, "loads"), coverage];
-    rows.extend(warnings.iter().map(Row::of_diagnostic));
-    rows
 }
 
 fn providers_with_a_role(config: &Config) -> IndexSet<&String> {

@@ -41,22 +41,29 @@ pub(super) fn quoted(word: &str) -> String {
 }
 
 impl<'a> Folder<'a> {
-    pub(super) fn with_any(
-        manifests: &[&str],
-        root: &'a Path,
-        files: &'a BTreeSet<String>,
-    ) -> Vec<Self> {
+    pub(super) fn root(root: &'a Path, files: &'a BTreeSet<String>) -> Self {
+        Self {
+            path: "",
+            root,
+            files,
+        }
+    }
+
+    /// Another folder of the same repository.
+    pub(super) fn at(self, path: &'a str) -> Self {
+        Self { path, ..self }
+    }
+
+    /// The folders of the repository that have one of `manifests`.
+    pub(super) fn with_any(self, manifests: &[&str]) -> Vec<Self> {
         let mut paths = BTreeSet::new();
-        for file in files {
+        for file in self.files {
             let (path, name) = file.rsplit_once('/').unwrap_or(("", file));
             if manifests.contains(&name) {
                 paths.insert(path);
             }
         }
-        paths
-            .into_iter()
-            .map(|path| Self { path, root, files })
-            .collect()
+        paths.into_iter().map(|path| self.at(path)).collect()
     }
 
     pub(super) fn is_sample(&self) -> bool {
@@ -81,6 +88,15 @@ impl<'a> Folder<'a> {
     /// Whether it has the file `name`, even one that git ignores.
     pub(super) fn has(&self, name: &str) -> bool {
         self.root.join(self.join(name)).exists()
+    }
+
+    pub(super) fn has_link(&self, name: &str) -> bool {
+        self.root.join(self.join(name)).is_symlink()
+    }
+
+    /// Itself or the nearest folder above it that has the file `name`.
+    pub(super) fn nearest_with(self, name: &str) -> Option<Self> {
+        self.ancestors().find(|above| above.has(name))
     }
 
     /// The files under it, relative to it.
@@ -133,6 +149,15 @@ impl<'a> Folder<'a> {
         quoted(&format!("{to_root}{path}"))
     }
 
+    /// A command that runs in this folder, and leaves the shell where it was.
+    pub(super) fn subshell(&self, command: &str) -> String {
+        if self.path.is_empty() {
+            command.to_owned()
+        } else {
+            format!("({})", self.script(&[command]))
+        }
+    }
+
     /// A script of `lines` that runs in this folder.
     pub(super) fn script(&self, lines: &[&str]) -> String {
         if self.path.is_empty() {
@@ -144,7 +169,7 @@ impl<'a> Folder<'a> {
             quoted(self.path)
         };
         match lines {
-            [line] => format!("cd {path} && {line}"),
+            [line] if !line.contains('\n') => format!("cd {path} && {line}"),
             _ => format!("cd {path} || exit\n{}", lines.join("\n")),
         }
     }

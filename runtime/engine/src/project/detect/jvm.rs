@@ -1,28 +1,30 @@
 //! Maven and Gradle modules, with JaCoCo. The build files need no change, and reports stay in the
 //! build's own folder.
 
-use super::{Ecosystem, Folder, Source};
+use zurdo_compiler::SuiteFormat;
+
+use super::tests_command::reporter;
+use super::{Ecosystem, Folder, Source, TestsCommand, Way, no_other_folders};
 
 pub(super) const MAVEN: Ecosystem = Ecosystem {
+    name: "maven",
     manifests: &["pom.xml"],
-    sources: maven,
+    other_folders: no_other_folders,
+    ways: maven,
 };
 pub(super) const GRADLE: Ecosystem = Ecosystem {
+    name: "gradle",
     manifests: GRADLE_MANIFESTS,
-    sources: gradle,
+    other_folders: no_other_folders,
+    ways: gradle,
 };
 
 const GRADLE_MANIFESTS: &[&str] = &["build.gradle", "build.gradle.kts"];
 const INCLUDE: &str = "src/**/*.{java,kt,groovy,scala}";
-const EXCLUDE: &[&str] = &["src/{test*,*Test,it}/**"];
+const EXCLUDE: &[&str] = &["src/{test*,*Test,it,jmh,site,docs,examples}/**"];
 const MAVEN_PLUGIN: &str = "org.jacoco:jacoco-maven-plugin:0.8.13";
-const GRADLE_INIT_SCRIPT: &str = "allprojects { plugins.withId('java') {
-  apply plugin: 'jacoco'
-  tasks.withType(Test).configureEach { ignoreFailures = true }
-  tasks.withType(JacocoReport).configureEach { reports.xml.required = true }
-} }";
 
-fn maven(folder: &Folder) -> Vec<Source> {
+fn maven(folder: &Folder, name: &str) -> Vec<Way> {
     if folder
         .read("pom.xml")
         .contains("<packaging>pom</packaging>")
@@ -41,22 +43,35 @@ fn maven(folder: &Folder) -> Vec<Source> {
     };
     let top = top.unwrap_or(*folder);
     let mvn = if top.has("mvnw") { "./mvnw" } else { "mvn" };
-    let report = folder.join("target/site/jacoco/jacoco.xml");
-    let command = top.script(&[
-        &format!("{mvn} -B -q{selection} -Dmaven.test.failure.ignore -Djacoco.append=false \\"),
-        &format!("  {MAVEN_PLUGIN}:prepare-agent test {MAVEN_PLUGIN}:report"),
-        &format!("test -s {}", top.reach(&report)),
-    ]);
-    vec![Source {
-        command,
-        report,
+    let results = folder.join("target/surefire-reports");
+    let run = format!(
+        "{} {mvn} -B -q{selection} -Dmaven.test.failure.ignore -Dsurefire.skipAfterFailureCount=0",
+        wrapper(&top, folder, &results)
+    );
+    let tests = TestsCommand {
+        name: name.to_owned(),
+        runner: "Maven",
+        command: top.script(&[&format!("{run} test")]),
+        format: SuiteFormat::Junit,
+        report: Some(results),
+        paths: Vec::new(),
         probe: top.script(&[&format!("{mvn} --version")]),
+    };
+    let report = folder.join("target/site/jacoco/jacoco.xml");
+    let measured = format!(
+        "{run} \\\n  -Djacoco.append=false {MAVEN_PLUGIN}:prepare-agent test {MAVEN_PLUGIN}:report"
+    );
+    let source = Source {
+        command: top.script(&[&always_reporting(&measured, &top.reach(&report))]),
+        report,
+        probe: tests.probe.clone(),
         hint: "install a JDK and Maven".to_owned(),
-        ..Source::new("maven", folder, "jacoco", INCLUDE, EXCLUDE)
-    }]
+        ..Source::new(name, folder, "jacoco", INCLUDE, EXCLUDE)
+    };
+    vec![Way { tests, source }]
 }
 
-fn gradle(folder: &Folder) -> Vec<Source> {
+fn gradle(folder: &Folder, name: &str) -> Vec<Way> {
     let is_inner_manifest = |path: &str| {
         path.rsplit_once('/')
             .is_some_and(|(_, name)| GRADLE_MANIFESTS.contains(&name))
@@ -69,27 +84,52 @@ fn gradle(folder: &Folder) -> Vec<Source> {
     {
         return Vec::new();
     }
-    let source = Source::new("gradle", folder, "jacoco", INCLUDE, EXCLUDE);
-    let wrapper = folder.ancestors().find(|above| above.has("gradlew"));
-    let gradle = match wrapper {
+    let gradle = match folder.nearest_with("gradlew") {
         Some(above) => format!("./{}", folder.reach(&above.join("gradlew"))),
         None => "gradle".to_owned(),
     };
-    let report = "build/reports/jacoco/test/jacocoTestReport.xml";
-    let command = source.script(
-        folder,
-        &[
-            &format!("cat >\"$out/jacoco.gradle\" <<'END'\n{GRADLE_INIT_SCRIPT}\nEND"),
-            &format!(r#"{gradle} --init-script "$out/jacoco.gradle" test jacocoTestReport"#),
-            &format!("test -s {report}"),
-        ],
+    let results = folder.join("build/test-results/test");
+    let run = format!(
+        "{} {gradle} --continue --init-script {}",
+        wrapper(folder, folder, &results),
+        folder.reach(&reporter("tests.gradle"))
     );
-    let probe = folder.script(&[&format!("java -version && command -v {gradle}")]);
-    vec![Source {
-        command,
+    let tests = TestsCommand {
+        name: name.to_owned(),
+        runner: "Gradle",
+        command: folder.script(&[&format!("{run} test")]),
+        format: SuiteFormat::Junit,
+        report: Some(results),
+        paths: Vec::new(),
+        probe: folder.script(&[&format!("java -version && command -v {gradle}")]),
+    };
+    let report = "build/reports/jacoco/test/jacocoTestReport.xml";
+    let jacoco = folder.reach(&reporter("jacoco.gradle"));
+    let measured = format!("{run} \\\n  --init-script {jacoco} test jacocoTestReport");
+    let source = Source {
+        command: folder.script(&[&always_reporting(&measured, report)]),
         report: folder.join(report),
-        probe,
+        probe: tests.probe.clone(),
         hint: "install a JDK and Gradle".to_owned(),
-        ..source
-    }]
+        ..Source::new(name, folder, "jacoco", INCLUDE, EXCLUDE)
+    };
+    vec![Way { tests, source }]
+}
+
+/// What goes before a build command in `start`, so that `module` always gets a report in `results`.
+fn wrapper(start: &Folder, module: &Folder, results: &str) -> String {
+    format!(
+        "sh {} {} {} \\\n ",
+        start.reach(&reporter("jvm.sh")),
+        start.reach(results),
+        start.reach(&module.join("src/test"))
+    )
+}
+
+/// JaCoCo writes no report if no test ran, so an empty one takes its place.
+fn always_reporting(command: &str, report: &str) -> String {
+    format!(
+        "report={report}; rm -f \"$report\"\n{command} || exit\n\
+         mkdir -p \"${{report%/*}}\"; test -s \"$report\" || echo '<report/>' >\"$report\""
+    )
 }

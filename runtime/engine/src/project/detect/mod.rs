@@ -1,33 +1,56 @@
-//! The `[coverage]` table for the projects in a repository.
+//! The projects in a repository, and the tables of the config that follow from them.
 
 mod folders;
 mod go;
+mod isolation;
 mod jvm;
 mod node;
 mod python;
 mod rust;
 mod source;
+mod tables;
+mod tests_command;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use serde_json::json;
-use zurdo_compiler::CONFIG_PATH;
+use zurdo_compiler::{CONFIG_PATH, Config, Suite};
 use zurdo_host::Interrupts;
 use zurdo_host::process::{Command, Ending, Tails};
 
-use crate::{Cause, Error, Project, Result, template};
+use crate::{Cause, Error, Project, Result};
 use folders::Folder;
+pub(crate) use isolation::isolation_table;
 use source::Source;
+pub use tables::{CoverageTable, IntegrityTable, Tables};
+use tests_command::TestsCommand;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A kind of project.
 struct Ecosystem {
+    /// How the names of its suites and coverage sources start.
+    name: &'static str,
     manifests: &'static [&'static str],
-    /// The ways to measure a folder that has a manifest, best first. None if it is no project of
-    /// its own.
-    sources: fn(&Folder) -> Vec<Source>,
+    /// The folders that may be projects, though they have none of the manifests.
+    other_folders: for<'a> fn(Folder<'a>) -> Vec<Folder<'a>>,
+    /// The ways to test a folder under the given name, best first. None if it is no project of its
+    /// own.
+    ways: fn(&Folder, &str) -> Vec<Way>,
+}
+
+/// One runner's commands for a project. Both write the same report of the tests.
+struct Way {
+    tests: TestsCommand,
+    source: Source,
+}
+
+/// A project, and the way to test it that suits this machine.
+struct Found {
+    tests: TestsCommand,
+    source: Source,
+    has_runner: bool,
+    has_manifest: bool,
 }
 
 const ECOSYSTEMS: [Ecosystem; 6] = [
@@ -39,83 +62,137 @@ const ECOSYSTEMS: [Ecosystem; 6] = [
     jvm::GRADLE,
 ];
 
-#[derive(Debug)]
-pub struct CoverageTable {
-    /// TOML with comments, to add to a config.
-    pub text: String,
-    /// For the terminal: what the gate measures, or why it is off and how to turn it on.
-    pub summary: String,
+/// Finds the projects, and runs each one's probes.
+pub fn tables(project: &Project, interrupts: &Interrupts) -> Result<Tables> {
+    let found = find(project, interrupts)?;
+    let measured = measured(&found, project, interrupts)?;
+    let is_measured = |source: &Source| measured.iter().any(|(it, _)| it.name == source.name);
+    Ok(Tables {
+        coverage: tables::coverage(&measured),
+        integrity: tables::integrity(&found, is_measured),
+        isolation: isolation_table(project),
+    })
 }
 
-/// Finds the projects, and runs each one's probe.
+/// Finds the projects, and runs each one's probes.
 pub fn coverage_table(project: &Project, interrupts: &Interrupts) -> Result<CoverageTable> {
+    let found = find(project, interrupts)?;
+    Ok(tables::coverage(&measured(&found, project, interrupts)?))
+}
+
+/// The `[integrity]` table to add to `config`. A suite names a coverage source only if that source
+/// has today's command, since an older one writes no report of the tests.
+pub fn integrity_table(
+    project: &Project,
+    config: &Config,
+    interrupts: &Interrupts,
+) -> Result<IntegrityTable> {
+    let is_in_config = |source: &Source| {
+        let mut known = config.coverage.iter().flat_map(|table| &table.sources);
+        known.any(|it| it.name == source.name && it.command.trim() == source.command.trim())
+    };
+    Ok(tables::integrity(&find(project, interrupts)?, is_in_config))
+}
+
+/// The suite of each project whose runner is installed, for a config that names none.
+pub(crate) fn suites(project: &Project, interrupts: &Interrupts) -> Result<Vec<Suite>> {
+    let found = find(project, interrupts)?;
+    let ready = found.iter().filter(|it| it.has_runner);
+    Ok(ready.filter_map(|it| it.tests.as_suite()).collect())
+}
+
+fn find(project: &Project, interrupts: &Interrupts) -> Result<Vec<Found>> {
     let files = folders::files(project);
-    let mut sources = Vec::new();
-    let mut missing = Vec::new();
+    let root = Folder::root(project.root(), &files);
     let mut names = BTreeSet::new();
+    let mut candidates = Vec::new();
     for ecosystem in &ECOSYSTEMS {
-        for mut ways in ecosystem.projects(project, &files) {
-            let ready = first_ready(&ways, project, interrupts)?;
-            let mut source = ways.swap_remove(ready.unwrap_or(0));
-            while !names.insert(source.name.clone()) {
-                source.name.push('_');
-            }
-            if ready.is_none() {
-                missing.push(format!("{}: {}", source.name, source.hint));
-            }
-            sources.push(source);
+        for (folder, ways) in ecosystem.projects(root, &mut names) {
+            candidates.push((ecosystem, folder, ways));
         }
     }
-    let tables: Vec<_> = sources.iter().map(Source::as_toml).collect();
-    let values = json!({"sources": tables, "missing": missing});
-    let text = template::render(include_str!("../../../templates/coverage.toml"), &values);
-    let summary = if sources.is_empty() {
-        "The coverage gate is off: no project was found. The config says how to turn it on."
-            .to_owned()
-    } else if missing.is_empty() {
-        let names: Vec<&str> = sources.iter().map(|source| source.name.as_str()).collect();
-        format!(
-            "The coverage gate is on, and measures: {}.",
-            names.join(", ")
-        )
-    } else {
-        format!(
-            "The coverage gate is off: a tool is missing. Install it, then set `enabled = true` \
-             under `[coverage]`.\n  {}",
-            missing.join("\n  ")
-        )
-    };
-    Ok(CoverageTable { text, summary })
+    let folders: Vec<Folder> = candidates.iter().map(|(_, folder, _)| *folder).collect();
+
+    let mut found = Vec::new();
+    for (ecosystem, folder, mut ways) in candidates {
+        let ready = first_ready(&ways, project, interrupts)?;
+        let Way { mut tests, source } = ways.swap_remove(ready.unwrap_or(0));
+        if isolation::stands_alone(&folder, &folders) {
+            tests.paths.push(folder.glob("**"));
+        }
+        found.push(Found {
+            tests,
+            source,
+            has_runner: ready.is_some(),
+            has_manifest: !python::is_bare(&folder) || ecosystem.name != python::ECOSYSTEM.name,
+        });
+    }
+    Ok(found)
+}
+
+/// Each project's coverage source, and whether its tools are installed.
+fn measured<'a>(
+    found: &'a [Found],
+    project: &Project,
+    interrupts: &Interrupts,
+) -> Result<Vec<(&'a Source, bool)>> {
+    let mut sources = Vec::new();
+    for one in found {
+        let is_ready = passes(&one.source.probe, project, interrupts)?;
+        // A few tested scripts must not turn the gate off for the projects beside them.
+        if is_ready || one.has_manifest || found.iter().all(|it| !it.has_manifest) {
+            sources.push((&one.source, is_ready));
+        }
+    }
+    Ok(sources)
 }
 
 impl Ecosystem {
-    /// The ways to measure each project. None of them includes the files of a project inside it.
-    fn projects(&self, project: &Project, files: &BTreeSet<String>) -> Vec<Vec<Source>> {
+    /// The ways to test each project, under a name that is not yet in `names`. No project's
+    /// coverage includes the files of a project inside it.
+    fn projects<'a>(
+        &self,
+        root: Folder<'a>,
+        names: &mut BTreeSet<String>,
+    ) -> Vec<(Folder<'a>, Vec<Way>)> {
+        let (samples, mut folders): (Vec<Folder>, Vec<Folder>) = root
+            .with_any(self.manifests)
+            .into_iter()
+            .partition(Folder::is_sample);
+        folders.extend((self.other_folders)(root));
+        folders.sort_by_key(|folder| folder.path);
+        folders.dedup_by_key(|folder| folder.path);
+
         let mut projects = Vec::new();
-        let mut samples = Vec::new();
-        for folder in Folder::with_any(self.manifests, project.root(), files) {
-            if folder.is_sample() {
-                samples.push(folder);
-                continue;
+        for folder in folders {
+            let mut name = self.name.to_owned();
+            for part in folder.path.split_terminator('/') {
+                name.push('-');
+                name.push_str(part);
             }
-            let ways = (self.sources)(&folder);
+            while names.contains(&name) {
+                name.push('_');
+            }
+            let ways = (self.ways)(&folder, &name);
             if !ways.is_empty() {
+                names.insert(name);
                 projects.push((folder, ways));
             }
         }
         let mut separate: Vec<Folder> = projects.iter().map(|(folder, _)| *folder).collect();
         separate.extend(samples);
-
-        let mut all_ways = Vec::new();
-        for (folder, mut ways) in projects {
-            let globs = inner_globs(&folder, &separate);
-            for source in &mut ways {
-                source.exclude.extend_from_slice(&globs);
+        for (folder, ways) in &mut projects {
+            let globs = inner_globs(folder, &separate);
+            for way in ways {
+                way.source.exclude.extend_from_slice(&globs);
             }
-            all_ways.push(ways);
         }
-        all_ways
+        projects
     }
+}
+
+fn no_other_folders(_: Folder) -> Vec<Folder> {
+    Vec::new()
 }
 
 /// A glob for each of the outermost of `others` that lie inside `folder`.
@@ -130,23 +207,24 @@ fn inner_globs(folder: &Folder, others: &[Folder]) -> Vec<String> {
     globs
 }
 
-fn first_ready(
-    ways: &[Source],
-    project: &Project,
-    interrupts: &Interrupts,
-) -> Result<Option<usize>> {
-    for (index, source) in ways.iter().enumerate() {
-        let probe = Command::shell(&source.probe, project.workspace());
-        let Ok(finished) = probe.run(PROBE_TIMEOUT, interrupts, &mut Tails::new(0)) else {
-            continue;
-        };
-        match finished.ending {
-            Ending::Exited(0) => return Ok(Some(index)),
-            Ending::Interrupted(signal) => return Err(Error::from(signal)),
-            _ => {}
+fn first_ready(ways: &[Way], project: &Project, interrupts: &Interrupts) -> Result<Option<usize>> {
+    for (index, way) in ways.iter().enumerate() {
+        if passes(&way.tests.probe, project, interrupts)? {
+            return Ok(Some(index));
         }
     }
     Ok(None)
+}
+
+fn passes(probe: &str, project: &Project, interrupts: &Interrupts) -> Result<bool> {
+    let probe = Command::shell(probe, project.workspace()).env("PYTHONDONTWRITEBYTECODE", "1");
+    let Ok(finished) = probe.run(PROBE_TIMEOUT, interrupts, &mut Tails::new(0)) else {
+        return Ok(false);
+    };
+    match finished.ending {
+        Ending::Interrupted(signal) => Err(Error::from(signal)),
+        ending => Ok(ending == Ending::Exited(0)),
+    }
 }
 
 /// The error for a config without `[coverage]`, with a table to paste.

@@ -1,129 +1,212 @@
-//! Python projects, with coverage.py around pytest or unittest.
+//! Python projects: pytest, unittest or Django's runner, with coverage.py around it.
 
-use super::{Ecosystem, Folder, Source};
+use zurdo_compiler::SuiteFormat;
+
+use super::folders::quoted;
+use super::tests_command::{report_path, reporter};
+use super::{Ecosystem, Folder, Source, TestsCommand, Way};
 
 pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
+    name: "python",
     manifests: &["pyproject.toml", "setup.py"],
-    sources,
+    other_folders: projects,
+    ways,
 };
 
 const EXCLUDE: &[&str] = &[
     "**/{test,tests}/**",
     "**/{test_*,*_test,tests,conftest}.py",
     "{setup,noxfile,manage}.py",
-    "{.*,venv,build,docs,examples}/**",
+    "{.*,venv,build}/**",
 ];
-const SETTINGS: [&str; 5] = [
+/// These may say that pytest is the runner, and mark the top of a project that has no manifest.
+const SETTINGS: [&str; 9] = [
     "pyproject.toml",
     "setup.py",
     "setup.cfg",
     "tox.ini",
     "pytest.ini",
+    "pytest.toml",
+    "requirements.txt",
+    "requirements-dev.txt",
+    "manage.py",
 ];
 
-fn sources(folder: &Folder) -> Vec<Source> {
-    if only_configures_tools(folder) {
-        return Vec::new();
-    }
-    let settings = SETTINGS.map(|name| folder.read(name)).concat();
-    let has_option = |starts: &[&str]| {
-        settings
-            .split([' ', '\t', '\n', '"', '\'', '='])
-            .any(|word| starts.iter().any(|start| word.starts_with(start)))
-    };
-    let mut pytest =
-        r#"pytest -o cache_dir="$out/cache" --continue-on-collection-errors --maxfail=0"#
-            .to_owned();
-    // pytest-cov and xdist's workers would take the measuring away from coverage.py. The settings
-    // may name them only for tox, and pytest refuses the option of a plugin that is not installed.
-    for (options, plugin, off) in [
-        (&["--cov"][..], "pytest_cov", "--no-cov"),
-        (&["-n", "--numprocesses"], "xdist", "-n0"),
-    ] {
-        if has_option(options) {
-            let python = interpreter(folder);
-            pytest.push_str(&format!(
-                " \\\n  $({python} -c 'import {plugin}' 2>/dev/null && echo ' {off}')"
-            ));
+/// The folders with a manifest, and those whose tests are in none of them.
+pub(super) fn projects(root: Folder) -> Vec<Folder> {
+    let mut with_manifest = root.with_any(ECOSYSTEM.manifests);
+    with_manifest.retain(|folder| !is_bare(folder));
+    let mut bare: Vec<Folder> = Vec::new();
+    for file in root.contents() {
+        let (path, name) = file.rsplit_once('/').unwrap_or(("", file));
+        let folder = root.at(path);
+        let is_inside = |project: &Folder| project.path == path || project.holds(&folder);
+        let is_django = name == "manage.py" && root.read(file).contains("django");
+        if (is_test_file(file) || is_django) && !with_manifest.iter().chain(&bare).any(is_inside) {
+            bare.extend(project_around(folder));
         }
     }
-    let with_pytest = source(folder, &pytest, &["coverage", "pytest"]);
-    if settings.contains("pytest") || folder.contents().any(|path| path.ends_with("conftest.py")) {
-        return vec![with_pytest];
-    }
-    // Discovery does not enter a folder that is no package.
-    let start = if folder.has("tests") && !folder.has("tests/__init__.py") {
-        " -s tests"
-    } else {
-        ""
-    };
-    vec![
-        with_pytest,
-        source(folder, &format!("unittest discover{start}"), &["coverage"]),
-    ]
+    // The tests of an outer project include those of an inner one.
+    let all_bare = bare.clone();
+    bare.retain(|folder| !all_bare.iter().any(|other| other.holds(folder)));
+    with_manifest.retain(|folder| !folder.is_sample());
+    with_manifest.extend(bare);
+    with_manifest
 }
 
-/// Whether `pyproject.toml` only holds the settings of tools, as a repository in another language
-/// has for ruff.
-fn only_configures_tools(folder: &Folder) -> bool {
+/// The project of a test file in `folder`, unless the file is a sample or someone else's code.
+fn project_around(folder: Folder) -> Option<Folder> {
+    let is_tests = |it: &Folder| matches!(it.path.rsplit('/').next(), Some("test" | "tests"));
+    let tests = folder.ancestors().filter(is_tests).last();
+    let parent = tests.and_then(|tests| tests.ancestors().nth(1));
+    let inside = tests.and_then(|tests| folder.path.strip_prefix(&tests.join("")));
+    let start = parent.unwrap_or(folder);
+    if start.is_sample() || inside.is_some_and(|path| folder.at(path).is_sample()) {
+        return None;
+    }
+    let has_settings = |it: &Folder| SETTINGS.iter().any(|name| it.has(name));
+    let is_top = |it: &Folder| !it.has("__init__.py") && it.path.rsplit('/').next() != Some("src");
+    let top = parent.and_then(|parent| parent.ancestors().find(is_top));
+    let marked = start.ancestors().find(has_settings);
+    Some(marked.or(top).unwrap_or(folder.at("")))
+}
+
+/// Whether it has no manifest, or one with only the settings of tools, as a repository in another
+/// language has for ruff.
+pub(super) fn is_bare(folder: &Folder) -> bool {
     let manifest = folder.read_toml("pyproject.toml");
     let is_only_tools = manifest.keys().eq(["tool"])
         && ["poetry", "pytest"]
             .iter()
             .all(|it| manifest["tool"].get(it).is_none());
-    is_only_tools && !folder.has("setup.py")
+    (is_only_tools || !folder.has("pyproject.toml")) && !folder.has("setup.py")
 }
 
-fn source(folder: &Folder, runner: &str, packages: &[&str]) -> Source {
-    let source = Source::new("python", folder, "lcov", "**/*.py", EXCLUDE);
-    let python = interpreter(folder);
-    let search_path = if folder.has("src") {
-        r#" PYTHONPATH="$PWD/src${PYTHONPATH:+:$PYTHONPATH}""#
-    } else {
-        ""
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+fn is_test_file(path: &str) -> bool {
+    is_found_by_pytest(path) || file_name(path) == "tests.py"
+}
+
+fn is_found_by_pytest(path: &str) -> bool {
+    file_name(path).starts_with("test_") && path.ends_with(".py") || path.ends_with("_test.py")
+}
+
+fn ways(folder: &Folder, name: &str) -> Vec<Way> {
+    if is_bare(folder)
+        && !projects(folder.at(""))
+            .iter()
+            .any(|it| it.path == folder.path)
+    {
+        return Vec::new();
+    }
+    let pytest = way(folder, name, "pytest", "");
+    if needs_pytest(folder) {
+        return vec![pytest];
+    }
+    if let Some(manage) = django_script(folder) {
+        return vec![way(folder, name, "django", &format!(" {}", quoted(manage)))];
+    }
+    let unittest = way(folder, name, "unittest", "");
+    let is_found_by_unittest = |path: &str| {
+        let is_named_so = file_name(path).starts_with("test") && path.ends_with(".py");
+        is_named_so && folder.read(path).contains("TestCase")
     };
-    let command = source.script(
-        folder,
-        &[
-            &format!(r#"export COVERAGE_FILE="$out/data" PYTHONDONTWRITEBYTECODE=1{search_path}"#),
-            &format!("{python} -m coverage run --parallel-mode --source=. -m {runner}"),
-            &format!("{python} -m coverage combine"),
-            &format!(
-                r#"{python} -m coverage lcov --ignore-errors --fail-under=0 -o "$out/lcov.info""#
-            ),
-        ],
-    );
-    let has_lock = |name: &str| folder.ancestors().any(|above| above.has(name));
-    let installer = if has_lock("uv.lock") {
+    if !folder.contents().any(is_found_by_pytest) && folder.contents().any(is_found_by_unittest) {
+        return vec![unittest];
+    }
+    vec![pytest, unittest]
+}
+
+/// Whether the settings name pytest, or there are tests that only pytest can run.
+fn needs_pytest(folder: &Folder) -> bool {
+    let is_for_pytest = |path: &str| {
+        let text = folder.read(path);
+        text.contains("import pytest") || text.lines().any(|line| line.starts_with("def test"))
+    };
+    let mut test_files = folder.contents().filter(|path| is_test_file(path));
+    SETTINGS.iter().any(|it| folder.read(it).contains("pytest"))
+        || folder.contents().any(|it| file_name(it) == "conftest.py")
+        || test_files.any(is_for_pytest)
+}
+
+/// The project's `manage.py`, which is at its top or one folder down.
+fn django_script<'a>(folder: &Folder<'a>) -> Option<&'a str> {
+    let is_script = |path: &&str| {
+        let (inner, name) = path.split_once('/').unwrap_or(("", path));
+        name == "manage.py" && !folder.at(inner).is_sample() && folder.read(path).contains("django")
+    };
+    let scripts = folder.contents().filter(is_script);
+    scripts.min_by_key(|path| path.len())
+}
+
+fn way(folder: &Folder, name: &str, runner: &'static str, args: &str) -> Way {
+    let python = interpreter(folder);
+    let report = report_path(name);
+    let run = format!("{python} {}", folder.reach(&reporter("python/run.py")));
+    let what = format!("{runner} {}{args}", folder.reach(&report));
+    let mut packages = Vec::from_iter((runner != "unittest").then_some(runner));
+    let tests = TestsCommand {
+        name: name.to_owned(),
+        runner,
+        command: folder.script(&[&format!("{run} {what}")]),
+        format: SuiteFormat::Junit,
+        report: Some(report),
+        paths: Vec::new(),
+        probe: probe(folder, &packages),
+    };
+
+    packages.insert(0, "coverage");
+    let installer = if folder.nearest_with("uv.lock").is_some() {
         "uv add --dev".to_owned()
-    } else if has_lock("poetry.lock") {
+    } else if folder.nearest_with("poetry.lock").is_some() {
         "poetry add --group dev".to_owned()
     } else {
         format!("{python} -m pip install")
     };
-    // The probe runs each package, since an import would find a folder such as `coverage/`.
+    let source = Source::new(name, folder, "lcov", "**/*.py", EXCLUDE);
+    let lcov = folder.reach(&source.report);
+    let source = Source {
+        command: folder.script(&[&format!("{run} --lcov {lcov} \\\n  {what}")]),
+        probe: probe(folder, &packages),
+        hint: folder.script(&[&format!("{installer} {}", packages.join(" "))]),
+        ..source
+    };
+    Way { tests, source }
+}
+
+/// The probe runs each package, since an import would find a folder such as `coverage/`.
+fn probe(folder: &Folder, packages: &[&str]) -> String {
+    let python = interpreter(folder);
     let mut probes = Vec::new();
     for package in packages {
         probes.push(format!("{python} -m {package} --version"));
     }
-    Source {
-        command,
-        probe: folder.script(&[&probes.join(" && ")]),
-        hint: folder.script(&[&format!("{installer} {}", packages.join(" "))]),
-        ..source
+    if probes.is_empty() {
+        probes.push(format!("{python} --version"));
     }
+    folder.script(&[&probes.join(" && ")])
 }
 
-fn interpreter(folder: &Folder) -> String {
+/// The folder that has the project's virtual environment, and the environment's name there.
+pub(super) fn environment<'a>(folder: &Folder<'a>) -> Option<(Folder<'a>, &'static str)> {
     for above in folder.ancestors() {
-        for python in [".venv/bin/python", "venv/bin/python"] {
-            if above.has(python) {
-                return folder.reach(&above.join(python));
+        for name in [".venv", "venv"] {
+            if above.has(&format!("{name}/bin/python")) {
+                return Some((above, name));
             }
         }
     }
-    if folder.has("uv.lock") {
-        ".venv/bin/python".to_owned()
+    None
+}
+
+fn interpreter(folder: &Folder) -> String {
+    if let Some((above, name)) = environment(folder) {
+        folder.reach(&above.join(&format!("{name}/bin/python")))
+    } else if let Some(above) = folder.nearest_with("uv.lock") {
+        folder.reach(&above.join(".venv/bin/python"))
     } else if folder.has("poetry.lock") {
         "poetry run python".to_owned()
     } else {

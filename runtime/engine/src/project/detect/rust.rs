@@ -2,11 +2,17 @@
 
 use std::path::Path;
 
-use super::{Ecosystem, Folder, Source};
+use zurdo_compiler::SuiteFormat;
+
+use super::folders::quoted;
+use super::tests_command::reporter;
+use super::{Ecosystem, Folder, Source, TestsCommand, Way, no_other_folders};
 
 pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
+    name: "rust",
     manifests: &["Cargo.toml"],
-    sources,
+    other_folders: no_other_folders,
+    ways,
 };
 
 /// cargo-llvm-cov leaves these out of its report.
@@ -16,29 +22,49 @@ const EXCLUDE: &[&str] = &[
 ];
 const PROBE: &str = "cargo llvm-cov --version && \
     ls \"${LLVM_COV:-$(rustc --print target-libdir)/../bin/llvm-cov}\"";
-const SCRIPT: &[&str] = &[
-    "cargo llvm-cov --workspace --ignore-run-fail --lcov --output-path \"$out/lcov.info\" && exit",
-    "# The tests of a later task may not compile yet. Run the targets that do.",
-    "for target in --lib --bins \
-     $(cargo test --workspace --test 2>&1 | sed -n 's/^    /--test=/p'); do",
-    "  cargo llvm-cov --workspace --no-clean --ignore-run-fail --lcov \
-     --output-path \"$out/lcov.info\" \"$target\"",
-    "done",
-    "test -s \"$out/lcov.info\"",
-];
-fn sources(folder: &Folder) -> Vec<Source> {
+
+fn ways(folder: &Folder, name: &str) -> Vec<Way> {
     if is_member(folder) {
         return Vec::new();
     }
-    let source = Source::new("rust", folder, "lcov", "**/*.rs", EXCLUDE);
-    let command = source.script(folder, SCRIPT);
-    let hint = "cargo install cargo-llvm-cov && rustup component add llvm-tools".to_owned();
-    vec![Source {
-        command,
+    let run = format!("sh {}", folder.reach(&reporter("cargo.sh")));
+    let options = without_doctests(folder);
+    let tests = TestsCommand {
+        name: name.to_owned(),
+        runner: "cargo test",
+        command: folder.script(&[&format!("{run}{options}")]),
+        format: SuiteFormat::Cargo,
+        report: None,
+        paths: Vec::new(),
+        probe: folder.script(&["cargo --version"]),
+    };
+    let source = Source::new(name, folder, "lcov", "**/*.rs", EXCLUDE);
+    let lcov = folder.reach(&source.report);
+    let source = Source {
+        command: folder.script(&[&format!("{run} --lcov {lcov}{options}")]),
         probe: folder.script(&[PROBE]),
-        hint,
+        hint: "cargo install cargo-llvm-cov && rustup component add llvm-tools".to_owned(),
         ..source
-    }]
+    };
+    vec![Way { tests, source }]
+}
+
+/// An option for each package that turns its doctests off, which `cargo test --doc` overlooks.
+fn without_doctests(folder: &Folder) -> String {
+    let mut options = String::new();
+    for package in folder.with_any(&["Cargo.toml"]) {
+        if package.path != folder.path && !folder.holds(&package) {
+            continue;
+        }
+        let manifest = package.read_toml("Cargo.toml");
+        let value = |table: &str, key: &str| manifest.get(table)?.get(key);
+        if let Some(toml::Value::Boolean(false)) = value("lib", "doctest")
+            && let Some(toml::Value::String(name)) = value("package", "name")
+        {
+            options += &format!(" --no-doctests {}", quoted(name));
+        }
+    }
+    options
 }
 
 /// Cargo refuses to build a package under a workspace unless it is a member, is excluded, or is a

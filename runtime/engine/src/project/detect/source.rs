@@ -3,14 +3,21 @@
 use serde_json::{Value, json};
 
 use super::folders::{Folder, quoted};
+use super::tables::{toml_list, toml_script, toml_string};
 
 /// Git ignores all that is under `.zurdo/`, so a report there never dirties the tree.
 const REPORTS: &str = ".zurdo/coverage";
+/// At the top of a project, these hold code that is no part of what the tests load.
+#[rustfmt::skip]
+const SIDE_FOLDERS: &[&str] = &[
+    "bench", "benches", "benchmark", "benchmarks", "doc", "docs", "example", "examples", "fuzz",
+    "fuzzer", "profiler", "script", "scripts",
+];
 
 pub(super) struct Source {
     pub name: String,
-    /// Exits 0 with a report even if tests fail, since a later task's tests may be red; fails if
-    /// there is no report.
+    /// Exits 0 with a report even if tests fail or there are none, since a later task's tests may
+    /// be red; fails if the runner did not run.
     pub command: String,
     pub format: &'static str,
     pub report: String,
@@ -24,16 +31,15 @@ pub(super) struct Source {
 impl Source {
     /// Its command, probe and hint are still to be set.
     pub(super) fn new(
-        tool: &str,
+        name: &str,
         folder: &Folder,
         format: &'static str,
         include: &str,
         exclude: &[&str],
     ) -> Self {
-        let mut name = tool.to_owned();
-        for part in folder.path.split_terminator('/') {
-            name.push('-');
-            name.push_str(part);
+        let mut exclude: Vec<String> = exclude.iter().map(|it| folder.glob(it)).collect();
+        if include.starts_with("**") {
+            exclude.push(side_folders(folder));
         }
         let source_root = if folder.path.is_empty() {
             "."
@@ -47,11 +53,11 @@ impl Source {
         };
         Self {
             report: format!("{REPORTS}/{name}/{file}"),
-            name,
+            name: name.to_owned(),
             command: String::new(),
             format,
             include: vec![folder.glob(include)],
-            exclude: exclude.iter().map(|pattern| folder.glob(pattern)).collect(),
+            exclude,
             probe: String::new(),
             hint: String::new(),
             source_root: source_root.to_owned(),
@@ -72,14 +78,10 @@ impl Source {
 
     /// Each key and its value, as TOML.
     pub(super) fn as_toml(&self) -> Value {
-        let mut command = self.command.clone();
-        if command.contains('\n') {
-            command.push('\n');
-        }
         let source_roots = std::slice::from_ref(&self.source_root);
         json!([
             ["name", toml_string(&self.name)],
-            ["command", toml_string(&command)],
+            ["command", toml_script(&self.command)],
             ["format", toml_string(self.format)],
             ["report", toml_string(&self.report)],
             ["source_roots", toml_list(source_roots)],
@@ -91,16 +93,12 @@ impl Source {
     }
 }
 
-fn toml_string(text: &str) -> String {
-    toml::Value::from(text).to_string()
-}
-
-/// A list of more than two items has each on a line of its own.
-fn toml_list(items: &[String]) -> String {
-    let items: Vec<String> = items.iter().map(|item| toml_string(item)).collect();
-    if items.len() > 2 {
-        format!("[\n  {},\n]", items.join(",\n  "))
-    } else {
-        format!("[{}]", items.join(", "))
-    }
+/// A glob for the side folders, but for one that is the Python package which the project is about.
+fn side_folders(folder: &Folder) -> String {
+    let manifest = folder.read_toml("pyproject.toml");
+    let package = manifest.get("project").and_then(|table| table.get("name"));
+    let package = package.and_then(toml::Value::as_str);
+    let mut names = SIDE_FOLDERS.to_vec();
+    names.retain(|name| Some(*name) != package);
+    folder.glob(&format!("{{{}}}/**", names.join(",")))
 }

@@ -204,6 +204,11 @@ impl Target {
                 Some(Outcome::Failed) => {
                     has_failures = true;
                     let output = run.captured.get(name).map_or("", String::as_str);
+                    // The end of a backtrace says less than the panic above it.
+                    let output = output
+                        .split("\nstack backtrace:\n")
+                        .next()
+                        .unwrap_or(output);
                     Test::failed(file, summary(output), output, sources)
                 }
                 Some(outcome) => Test::new(outcome, file),
@@ -215,7 +220,14 @@ impl Target {
         let has_died = self.runs.iter().any(|run| !run.has_ended);
         if has_died || self.has_failed && !has_failures {
             let message = "its tests did not run to their end";
-            let test = Test::failed(file, message, &self.output, sources);
+            // What follows the next build's first line is no longer about this target.
+            let ends = ["\n   Compiling ", "\n    Finished "].map(|it| self.output.find(it));
+            let end = ends
+                .into_iter()
+                .flatten()
+                .min()
+                .unwrap_or(self.output.len());
+            let test = Test::failed(file, message, &self.output[..end], sources);
             results.add(self.id(), test.into_load_failure());
         } else if self.runs.is_empty() && !self.is_doc {
             // A target with a harness of its own is one test.
