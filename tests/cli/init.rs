@@ -8,7 +8,7 @@ use crate::support::{HELLO, Repo};
 const VITEST: &str = r#"{"scripts": {"test": "vitest run"}}"#;
 
 /// A repository in which every coverage tool is a stand-in that runs `script`.
-fn with_tools(script: &str, files: &[(&str, &str)]) -> Repo {
+pub(super) fn with_tools(script: &str, files: &[(&str, &str)]) -> Repo {
     let repo = Repo::new()
         .prd(HELLO)
         .file("../notes/tool", format!("#!/bin/sh\n{script}\n"));
@@ -120,6 +120,10 @@ fn each_source_file_is_measured_by_its_own_project_and_no_other() {
         ("api-tools/a.go", "go-api-tools"),
         ("api/tools/a.go", "go-api-tools_"),
         ("script.py", ""),
+        ("api/examples/a.go", ""),
+        ("web/scripts/release.js", ""),
+        ("web/src/scripts/a.js", "node-web"),
+        ("it's {ml}*/benchmark/run.py", ""),
         ("it's {ml}*/pkg/a.py", "python-it's {ml}*"),
         ("it's {ml}*/pkg/conftest.py", ""),
         ("web/ui/a.tsx", "node-web"),
@@ -143,12 +147,9 @@ fn each_source_file_is_measured_by_its_own_project_and_no_other() {
             "{path}"
         );
     }
-    // The stand-ins write no report, which a command must not pass off as success.
-    for source in sources.iter().filter(|source| {
-        !["rust", "pyth"]
-            .iter()
-            .any(|it| source.name.starts_with(it))
-    }) {
+    // The stand-ins write no report, which a command must not pass off as success. The other
+    // commands leave that to zurdo's own scripts.
+    for source in sources.iter().filter(|it| it.name.starts_with("go")) {
         repo.try_sh(&source.command).assert_exit(1);
     }
 }
@@ -201,8 +202,8 @@ fn python_is_measured_in_its_own_environment_and_with_unittest_if_there_is_no_py
         .assert_stdout("The coverage gate is on");
     let command = coverage(&repo).sources.remove(0).command;
     assert!(
-        command.contains("../.venv/bin/python -m coverage run")
-            && command.contains("-m unittest discover -s tests")
+        command.contains("../.venv/bin/python ../.zurdo/reporters/python/run.py --lcov")
+            && command.contains("unittest ../.zurdo/suites/python-lib.xml")
     );
 }
 

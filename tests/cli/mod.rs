@@ -31,6 +31,7 @@ mod review;
 mod run;
 mod signals;
 mod state;
+mod suites;
 mod test_runs;
 mod usage;
 mod validate;

@@ -2,6 +2,8 @@
 //!
 //! They run on request: `tests/real-tools/with-tools.sh cargo test real_tools -- --ignored`.
 
+mod suites;
+
 use std::env;
 
 use serde_json::Value;

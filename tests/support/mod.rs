@@ -6,6 +6,7 @@ mod process;
 pub(crate) mod projects;
 mod repo;
 mod server;
+mod suites;
 mod terminal;
 
 pub(crate) use editor::Editor;
@@ -13,6 +14,7 @@ pub(crate) use mishaps::{damage, rounds};
 pub(crate) use process::{Ran, Running, is_alive, wait_until};
 pub(crate) use repo::Repo;
 pub(crate) use server::Server;
+pub(crate) use suites::outcomes;
 
 pub(crate) const HELLO: &str = "# PRD: Hello
 
