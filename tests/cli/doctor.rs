@@ -124,7 +124,7 @@ fn the_config_the_cli_and_git_are_checked() {
             rows(&document, "config", "fail"),
             rows(&document, "config", "warn")
         ),
-        (vec!["coverage"], vec![".zurdo/config.toml:2"])
+        (vec!["coverage"], vec!["integrity", ".zurdo/config.toml:2"])
     );
     assert_eq!(
         (

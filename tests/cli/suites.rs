@@ -291,7 +291,7 @@ fn a_copy_gets_its_dependencies_and_its_own_code() {
 #[test]
 fn doctor_and_sync_offer_a_table_that_can_be_pasted_beside_older_coverage_commands() {
     let source = "[coverage]\nenabled = true\n[[coverage.source]]\nname = 'python'\n\
-                  command = 'old'\nformat = 'lcov'\nreport = 'lcov.info'";
+                  command = 'old'\nformat = 'lcov'\nreport = 'lcov.info'\ninclude = ['*']";
     let repo = with_tools("true", &[("pyproject.toml", "[project]")]);
     let repo = repo.agent("true").config(source);
     let doctor = "doctor --skip-probes --format json";

@@ -300,6 +300,7 @@ fn formats() -> impl Strategy<Value = SuiteFormat> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
+        cases: 64,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Default::default()

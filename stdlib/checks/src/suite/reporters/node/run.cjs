@@ -17,7 +17,7 @@ const { stripVTControlCharacters } = require("node:util");
 const OUTPUT_LIMIT = 4000;
 
 /** Returns the command with the options that make its runner report to us, and its variables. */
-function prepare(runner, command) {
+function prepare(runner, command, scratch) {
   const ours = (name) => path.join(__dirname, name);
   const measures = command.some((word) => word.startsWith("--coverage"));
   if (runner === "jest") {
@@ -28,8 +28,13 @@ function prepare(runner, command) {
   if (runner === "vitest") {
     const options = ["--watch=false", "--bail=0", "--passWithNoTests", "--allowOnly"];
     options.push(...(measures ? [] : ["--coverage.enabled=false"]));
+    // Some releases load a reporter from outside the project only if it seems to be installed.
+    const installed = path.join(scratch, "node_modules", "reporter.mjs");
+    const url = JSON.stringify(pathToFileURL(ours("vitest.mjs")));
+    fs.mkdirSync(path.dirname(installed));
+    fs.writeFileSync(installed, `export { default } from ${url};\n`);
     // Under CI, vitest writes no snapshots.
-    return [[...command, ...options, `--reporter=${ours("vitest.mjs")}`], { CI: "true" }];
+    return [[...command, ...options, `--reporter=${installed}`], { CI: "true" }];
   }
   if (runner === "mocha") {
     const options = ["--no-bail", "--no-parallel", "--no-watch", "--exit"];
@@ -57,7 +62,7 @@ async function runOnce(runner, command, leftOut) {
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "zurdo-"));
   const journal = path.join(scratch, "journal");
   fs.writeFileSync(journal, "");
-  const [[program, ...args], variables] = prepare(runner, command);
+  const [[program, ...args], variables] = prepare(runner, command, scratch);
   const env = {
     ...process.env,
     ...variables,
