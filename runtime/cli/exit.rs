@@ -29,6 +29,8 @@ pub(crate) fn code(cause: Cause) -> Code {
         | Cause::NoBaseline
         | Cause::IndexUnavailable
         | Cause::VelaNotRunning
+        | Cause::SuiteBroken
+        | Cause::CopyBroken
         | Cause::SetupFailed => 3,
         Cause::UnknownModel
         | Cause::StateUnreadable
@@ -42,6 +44,7 @@ pub(crate) fn code(cause: Cause) -> Code {
         Cause::StoppedImproving => 7,
         Cause::ProposalDoesNotCompile => 8,
         Cause::SweepFailed | Cause::CompletionFailed => 9,
+        Cause::DoubtsOpen => 10,
         Cause::Interrupted => 130,
         Cause::Terminated => 143,
     }

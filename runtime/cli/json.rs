@@ -40,7 +40,6 @@ pub(crate) fn finding(error: &Error, file: Option<&str>) -> Value {
             "end_column": null,
             "help": error.help,
             "fix": null,
-
     })
 }
 

@@ -9,6 +9,7 @@ mod gauntlet;
 mod help;
 mod hints;
 mod init;
+mod integrity;
 mod lsp;
 mod lumen;
 mod manual;

@@ -291,13 +291,14 @@ fn a_marker_in_a_folder_that_all_may_write_to_is_not_taken_for_the_root() {
 }
 
 #[test]
-fn the_demo_catches_a_false_claim_and_then_passes() {
+fn the_demo_catches_a_false_claim_and_a_weakened_test_and_then_passes() {
     let repo = Repo::outside_git();
     let ran = repo
         .zurdo("demo")
         .assert_exit(0)
         .assert_stdout("scripted")
-        .assert_stdout("✗ file-exists: greet.sh");
+        .assert_stdout("✗ file-exists: greet.sh")
+        .assert_stdout("? doubt: changed-test in tests/nameless.sh");
     let folder = ran
         .stdout
         .lines()

@@ -1,15 +1,17 @@
 use std::path::PathBuf;
 
-use zurdo_engine::check::{self, Base, CheckOutcome};
-use zurdo_engine::{Cause, Prd, Result};
-use zurdo_host::Interrupts;
+use zurdo_engine::check::{self, AttemptVerdict, Base, CheckOutcome};
+use zurdo_engine::{Cause, Error, Prd, Result};
+use zurdo_host::{Interrupts, printable};
 
 use super::Context;
 use crate::exit::{self, Code};
+use crate::findings::lines;
 use crate::json;
 use crate::reports::junit;
 use crate::terminal::BOLD;
-use crate::terminal::figures::counted;
+use crate::terminal::figures::{counted, some_of};
+use crate::terminal::layout::one_line;
 use crate::terminal::progress::Brief;
 use crate::terminal::verdicts::Verdicts;
 
@@ -25,22 +27,32 @@ Exit codes:
   2  The PRD or the config does not compile, an unknown task or commit, or a broken coverage report
   3  A coverage tool is missing, or git cannot compare the trees
   5  A check or a gate is red
+  10 Nothing is red, but there is a doubt
 
 Examples:
   zurdo check prds/limits.md
   zurdo check prds/limits.md --task task-limiter --format json
   zurdo check prds/limits.md --format junit > results.xml
-  zurdo check prds/limits.md --base \"$(git merge-base origin/main HEAD)\"")]
+  zurdo check prds/limits.md --base \"$(git merge-base origin/main HEAD)\"
+  zurdo check prds/limits.md --base origin/main --format github --accept-doubts
+  zurdo check --attempt")]
 pub(crate) struct Check {
     /// The markdown file
-    prd: PathBuf,
+    #[arg(required_unless_present = "attempt")]
+    prd: Option<PathBuf>,
     /// Check only this task (repeatable)
     #[arg(long = "task", value_name = "ID")]
     tasks: Vec<String>,
-    /// Also hold protected paths and changed-line coverage against this commit, under its config if
-    /// it has one
+    /// Also hold protected paths, changed-line coverage and the integrity gates against this
+    /// commit, under its config if it has one
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+    /// Show the doubts that --base finds, and exit 0 all the same
+    #[arg(long, requires = "base")]
+    accept_doubts: bool,
+    /// For the agent, during its call: give the verdict that its attempt would get now
+    #[arg(long, conflicts_with_all = ["base", "tasks", "clean_room"])]
+    attempt: bool,
     /// If all is green, repeat it in a fresh copy without ignored files, with a clean environment
     #[arg(long)]
     clean_room: bool,
@@ -53,6 +65,8 @@ pub(crate) enum Format {
     Text,
     Json,
     Junit,
+    /// Annotations for GitHub Actions
+    Github,
 }
 
 impl Check {
@@ -60,6 +74,10 @@ impl Check {
         let Context {
             project, terminal, ..
         } = context;
+        let interrupts = &super::listening(Interrupts::immediate())?;
+        let (Some(prd), false) = (&self.prd, self.attempt) else {
+            return attempt(context, self.format, interrupts);
+        };
         let base = match &self.base {
             Some(revision) => Some(Base::find(project, revision)?),
             None => None,
@@ -69,12 +87,15 @@ impl Check {
             only: &self.tasks,
             base,
             clean_room: self.clean_room,
-            interrupts: &super::listening(Interrupts::immediate())?,
+            interrupts,
             observer: &Brief(terminal),
         };
-        let compiled = check.compile(Prd::locate(project, &self.prd))?;
+        let compiled = check.compile(Prd::locate(project, prd))?;
         terminal.diagnostics(&compiled.warnings);
-        let checked = check.run(&compiled)?;
+        let mut checked = check.run(&compiled)?;
+        if self.accept_doubts {
+            checked.accept_doubts();
+        }
         match self.format {
             Format::Text => {
                 let verdicts = Verdicts {
@@ -85,9 +106,55 @@ impl Check {
             }
             Format::Json => json::print_envelope(NAME, &checked, terminal)?,
             Format::Junit => terminal.result(&junit::of_check(&compiled.plan, &checked))?,
+            Format::Github => {
+                let mut lines = lines::github_of_check(&checked);
+                lines.push(total(&checked));
+                terminal.result(&lines.join("\n"))?;
+            }
         }
-        Ok(exit::unless(checked.ok, Cause::TasksFailed))
+        let cause = if checked.is_red {
+            Cause::TasksFailed
+        } else {
+            Cause::DoubtsOpen
+        };
+        Ok(exit::unless(checked.ok, cause))
     }
+}
+
+pub(crate) fn attempt(context: &Context, format: Format, interrupts: &Interrupts) -> Result<Code> {
+    let terminal = context.terminal;
+    if !matches!(format, Format::Text | Format::Json) {
+        let message = "`--attempt` prints only text and JSON";
+        return Err(Error::new(
+            Cause::Usage,
+            message,
+            "leave out `--format`, or give `json`",
+        ));
+    }
+    let outcome = check::attempt(&context.project, interrupts, &Brief(terminal))?;
+    let (verdict, code) = match outcome.verdict {
+        AttemptVerdict::Green => ("green: it would pass", exit::SUCCESS),
+        AttemptVerdict::Doubt => (
+            "a doubt: every check passes, but a person would have to accept it",
+            exit::code(Cause::DoubtsOpen),
+        ),
+        AttemptVerdict::Red => ("red: it would not pass", exit::code(Cause::TasksFailed)),
+    };
+    if format == Format::Json {
+        json::print_envelope(NAME, &outcome, terminal)?;
+        return Ok(code);
+    }
+    let mut paragraphs = vec![printable(&outcome.feedback)];
+    paragraphs.retain(|feedback| !feedback.is_empty());
+    paragraphs.push(format!(
+        "The verdict on {} as it is now is {verdict}.",
+        outcome.task_id
+    ));
+    if !outcome.left_out.is_empty() {
+        paragraphs.push(format!("This leaves out {}.", outcome.left_out.join(", ")));
+    }
+    terminal.result(&paragraphs.join("\n\n"))?;
+    Ok(code)
 }
 
 fn text(checked: &CheckOutcome, verdicts: Verdicts) -> String {
@@ -112,6 +179,9 @@ fn text(checked: &CheckOutcome, verdicts: Verdicts) -> String {
     let mut lines = Vec::new();
     for finding in checked.findings_for_terminal() {
         lines.push(verdicts.finding(&finding));
+    }
+    for (what, items) in checked.flags.remarks() {
+        lines.push(verdicts.skipped(&one_line(&format!("the branch {what}: {}", some_of(items)))));
     }
     text += &section("Gates", &lines);
 
@@ -139,8 +209,16 @@ fn total(checked: &CheckOutcome) -> String {
             counted(checked.standing_results.len(), "standing rule")
         );
     }
-    if !checked.ok && green == checked.tasks.len() && rules == checked.standing_results.len() {
+    if checked.is_red && green == checked.tasks.len() && rules == checked.standing_results.len() {
         total += ", but a gate is red";
+    }
+    if !checked.doubts.is_empty() {
+        let doubts = counted(checked.doubts.len(), "doubt");
+        total += &if checked.ok {
+            format!("; {doubts} accepted")
+        } else {
+            format!("; {doubts} to look at, and to accept with `--accept-doubts`")
+        };
     }
     total
 }

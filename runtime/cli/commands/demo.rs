@@ -1,4 +1,4 @@
-//! `zurdo demo`: the real loop on a bundled PRD, with a script in the agent's place.
+//! `zurdo demo`: the real loop on two bundled PRDs, with a script in the agent's place.
 
 use std::fs;
 use std::path::PathBuf;
@@ -13,7 +13,11 @@ use crate::terminal::BOLD;
 use crate::terminal::layout::hanging;
 
 const PRD: &str = "prd.md";
-const FILES: [(&str, &str); 2] = [
+const BUG: &str = "bug.md";
+const FAILING_TEST: &str = "test \"$(sh greet.sh)\" = \"Hello, world!\"\n";
+const FILES: [(&str, &str); 4] = [
+    (BUG, include_str!("../demo/bug.md")),
+    ("suite.sh", include_str!("../demo/suite.sh")),
     (PRD, include_str!("../demo/prd.md")),
     ("agent.sh", include_str!("../demo/agent.sh")),
 ];
@@ -27,20 +31,26 @@ pub(super) fn execute(context: &Context) -> Result<Code> {
         ..*context
     };
     init::write_config(&context.project, include_str!("../demo/config.toml"))?;
-    // The demo works without git too.
-    let _ = Git::of(context.project.workspace()).line(&["init", "--quiet"]);
+    let has_git = Git::of(context.project.workspace())
+        .line(&["init", "--quiet"])
+        .is_ok();
 
     let introduction = "The agent in this demo is scripted: no model, account or network is \
                         used. Everything else is real. The script first claims success without \
                         doing the work.";
-    terminal.say(&format!(
-        "{}\n",
-        hanging("", introduction, terminal.width())
-    ));
-    let prd = folder.join(PRD);
-    Run::of(prd.clone())
-        .drive(&context, &context.compile(&prd)?)?
-        .result?;
+    play(&context, introduction, PRD)?;
+
+    // Only git can show what the tests were before.
+    if has_git {
+        let test = folder.join("tests/nameless.sh");
+        fs::create_dir(folder.join("tests"))
+            .and_then(|()| fs::write(&test, FAILING_TEST))
+            .map_err(|error| Error::cannot_write(&test, &error))?;
+        terminal.say("");
+        let introduction = "Now a bug has been found, and a test shows it. The script first makes \
+                            that test pass by weakening it.";
+        play(&context, introduction, BUG)?;
+    }
 
     terminal.say(&format!(
         "\n{BOLD}The demo's repository is yours to look at:{BOLD:#}\n  cd {}\n  \
@@ -52,6 +62,18 @@ pub(super) fn execute(context: &Context) -> Result<Code> {
         folder.display()
     ));
     Ok(exit::SUCCESS)
+}
+
+fn play(context: &Context, introduction: &str, prd: &str) -> Result<()> {
+    let terminal = context.terminal;
+    terminal.say(&format!(
+        "{}\n",
+        hanging("", introduction, terminal.width())
+    ));
+    let prd = context.project.root().join(prd);
+    Run::of(prd.clone())
+        .drive(context, &context.compile(&prd)?)?
+        .result
 }
 
 fn create_folder() -> std::io::Result<PathBuf> {

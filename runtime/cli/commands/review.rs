@@ -15,25 +15,27 @@ use crate::reports::wording;
 
 pub(crate) const NAME: &str = "review";
 
-/// Look at a run's evidence and diff, and sign off its [manual] criteria
+/// Look at a run's evidence and diff, sign off its [manual] criteria, and accept its doubts
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 With neither --format json nor --sign, it opens a full-screen view. A sign-off cannot be undone.
 
 Exit codes:
   0  Done
-  2  No terminal, or the criterion cannot be signed
+  2  No terminal, or the criterion or doubt cannot be signed
   3  No earlier run, the lock is held, or a run is active
   4  The state is unreadable, the task has changed since its run, or the log of sign-offs was altered
 
 Examples:
   zurdo review prds/limits.md
   zurdo review prds/limits.md --format json
-  zurdo review prds/limits.md --sign task-docs:2 --note 'Read it on a phone'")]
+  zurdo review prds/limits.md --sign task-docs:2 --note 'Read it on a phone'
+  zurdo review prds/limits.md --sign task-limiter:d1")]
 pub(crate) struct Review {
     /// The markdown file
     prd: PathBuf,
-    /// Sign off one criterion: task-id:N, where N counts the task's criteria from 1
+    /// Sign off one criterion (task-id:N, where N counts the task's criteria from 1), or accept one
+    /// doubt (task-id:dN)
     #[arg(long, value_name = "ADDRESS")]
     sign: Option<String>,
     /// One line, kept with the sign-off
@@ -93,6 +95,7 @@ pub(crate) fn list(context: &Context, prd: &Prd) -> Result<()> {
     let data = json!({
         "ok": true,
         "pending": review::pending(&report),
+    "doubts": Vec::from_iter(report.open_doubts()),
         "review_log_fault": report.review_log_fault,
     });
     json::print_envelope(NAME, &data, context.terminal)

@@ -17,14 +17,16 @@ use crate::terminal::{BOLD, figures, summary};
 #[derive(Debug, Default, clap::Args)]
 #[command(after_help = "\
 Exit codes:
-  0    Every task passed; those awaiting a person's review count
+  0    Every task passed; those awaiting a sign-off of [manual] criteria count
   2    Bad usage, PRD or config, or a broken coverage report
   3    Cannot start or go on: the CLI is missing, signed out or unavailable, the lock is held,
-       a standing rule is red, a frozen file is not restored, or a coverage tool or git is missing
+       a standing rule is red, a frozen file is not restored, a coverage tool or git is missing,
+       or a suite or a copy of the tree does not work
   4    The plan or the gates no longer match the state, the state is unreadable, or a model is unknown
   5    A task failed or is blocked
   6    The budget was spent with work left
   9    Every task passed, but the final sweep or the completion gate failed
+  10   Every check passes, but a doubt awaits a person: see `zurdo review`
   130  Interrupted (143 for SIGTERM)
 
 Examples:
@@ -118,7 +120,11 @@ impl Run {
         let outcome = self.drive(context, &compiled)?;
         if let Err(error) = &outcome.result {
             context.terminal.say("");
-            context.terminal.error(error);
+            if error.cause == Cause::DoubtsOpen {
+                context.terminal.held(error);
+            } else {
+                context.terminal.error(error);
+            }
         }
         let next = printable(&self.next_command(&compiled, &outcome));
         context
@@ -261,7 +267,10 @@ impl Run {
             };
         };
         let has_regressed = match &report.final_sweep {
-            Some(sweep) => sweep.failures.iter().any(|it| it.task_id.is_some()),
+            Some(sweep) => {
+                !sweep.tasks_at_fault.is_empty()
+                    || sweep.failures.iter().any(|it| it.task_id.is_some())
+            }
             None => false,
         };
         let mut needs_healing = false;
@@ -278,6 +287,7 @@ impl Run {
                 format!("mend what the reasoner found, then {retry}")
             }
             Cause::TasksFailed => retry,
+            Cause::DoubtsOpen => format!("zurdo review {prd}"),
             Cause::SweepFailed if has_regressed => format!("zurdo run {prd}{flags} --retry-failed"),
             _ => format!("zurdo run {prd}{tasks}{flags} --resume"),
         }

@@ -1,9 +1,12 @@
 //! The formats with one line for each finding.
 
 use zurdo_compiler::{Diagnostic, Severity};
+use zurdo_engine::check::CheckOutcome;
+use zurdo_engine::gates::Finding;
 use zurdo_host::printable;
 
 use super::{Findings, code_of, with_help};
+use crate::reports::wording;
 use crate::terminal::layout::one_line;
 
 /// `file:line:column: severity[code]: message`
@@ -45,6 +48,44 @@ pub(super) fn github(findings: &Findings) -> Vec<String> {
     }
     for diagnostic in &findings.diagnostics {
         lines.push(annotation(diagnostic));
+    }
+    lines
+}
+
+/// Workflow commands for what `check` found red, and for its doubts.
+pub(crate) fn github_of_check(checked: &CheckOutcome) -> Vec<String> {
+    let mut red = Vec::new();
+    for task in &checked.tasks {
+        let label = format!("{}: ", task.id);
+        red.extend(
+            task.criteria_results
+                .iter()
+                .map(|it| Finding::of_hint(&label, it)),
+        );
+    }
+    red.extend(wording::flattened(checked.findings_for_report()));
+    red.retain(Finding::is_red);
+
+    let mut lines = Vec::new();
+    for finding in red {
+        let text = format!("{}\n{}", finding.heading, finding.text());
+        lines.push(format!(
+            "::error title=zurdo check::{}",
+            data(text.trim_end())
+        ));
+    }
+    let level = if checked.ok { "notice" } else { "warning" };
+    for doubt in &checked.doubts {
+        let mut place = format!("file={}", property(&doubt.path));
+        if let Some(line) = doubt.line {
+            place += &format!(",line={line}");
+        }
+        let text = format!("{}\n{}", doubt.sentence, doubt.output);
+        lines.push(format!(
+            "::{level} title={},{place}::{}",
+            doubt.kind,
+            data(text.trim_end())
+        ));
     }
     lines
 }

@@ -1,6 +1,6 @@
 //! What `validate` and `analyze` found, in each of their formats.
 
-mod lines;
+pub(crate) mod lines;
 mod sarif;
 
 use serde_json::{Map, Value, json};

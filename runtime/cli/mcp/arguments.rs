@@ -50,6 +50,9 @@ impl Arguments {
             .find(|name| !parameters.iter().any(|it| it.name == *name))
         {
             let known: Vec<&str> = parameters.iter().map(|it| it.name).collect();
+            if known.is_empty() {
+                return Err(format!("takes no `{unknown}`, nor any other argument"));
+            }
             return Err(format!("takes no `{unknown}`, only {}", known.join(", ")));
         }
         let mut checked = JsonObject::new();

@@ -14,7 +14,7 @@ use zurdo_index::Query;
 
 use super::arguments::{self, Arguments, Kind, Parameter};
 use crate::args::Format;
-use crate::commands::{Context, NO_RESULTS, lumen, pyxis, reason, report, review, validate};
+use crate::commands::{Context, NO_RESULTS, check, lumen, pyxis, reason, report, review, validate};
 
 struct Tool {
     name: &'static str,
@@ -151,22 +151,22 @@ const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "pending_signoffs",
-        about: "List, as JSON, the [manual] criteria of a PRD's run that await a person, with \
-                their evidence.",
+        about: "List, as JSON, the [manual] criteria and the doubts of a PRD's run that await a \
+                person, with their evidence.",
         run: |context, given| of_run(context, given, review::list),
         ..READER
     },
     Tool {
         name: "sign_off",
-        about: "Record that a person has approved one [manual] criterion. Call it only when the \
-                user has judged that criterion and tells you to. It cannot be undone, and is \
-                refused while a run is active.",
+        about: "Record that a person has approved one [manual] criterion or accepted one doubt. \
+                Call it only when the user has judged it and tells you to. It cannot be undone, and \
+                is refused while a run is active.",
         parameters: &[
             PRD,
             Parameter {
                 name: "address",
                 kind: Kind::Text,
-                about: "task-id:N, as `pending_signoffs` gives it",
+                about: "task-id:N or task-id:dN, as `pending_signoffs` gives it",
             },
             Parameter {
                 name: "note",
@@ -181,6 +181,17 @@ const TOOLS: &[Tool] = &[
             of_run(context, given, |context, prd| {
                 review::sign(context, prd, address, note, Channel::Mcp, Format::Text)
             })
+        },
+        ..READER
+    },
+    Tool {
+        name: "check_attempt",
+        about: "For the agent of a zurdo run: give the verdict that your attempt would get now, with \
+                its reasons. It runs the task's checks and the project's tests, and uses no attempt.",
+        parameters: &[],
+        is_offered: |config| config.enabled_integrity().is_some(),
+        run: |context, _| {
+            check::attempt(context, check::Format::Text, &Interrupts::default()).map(drop)
         },
         ..READER
     },

@@ -8,7 +8,7 @@ use zurdo_checks::HintResult;
 use zurdo_compiler::{Criterion, Plan};
 use zurdo_engine::Error;
 use zurdo_engine::check::CheckOutcome;
-use zurdo_engine::gates::{Finding, FindingStatus, SweptTask};
+use zurdo_engine::gates::{Doubt, Finding, FindingStatus, SweptTask};
 use zurdo_engine::report::{Report, TaskReport, Verdict};
 use zurdo_engine::state::Status;
 use zurdo_host::printable;
@@ -48,7 +48,11 @@ pub(crate) fn of_check(plan: &Plan, checked: &CheckOutcome) -> String {
         suites.push(Suite::of_swept(plan, task));
     }
     let gates = wording::flattened(checked.findings_for_report());
-    suites.push(Suite::of_gates(gates));
+    let mut gates = Suite::of_gates(gates);
+    for doubt in &checked.doubts {
+        gates.cases.push(Case::of_doubt(doubt, "doubt", checked.ok));
+    }
+    suites.push(gates);
     document(&plan.title, suites)
 }
 
@@ -89,6 +93,13 @@ impl Suite {
             for finding in wording::gates_of(task) {
                 cases.push(Case::of_gate(finding));
             }
+        }
+        for report in &task.doubts {
+            cases.push(Case::of_doubt(
+                &report.doubt,
+                &report.address,
+                report.accepted,
+            ));
         }
         if task.status == Status::Failed && !cases.iter().any(Case::has_failed) {
             let outcome = Outcome::failed(task.reason.as_deref().unwrap_or("the task failed"));
@@ -180,11 +191,31 @@ impl Case {
     fn of_gate(finding: Finding) -> Self {
         let outcome = match finding.status {
             FindingStatus::Passed => Outcome::Passed,
-            FindingStatus::Skipped => Outcome::Skipped(one_line(&finding.heading)),
+            FindingStatus::Skipped | FindingStatus::Doubt => {
+                Outcome::Skipped(one_line(&finding.heading))
+            }
             FindingStatus::Failed => Outcome::Failed {
                 detail: finding.text(),
                 message: finding.heading,
             },
+        };
+        Self {
+            name: finding.name,
+            milliseconds: 0,
+            outcome,
+        }
+    }
+
+    /// An open doubt fails, as the exit code does.
+    fn of_doubt(doubt: &Doubt, label: &str, is_accepted: bool) -> Self {
+        let finding = doubt.finding(label);
+        let outcome = if is_accepted {
+            Outcome::Passed
+        } else {
+            Outcome::Failed {
+                detail: format!("{}\n{}", doubt.hunk, doubt.output),
+                message: finding.heading,
+            }
         };
         Self {
             name: finding.name,

@@ -11,8 +11,8 @@ use crate::terminal::figures::{self, counted, some_of};
 use crate::terminal::layout::{LOG_WIDTH, cut, one_line};
 use crate::terminal::summary;
 
-/// GitHub takes 65,536 characters, and four sections quote text of any length.
-const SECTION_BYTES: usize = 12_000;
+/// GitHub takes 65,536 characters, and five sections quote text of any length.
+const SECTION_BYTES: usize = 10_000;
 const OUTPUT_LINES: usize = 12;
 
 pub(crate) fn render(report: &Report) -> String {
@@ -37,6 +37,7 @@ pub(crate) fn render(report: &Report) -> String {
         .collect();
     let sections = [
         ("Failures", failures(report)),
+        ("Doubts", doubts(report)),
         ("Closing checks", within_limit(closing)),
         ("Sign-offs", sign_offs(report)),
         ("For the reviewer", flags(report)),
@@ -102,6 +103,36 @@ fn failures(report: &Report) -> String {
     within_limit(blocks)
 }
 
+fn doubts(report: &Report) -> String {
+    let mut blocks = Vec::new();
+    for report in report.tasks.iter().flat_map(|task| &task.doubts) {
+        let doubt = &report.doubt;
+        let name = format!(
+            "{} {} in {}",
+            code(&report.address),
+            doubt.kind,
+            code(&doubt.place())
+        );
+        let mut block = match &report.sign_off {
+            Some(sign_off) => format!("✓ {name} — {}", text(&wording::sign_off(sign_off))),
+            None => format!("? {name} — **awaits a person**"),
+        };
+        block += &format!("\n\n{}", text(&doubt.sentence));
+        if let Some(claim) = &doubt.explanation {
+            block += &format!("\n\n> The agent claims: {}", text(claim));
+        }
+        if !report.accepted && !doubt.hunk.is_empty() {
+            let fence = backticks(&doubt.hunk, 3);
+            block += &format!(
+                "\n\n{fence}diff\n{}\n{fence}",
+                printable(doubt.hunk.trim_end())
+            );
+        }
+        blocks.push(block);
+    }
+    within_limit(blocks)
+}
+
 fn within_limit(blocks: Vec<String>) -> String {
     let mut shown = String::new();
     for block in blocks {
@@ -151,7 +182,7 @@ fn flags(report: &Report) -> String {
             items.push(format!("- {id} {what}: {}", some_of(&paths)));
         }
     }
-    for line in wording::doubts(report) {
+    for line in wording::caveats(report) {
         items.push(format!("- {}", text(&line)));
     }
     items.join("\n")

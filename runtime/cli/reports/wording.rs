@@ -69,7 +69,7 @@ pub(crate) fn remark(task: &TaskReport) -> Option<String> {
         return Some("It passed, but the final sweep then found it red.".to_owned());
     }
     let remark = match &task.reason {
-        Some(doubt) if task.status.is_passed() => format!("It passed, but {doubt}."),
+        Some(caveat) if task.status.is_passed() => format!("It passed, but {caveat}."),
         Some(reason) if task.status == Status::BlockedByDependency => {
             format!("It is blocked: {reason}.")
         }
@@ -82,17 +82,17 @@ pub(crate) fn remark(task: &TaskReport) -> Option<String> {
     Some(remark)
 }
 
-/// What casts doubt on passes. One line serves all the tasks that share a doubt.
-pub(crate) fn doubts(report: &Report) -> Vec<String> {
+/// What weakens passes, short of a doubt. One line serves all the tasks that it applies to.
+pub(crate) fn caveats(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     let mut regressed = Vec::new();
     let mut edited = Vec::new();
     let mut untried = Vec::new();
     for task in &report.tasks {
         if task.status.is_passed()
-            && let Some(doubt) = &task.reason
+            && let Some(caveat) = &task.reason
         {
-            lines.push(format!("{}: passed, but {doubt}", task.id));
+            lines.push(format!("{}: passed, but {caveat}", task.id));
         }
         if task.regressed {
             regressed.push(task.id.clone());
@@ -115,11 +115,12 @@ pub(crate) fn doubts(report: &Report) -> Vec<String> {
             "passed with no attempt, which proves nothing about this run",
         ),
     ];
-    for (ids, doubt) in shared {
+    for (ids, caveat) in shared {
         if !ids.is_empty() {
-            lines.push(format!("{}: {doubt}", figures::some_of(&ids)));
+            lines.push(format!("{}: {caveat}", figures::some_of(&ids)));
         }
     }
+    lines.extend(summary::sweep_flags(report));
     lines.extend(summary::changed_evidence(&report.tasks));
     lines
 }
@@ -236,7 +237,12 @@ pub(crate) fn time(time: Timestamp) -> String {
 
 pub(crate) fn sign_off(sign_off: &SignOff) -> String {
     let when = time(sign_off.signed_at);
-    let signed = format!("Signed off {when} ({})", sign_off.channel);
+    let verb = if sign_off.doubt.is_some() {
+        "Accepted"
+    } else {
+        "Signed off"
+    };
+    let signed = format!("{verb} {when} ({})", sign_off.channel);
     match &sign_off.note {
         Some(note) => format!("{signed}: {note}"),
         None => signed,
@@ -249,8 +255,13 @@ pub(crate) fn signed(signed: &Signed) -> String {
     } else {
         "awaits another sign-off"
     };
+    let verb = if signed.sign_off.doubt.is_some() {
+        "Accepted"
+    } else {
+        "Signed off"
+    };
     one_line(&format!(
-        "Signed off {}. {} {task}.",
+        "{verb} {}. {} {task}.",
         signed.address, signed.sign_off.task_id
     ))
 }

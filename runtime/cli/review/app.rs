@@ -5,7 +5,7 @@ use ratatui::widgets::ListState;
 use tui_input::backend::crossterm::to_input_request;
 use tui_input::{Input, InputRequest};
 use zurdo_engine::report::diff::{Diff, FileDiff};
-use zurdo_engine::report::{CriterionReport, Report, TaskReport};
+use zurdo_engine::report::{CriterionReport, DoubtReport, Report, TaskReport};
 use zurdo_engine::review::{self, MAX_NOTE_CHARS, Review};
 use zurdo_engine::state::{Channel, Status};
 use zurdo_engine::{Error, Prd};
@@ -24,6 +24,7 @@ pub(crate) struct App<'a> {
     /// Where Esc leads from the diff.
     before_diff: View,
     pub(super) tasks: ListState,
+    /// The task's criteria, and then its doubts.
     pub(super) criteria: ListState,
     pub(super) files: ListState,
     pub(super) evidence: Scroll,
@@ -103,14 +104,24 @@ impl<'a> App<'a> {
         Some((task, criterion))
     }
 
+    pub(super) fn doubt(&self) -> Option<(&TaskReport, &DoubtReport)> {
+        let task = self.task()?;
+        let index = self.criteria.selected()?.checked_sub(task.criteria.len())?;
+        Some((task, task.doubts.get(index)?))
+    }
+
     pub(super) fn changed_files(&self) -> &[FileDiff] {
         self.diff.as_deref().unwrap_or_default()
     }
 
     pub(super) fn can_sign(&self) -> bool {
-        let is_awaited = self
-            .criterion()
-            .is_some_and(|(task, it)| task.awaits(it) && !task.edited_since_run);
+        let is_awaited = match (self.criterion(), self.doubt()) {
+            (Some((task, criterion)), _) => task.awaits(criterion) && !task.edited_since_run,
+            (_, Some((task, doubt))) => {
+                !doubt.accepted && !task.regressed && !task.edited_since_run
+            }
+            _ => false,
+        };
         self.view == View::Evidence && is_awaited && self.report.review_log_fault.is_none()
     }
 
@@ -174,12 +185,14 @@ impl<'a> App<'a> {
     }
 
     fn sign(&mut self, note: &str) {
-        let Some((_, criterion)) = self.criterion() else {
-            return;
+        let address = match (self.criterion(), self.doubt()) {
+            (Some((_, criterion)), _) => &criterion.address,
+            (_, Some((_, doubt))) => &doubt.address,
+            _ => return,
         };
         let signed = self
             .session
-            .sign(&criterion.address, Some(note), Channel::Tui)
+            .sign(address, Some(note), Channel::Tui)
             .map(|it| wording::signed(&it));
         if let Ok(line) = &signed {
             self.signed.push(line.clone());
@@ -225,12 +238,14 @@ impl<'a> App<'a> {
         }
     }
 
-    /// Opens the task at the first criterion that needs a person, or else that is not met.
+    /// Opens the task at the first criterion or doubt that needs a person, or else that is not met.
     fn open_task(&mut self) {
         let Some(task) = self.task() else { return };
         let awaited = task.criteria.iter().position(|it| task.awaits(it));
         let unmet = task.criteria.iter().position(|it| !it.verdict.is_met());
-        let first = awaited.or(unmet).unwrap_or(0);
+        let doubt = task.doubts.iter().position(|it| !it.accepted);
+        let doubt = doubt.map(|index| task.criteria.len() + index);
+        let first = awaited.or(doubt).or(unmet).unwrap_or(0);
         self.criteria = ListState::default().with_selected(Some(first));
         self.view = View::Evidence;
         self.evidence = Scroll::default();
@@ -238,7 +253,9 @@ impl<'a> App<'a> {
 
     /// Moves the choice in the view's list.
     fn step(&mut self, by: isize) {
-        let criteria = self.task().map_or(0, |task| task.criteria.len());
+        let criteria = self
+            .task()
+            .map_or(0, |task| task.criteria.len() + task.doubts.len());
         let files = self.changed_files().len();
         let (list, count, scroll) = match self.view {
             View::Tasks => (&mut self.tasks, self.report.tasks.len(), &mut self.evidence),

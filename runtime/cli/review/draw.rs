@@ -127,6 +127,21 @@ fn notice(app: &App, width: u16) -> Text {
         ] {
             text.add(label, &cut(&one_line(quoted), QUOTED), PLAIN);
         }
+    } else if let Some(Dialog::Confirmation(note)) = &app.dialog
+        && let Some((task, doubt)) = app.doubt()
+    {
+        text.add(
+            "",
+            &format!("Accept the doubt {}? There is no undo.", doubt.address),
+            BOLD,
+        );
+        for (label, quoted) in [
+            ("  Task:  ", &task.title),
+            ("  Doubt: ", &doubt.doubt.summary()),
+            ("  Note:  ", note),
+        ] {
+            text.add(label, &cut(&one_line(quoted), QUOTED), PLAIN);
+        }
     } else if let Some(message) = &app.message {
         match message {
             Ok(message) => text.add("✓ ", message, GREEN),
@@ -144,9 +159,14 @@ fn add_error(text: &mut Text, error: &Error) {
 }
 
 fn keys(app: &App, width: usize) -> Line<'static> {
+    let signing = if app.doubt().is_some() {
+        "accept"
+    } else {
+        "sign off"
+    };
     let mut keys = match (&app.dialog, app.view) {
         (Some(Dialog::Note(_)), _) => vec![("Enter", "go on"), ("Esc", "cancel")],
-        (Some(Dialog::Confirmation(_)), _) => vec![("y", "sign off"), ("n", "cancel")],
+        (Some(Dialog::Confirmation(_)), _) => vec![("y", signing), ("n", "cancel")],
         (None, View::Tasks) => vec![("j/k", "task"), ("Enter", "evidence"), ("d", "diff")],
         (None, View::Evidence) => vec![
             ("j/k", "criterion"),
@@ -176,7 +196,7 @@ fn keys(app: &App, width: usize) -> Line<'static> {
     };
     if app.dialog.is_none() {
         if app.can_sign() {
-            keys.insert(0, ("s", "sign off"));
+            keys.insert(0, ("s", signing));
         }
         keys.push(("q", "quit"));
     }

@@ -1,4 +1,4 @@
-//! The view of one criterion, under a list of its task's criteria.
+//! The view of one criterion or doubt, under a list of all that its task has.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -8,13 +8,22 @@ use zurdo_checks::HintResult;
 use zurdo_engine::report::{CriterionReport, TaskReport, Verdict};
 
 use super::app::App;
+use super::doubt;
 use super::text::{self, BOLD, DIM, GREEN, PLAIN, RED, Text, YELLOW};
 use crate::reports::wording;
 use crate::terminal::figures;
 use crate::terminal::layout::{cut, one_line};
 
 pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let Some((task, criterion)) = app.criterion() else {
+    let (task, title, Text { lines, .. }) = if let Some((task, criterion)) = app.criterion() {
+        let (_, verdict) = wording::verdict(criterion.verdict);
+        let title = format!("{}: {verdict}", one_line(&criterion.address));
+        (task, title, describe(task, criterion, area.width))
+    } else if let Some((task, shown)) = app.doubt() {
+        let (_, _, state) = doubt::state(shown);
+        let title = format!("{}: {state}", one_line(&shown.address));
+        (task, title, doubt::describe(shown, area.width))
+    } else {
         return frame.render_widget(
             "No criterion of this task is on record, and its PRD cannot be read.",
             area,
@@ -30,9 +39,19 @@ pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             Span::raw(cut(&text, room)),
         ]));
     }
-    let (_, verdict) = wording::verdict(criterion.verdict);
-    let title = format!("{}: {verdict}", one_line(&criterion.address));
-    let Text { lines, .. } = describe(task, criterion, area.width);
+    for report in &task.doubts {
+        let (mark, style, _) = doubt::state(report);
+        let number = report.address.rsplit(':').next().unwrap_or_default();
+        let text = format!(
+            " {number}. Doubt: {} in {}",
+            report.doubt.kind,
+            report.doubt.place()
+        );
+        rows.push(Line::from_iter([
+            Span::styled(mark, style),
+            Span::raw(cut(&one_line(&text), room)),
+        ]));
+    }
 
     let [above, below] = text::split(area, rows.len());
     text::list(frame, above, rows, &mut app.criteria, true);

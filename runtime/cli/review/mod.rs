@@ -2,6 +2,7 @@
 
 mod app;
 mod diff;
+mod doubt;
 mod draw;
 mod evidence;
 mod tasks;

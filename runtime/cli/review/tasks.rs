@@ -15,6 +15,7 @@ use crate::terminal::figures;
 use crate::terminal::layout::{cut, one_line};
 
 const AWAITING: &str = "<< awaiting manual sign-off";
+const IN_DOUBT: &str = "<< has a doubt to judge";
 
 pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let totals = totals(app, area.width);
@@ -84,12 +85,17 @@ fn title(task: &TaskReport, room: usize) -> Span<'static> {
     if task.status != Status::PassedPendingReview {
         return Span::raw(cut(&title, room));
     }
+    let awaiting = if task.open_doubts().next().is_some() {
+        IN_DOUBT
+    } else {
+        AWAITING
+    };
     let marked = if room < AWAITING.len() {
         cut("<< sign-off", room)
     } else if room < AWAITING.len() + 12 {
-        AWAITING.to_owned()
+        awaiting.to_owned()
     } else {
-        format!("{}  {AWAITING}", cut(&title, room - AWAITING.len() - 2))
+        format!("{}  {awaiting}", cut(&title, room - AWAITING.len() - 2))
     };
     Span::styled(marked, YELLOW)
 }

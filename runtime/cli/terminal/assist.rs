@@ -61,9 +61,9 @@ pub(crate) fn lessons(tasks: &[TaskMatches]) -> String {
                 Effect::Outranked => "outranked",
                 Effect::Obligation => "an obligation",
             };
-            let path = one_line(&lesson.path);
+            let path = one_line(lesson.path);
             let overlap = lesson.overlap.join(", ");
-            let summary = cut(&one_line(&lesson.body), SUMMARY_WIDTH);
+            let summary = cut(&one_line(lesson.body), SUMMARY_WIDTH);
             lines.push(format!("  {path} ({effect}; by {overlap})"));
             lines.push(format!("    {summary}"));
         }

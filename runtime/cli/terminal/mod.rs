@@ -190,6 +190,14 @@ impl Terminal {
         self.problem("error", RED, &error.message, &error.help);
     }
 
+    /// For an ending that is no failure, and no success either until a person has looked.
+    pub(crate) fn held(&self, reason: &Error) {
+        if self.logs_problems {
+            tracing::warn!(help = reason.help, "{}", printable(&reason.message));
+        }
+        self.problem("held", YELLOW, &reason.message, &reason.help);
+    }
+
     /// Whether a person is there to answer.
     pub(crate) fn is_interactive(&self) -> bool {
         self.may_ask

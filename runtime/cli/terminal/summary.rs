@@ -1,6 +1,6 @@
 //! The table at the end of a run.
 
-use zurdo_engine::report::{OfTask, Report, TaskReport};
+use zurdo_engine::report::{OfTask, Report, TaskReport, Verdict};
 use zurdo_engine::run::Outcome;
 use zurdo_engine::state::Status;
 use zurdo_host::printable;
@@ -42,7 +42,8 @@ pub(crate) fn render(outcome: &Outcome, width: Option<usize>) -> String {
         lines.push(hanging(&lead, &one_line(&remark), width));
     }
     lines.extend(closing_checks(report, Verdicts { indent: 0, width }));
-    lines.extend(for_the_reviewer(&tasks, width));
+    lines.extend(doubts(&tasks, width));
+    lines.extend(for_the_reviewer(outcome, &tasks, width));
     lines.extend(tasks.iter().filter_map(|task| undoing(task, width)));
     lines.extend(tasks.iter().filter_map(|task| unmerged(task, width)));
     lines.join("\n")
@@ -71,14 +72,51 @@ fn closing_checks(report: &Report, verdicts: Verdicts) -> Vec<String> {
     lines
 }
 
-fn for_the_reviewer(tasks: &[&TaskReport], width: Option<usize>) -> Vec<String> {
-    let mut notes = Vec::new();
-    for task in tasks {
-        for (what, items) in task.flags() {
-            notes.push(format!("{} {what}: {}", task.id, some_of(items)));
+fn doubts(tasks: &[&TaskReport], width: Option<usize>) -> Vec<String> {
+    let mut lines = Vec::new();
+    let lead = format!("  {YELLOW}?{YELLOW:#} ");
+    for report in tasks.iter().flat_map(|task| task.open_doubts()) {
+        let line = format!("{} {}", report.address, report.doubt.summary());
+        lines.push(hanging(&lead, &one_line(&line), width));
+        if let Some(claim) = &report.doubt.explanation {
+            lines.push(hanging(
+                "    ",
+                &one_line(&format!("The agent claims: {claim}")),
+                width,
+            ));
         }
     }
-    notes.extend(changed_evidence(tasks.iter().copied()));
+    if !lines.is_empty() {
+        lines.insert(0, format!("\n{BOLD}Doubts{BOLD:#}"));
+    }
+    lines
+}
+
+fn for_the_reviewer(outcome: &Outcome, tasks: &[&TaskReport], width: Option<usize>) -> Vec<String> {
+    let mut flags: Vec<(String, Vec<String>)> = Vec::new();
+    for task in tasks {
+        for (what, items) in task.flags() {
+            let note = format!("{what}: {}", some_of(items));
+            // What was not guarded is the same for most tasks of a run.
+            match flags
+                .iter_mut()
+                .find(|(known, _)| outcome.is_guarded && *known == note)
+            {
+                Some((_, ids)) => ids.push(task.id.clone()),
+                None => flags.push((note, vec![task.id.clone()])),
+            }
+        }
+    }
+    let mut notes = Vec::new();
+    for (note, ids) in flags {
+        let each = if ids.len() > 1 { "Each of " } else { "" };
+        notes.push(format!("{each}{} {note}", some_of(&ids)));
+    }
+    notes.extend(sweep_flags(&outcome.report));
+    // With the integrity gates on, a file that holds only in form is a doubt.
+    if !outcome.is_guarded {
+        notes.extend(changed_evidence(tasks.iter().copied()));
+    }
     if notes.is_empty() {
         return Vec::new();
     }
@@ -87,6 +125,22 @@ fn for_the_reviewer(tasks: &[&TaskReport], width: Option<usize>) -> Vec<String> 
         lines.push(hanging("  - ", &one_line(&note), width));
     }
     lines
+}
+
+/// The flags of the final sweep that no task has raised.
+pub(crate) fn sweep_flags(report: &Report) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (what, items) in report
+        .final_sweep
+        .iter()
+        .flat_map(|sweep| sweep.flags.remarks())
+    {
+        let mut known = report.tasks.iter().flat_map(TaskReport::flags);
+        if !known.any(|flag| flag == (what, items)) {
+            notes.push(format!("The final sweep {what}: {}", some_of(items)));
+        }
+    }
+    notes
 }
 
 /// Most work changes the files that its hints read, so one line serves all tasks.
@@ -174,6 +228,9 @@ fn remarks(outcome: &Outcome, tasks: &[&TaskReport]) -> Vec<String> {
         };
         if task.status == Status::Failed {
             remarks.push(format!("{} failed: {reason}", task.id));
+            for (gate, way_out) in task.gates.ways_out() {
+                remarks.push(format!("The way out for {} ({gate}): {way_out}", task.id));
+            }
         } else if task.status.is_passed() {
             remarks.push(format!("{} passed, but {reason}", task.id));
         }
@@ -208,7 +265,10 @@ fn shared_remarks(outcome: &Outcome, tasks: &[&TaskReport]) -> Vec<String> {
     for task in tasks {
         let id = task.id.as_str();
         let has_stalled = report.fingerprint_stalls.iter().any(|it| it.task_id == id);
-        if has_stalled && !task.status.is_passed() && !is_halted(report, task) {
+        let is_gate_at_fault = task.criteria.iter().all(|it| it.verdict != Verdict::Failed)
+            && !task.gates.ways_out().is_empty();
+        if has_stalled && !is_gate_at_fault && !task.status.is_passed() && !is_halted(report, task)
+        {
             stalled.push(id);
         }
         if needs_healing(report, task) {
@@ -217,7 +277,9 @@ fn shared_remarks(outcome: &Outcome, tasks: &[&TaskReport]) -> Vec<String> {
         if task.passed_at_preflight && !outcome.passed_before.contains(&task.id) {
             untried.push(id);
         }
-        if task.status == Status::PassedPendingReview {
+        let awaits_sign_off =
+            task.doubts.is_empty() || task.criteria.iter().any(|it| task.awaits(it));
+        if task.status == Status::PassedPendingReview && awaits_sign_off {
             unsigned.push(id);
         }
     }

@@ -23,15 +23,25 @@ impl Verdicts {
         self.named_hint(&result.hint, result)
     }
 
-    /// What a gate found. Only a red finding shows its detail.
+    /// What a gate found. Only a red finding, or a doubt, shows its detail.
     pub(crate) fn finding(self, finding: &Finding) -> String {
         let heading = printable(&finding.heading);
         let mut lines = match (&finding.detail, finding.status) {
             (Some(Detail::Hint(result)), _) => self.named_hint(&finding.name, result),
             (_, FindingStatus::Skipped) => self.skipped(&heading),
             (_, FindingStatus::Passed) => self.marked(true, &heading),
-            (Some(Detail::Items(items)), _) => self.marked(false, &heading) + &self.head(items),
-            _ => self.marked(false, &heading) + &self.tail(&finding.text()),
+            (detail, status) => {
+                let first = match status {
+                    FindingStatus::Doubt => self.line(&format!("{YELLOW}?{YELLOW:#} "), &heading),
+                    _ => self.marked(false, &heading),
+                };
+                first
+                    + &match detail {
+                        Some(Detail::Items(items)) => self.head(items),
+                        Some(Detail::Diff(hunk)) => self.changed_lines(hunk),
+                        _ => self.tail(&finding.text()),
+                    }
+            }
         };
         let inner = Self {
             indent: self.indent + 2,
@@ -93,6 +103,23 @@ impl Verdicts {
         }
         if items.len() > FAILURE_LINES {
             lines += &self.detail(&format!("and {} more", items.len() - FAILURE_LINES));
+        }
+        lines
+    }
+
+    fn changed_lines(self, hunk: &str) -> String {
+        let hunk = printable(hunk).replace('\t', "    ");
+        let is_header = |line: &str| line.starts_with("--- a/") || line.starts_with("+++ b/");
+        let is_change =
+            |line: &&str| line.starts_with(['-', '+']) && line.trim().len() > 1 && !is_header(line);
+        let changed: Vec<&str> = hunk.lines().filter(is_change).collect();
+        let mut lines = String::new();
+        for line in changed.iter().take(FAILURE_LINES) {
+            let style = if line.starts_with('+') { GREEN } else { RED };
+            lines += &self.detail(&format!("{style}{}{style:#}", cut(line, LOG_WIDTH / 2)));
+        }
+        if changed.len() > FAILURE_LINES {
+            lines += &self.detail(&format!("and {} more", changed.len() - FAILURE_LINES));
         }
         lines
     }

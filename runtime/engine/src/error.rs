@@ -51,6 +51,12 @@ pub enum Cause {
     CompletionFailed,
     Interrupted,
     Terminated,
+    /// A suite gave no report before any work.
+    SuiteBroken,
+    /// A copy of the tree lacks a tool, or loads the original's code.
+    CopyBroken,
+    /// Every task has passed, and a doubt awaits a person.
+    DoubtsOpen,
 }
 
 /// What went wrong and, always, what to do about it.

@@ -56,6 +56,13 @@ impl Workspace {
         workspace
     }
 
+    /// The same tree, with one variable set.
+    pub fn with_var(&self, name: &str, value: impl Into<OsString>) -> Self {
+        let mut workspace = self.clone();
+        workspace.env.insert(name.into(), value.into());
+        workspace
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

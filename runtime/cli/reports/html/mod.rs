@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 use zurdo_checks::HintResult;
 use zurdo_engine::gates::Finding;
 use zurdo_engine::report::diff::{Diff, FileDiff};
-use zurdo_engine::report::{AttemptReport, CriterionReport, Report, Requirement, Sum, TaskReport};
+use zurdo_engine::report::{
+    AttemptReport, CriterionReport, DoubtReport, Report, Requirement, Sum, TaskReport,
+};
 use zurdo_engine::state::Status;
 use zurdo_host::printable;
 
@@ -110,14 +112,13 @@ fn page(report: &Report, diff: Diff) -> Value {
             "closing": findings(wording::closing_checks(report)),
             "diagnoses": wording::diagnoses(report),
             "lessons": wording::lessons(report),
-            "doubts": wording::doubts(report),
+            "caveats": wording::caveats(report),
             "evidence_changed": wording::EVIDENCE_CHANGED,
             "graph": graph::lay_out(&report.tasks),
             "timeline": timeline::lay_out(&report.tasks),
             "models": models,
             "requirements": requirements,
             "diff": diff,
-
     })
 }
 
@@ -160,9 +161,35 @@ fn task(task: &TaskReport, dearest: f64) -> Value {
         "cost_share": cost_share,
         "criteria": criteria,
         "gates": findings(wording::gates_of(task)),
+        "doubts": task.doubts.iter().map(doubt).collect::<Value>(),
         "flags": flags,
+        "iterations": task.iterations.iter().map(attempt).collect::<Value>(),
+    })
+}
 
-    "iterations": task.iterations.iter().map(attempt).collect::<Value>(),
+fn doubt(report: &DoubtReport) -> Value {
+    let doubt = &report.doubt;
+    let mut hunk = Vec::new();
+    for line in doubt.hunk.lines() {
+        let (kind, text) = match line.split_at_checked(1) {
+            _ if line.starts_with("--- a/") => continue,
+            _ if line.starts_with("+++ b/") => ("heading", &line["+++ b/".len()..]),
+            Some(("+", text)) => ("added", text),
+            Some(("-", text)) => ("removed", text),
+            Some((" ", text)) => ("context", text),
+            _ => ("heading", line),
+        };
+        hunk.push(json!({"kind": kind, "text": text}));
+    }
+    json!({
+        "address": report.address,
+        "kind": doubt.kind,
+        "place": doubt.place(),
+        "sentence": doubt.sentence,
+        "claim": doubt.explanation,
+        "hunk": hunk,
+        "output": doubt.output,
+        "sign_off": report.sign_off.as_ref().map(wording::sign_off),
     })
 }
 
@@ -230,7 +257,6 @@ fn requirement(requirement: &Requirement, report: &Report) -> Value {
             "proven": requirement.proven,
             "task": report.tasks.iter().position(|task| task.id == requirement.task_id),
             "proofs": proofs,
-
     })
 }
 

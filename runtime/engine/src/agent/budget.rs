@@ -42,6 +42,12 @@ impl Budget {
         Ok(())
     }
 
+    /// Whether another attempt could start now.
+    pub(crate) fn has_room(&self) -> bool {
+        let used = *locked(&self.attempts);
+        self.max_attempts.is_none_or(|limit| used < limit) && self.require_funds().is_ok()
+    }
+
     pub(crate) fn refund_attempt(&self) {
         *locked(&self.attempts) -= 1;
     }

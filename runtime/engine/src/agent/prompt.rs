@@ -7,13 +7,13 @@ use zurdo_checks::{DiskTree, HintResult};
 use zurdo_compiler::{Check, Entry, FileCheck, Glob, Hint, Plan, RepoPath, Target, Task, Tree};
 use zurdo_host::{Workspace, last_bytes, printable};
 
+use super::{feedback_limit, frozen_list, own_command};
 use crate::model::{
     CheckResults, Detail, Finding, Iteration, LeftOut, MergeResult, Opinion, Position,
 };
-use crate::project::globs::{any_covers, frozen_for};
-use crate::template::{self, fenced};
+use crate::project::globs::{frozen_for, is_frozen};
+use crate::template::fenced;
 
-const BLOCKED_MARKER: &str = "ZURDO-BLOCKED:";
 const OUTPUT_BYTES: usize = 4096;
 const ITEMS_LISTED: usize = 200;
 
@@ -63,18 +63,9 @@ impl Prompt<'_> {
             .iter()
             .map(|skill| format!("{prefix}{skill}"))
             .collect();
-        let sections_at = |position| {
-            sections(
-                feedback
-                    .findings
-                    .iter()
-                    .filter(|it| it.position == position),
-            )
-        };
-        let values = json!({
-            "first_findings": sections_at(Position::First),
-            "findings": sections_at(Position::Middle),
-            "last_findings": sections_at(Position::Last),
+        let is_guarded = plan.config.enabled_integrity().is_some();
+        let mut values = json!({
+            "check_command": is_guarded.then(|| own_command::check_attempt(self.workspace.root())),
             "rules": self.rules,
             "services": task.services,
             "task": describe_task(plan, task),
@@ -82,14 +73,15 @@ impl Prompt<'_> {
             "lessons": self.lessons,
             "evidence": self.evidence(),
             "skills": skills,
-            "feedback": feedback.describe(),
-            "left_out": feedback.left_out.map(describe_left_out),
+
             "is_in_copy": self.is_in_copy,
             "attempt": self.attempt,
             "max_attempts": plan.max_attempts(task),
             "has_manual": task.hints().any(|hint| hint.check == Check::Manual),
         });
-        template::render(include_str!("../../templates/task.md"), &values)
+        let frozen = frozen_list::that_apply(task, &plan.config, self.workspace);
+        values["task"]["frozen"] = frozen.iter().map(Glob::as_str).collect();
+        feedback.render(include_str!("../../templates/task.md"), values)
     }
 
     /// The files that the task's hints name.
@@ -102,17 +94,39 @@ impl Prompt<'_> {
         for hint in self.task.hints() {
             states.extend(file_states(hint, &tree));
         }
-        let frozen = frozen_for(self.task, &self.plan.config);
+
         let mut evidence = Vec::new();
         for (path, state) in states {
             evidence
-                .push(json!({"path": path, "state": state, "frozen": any_covers(&frozen, path)}));
+                .push(json!({"path": path, "state": state, "frozen": is_frozen(path, self.task, &self.plan.config)}));
         }
         evidence
     }
 }
 
 impl Feedback<'_> {
+    /// The feedback without a prompt around it.
+    pub(crate) fn render_alone(&self) -> String {
+        let text = self.render(include_str!("../../templates/attempt-check.md"), json!({}));
+        text.trim_end().to_owned()
+    }
+
+    fn render(&self, template: &'static str, mut values: Value) -> String {
+        let places = [
+            ("first_findings", Position::First),
+            ("findings", Position::Middle),
+            ("last_findings", Position::Last),
+        ];
+        for (key, position) in places {
+            values[key] = json!(sections(
+                self.findings.iter().filter(|it| it.position == position)
+            ));
+        }
+        values["feedback"] = json!(self.describe());
+        values["left_out"] = json!(self.left_out.map(describe_left_out));
+        feedback_limit::render(template, values)
+    }
+
     fn describe(&self) -> Option<Value> {
         let mut feedback = json!({
             "failures": describe_failures(&self.red?.criteria_results),
@@ -127,17 +141,6 @@ impl Feedback<'_> {
         }
         Some(feedback)
     }
-}
-
-/// The reason that the agent gave on its last line for giving up.
-pub(crate) fn blocked_reason(reply: &str) -> Option<&str> {
-    let is_decoration = |c: char| c.is_whitespace() || matches!(c, '*' | '`' | '>');
-    let last_line = reply
-        .lines()
-        .map(|line| line.trim_start_matches(is_decoration))
-        .rfind(|line| !line.is_empty())?;
-    let reason = last_line.strip_prefix(BLOCKED_MARKER)?;
-    Some(reason.trim_matches(|c: char| c.is_whitespace() || c == '*'))
 }
 
 pub(crate) fn describe_task(plan: &Plan, task: &Task) -> Value {
@@ -162,18 +165,20 @@ pub(crate) fn describe_task(plan: &Plan, task: &Task) -> Value {
     })
 }
 
-/// The red ones among `findings`, each followed by its causes.
+/// Those of `findings` that are red or in doubt, each followed by its causes.
 pub(crate) fn sections<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Section> {
     let mut all = Vec::new();
     for finding in findings {
-        if !finding.is_red() {
+        if !finding.is_red() && !finding.is_doubt() {
             continue;
         }
         let text = match &finding.detail {
             None => String::new(),
             Some(Detail::Markdown(text)) => text.clone(),
             Some(Detail::Items(items)) => bullets(items),
+            Some(Detail::Output(output)) if output.is_empty() => String::new(),
             Some(Detail::Output(output)) => fenced(&printable(last_bytes(output, OUTPUT_BYTES))),
+            Some(Detail::Diff(hunk)) => fenced(hunk),
             Some(Detail::Hint(result)) => failure_text(result),
         };
         all.push(Section {

@@ -1,12 +1,14 @@
-//! Signing off `[manual]` criteria. Every channel signs through [`Review::sign`].
+//! Signing off `[manual]` criteria, and accepting doubts. Every channel signs through [`Review::sign`].
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::model::Doubt;
 use crate::report::{self, CriterionReport, GateReport, Report, TaskReport, Verdict};
 pub use crate::state::broken_chain;
 use crate::state::{
-    Channel, Locks, Outline, PlanEdit, Purpose, RunLock, SignOff, StateFolder, Status, Stored,
+    AcceptedDoubt, Channel, Locks, Outline, PlanEdit, Purpose, RunLock, SignOff, StateFolder,
+    Status, Stored,
 };
 use crate::{Cause, Error, Prd, Project, Result};
 
@@ -111,7 +113,7 @@ impl<'a> Review<'a> {
         report(self.project, self.prd)
     }
 
-    /// `address` is `task-id:N`.
+    /// `address` is `task-id:N` for a criterion, or `task-id:dN` for a doubt.
     pub fn sign(&self, address: &str, note: Option<&str>, channel: Channel) -> Result<Signed> {
         let note = note
             .map(str::trim)
@@ -124,29 +126,43 @@ impl<'a> Review<'a> {
             return Err(broken_chain(fault, self.prd));
         }
         let report = Report::new(&stored.record, &stored.outline, &stored.review_log, "");
-        let (task, number) = self.locate(&report, address)?;
+        let (task, item) = self.locate(&report, address)?;
         self.require_same_task(&stored, &task.id)?;
-        let criterion = &task.criteria[number - 1];
-        self.require_awaited(task, criterion)?;
-
-        let sign_off = SignOff {
+        let mut sign_off = SignOff {
             task_id: task.id.clone(),
-            criterion: number,
-            text: criterion.text.clone(),
+            criterion: 0,
+            text: String::new(),
             note,
             signed_at: Timestamp::now(),
             channel,
+            doubt: None,
         };
+        match item {
+            Item::Criterion(number) => {
+                let criterion = self.criterion(task, number)?;
+                self.require_awaited(task, criterion)?;
+                sign_off.criterion = number;
+                sign_off.text.clone_from(&criterion.text);
+            }
+            Item::Doubt(number) => {
+                let doubt = self.open_doubt(task, number)?;
+                sign_off.text = doubt.summary();
+                sign_off.doubt = Some(AcceptedDoubt {
+                    number,
+                    evidence: doubt.digest(),
+                });
+            }
+        }
         let task_status = stored.add_sign_off(sign_off.clone())?;
         Ok(Signed {
-            address: criterion.address.clone(),
+            address: sign_off.address(),
             sign_off,
             task_status,
         })
     }
 
-    fn locate<'r>(&self, report: &'r Report, address: &str) -> Result<(&'r TaskReport, usize)> {
-        let Some((id, number)) = parse_address(address) else {
+    fn locate<'r>(&self, report: &'r Report, address: &str) -> Result<(&'r TaskReport, Item)> {
+        let Some((id, item)) = parse_address(address) else {
             return Err(self.refusal(format!(
                 "`{address}` is not an address such as `task-id:2`, for a task's second criterion"
             )));
@@ -154,13 +170,30 @@ impl<'a> Review<'a> {
         let Some(task) = report.tasks.iter().find(|task| task.id == id) else {
             return Err(self.refusal(format!("the run has no task called `{id}`")));
         };
+        Ok((task, item))
+    }
+
+    fn criterion<'r>(&self, task: &'r TaskReport, number: usize) -> Result<&'r CriterionReport> {
+        let id = &task.id;
         let count = task.criteria.len();
         if !(1..=count).contains(&number) {
             return Err(self.refusal(format!(
                 "{id} has no criterion {number}; they count from 1 to {count}"
             )));
         }
-        Ok((task, number))
+        Ok(&task.criteria[number - 1])
+    }
+
+    fn open_doubt<'r>(&self, task: &'r TaskReport, number: u32) -> Result<&'r Doubt> {
+        let Some(found) = task.doubts.iter().find(|it| it.number == number) else {
+            return Err(self.refusal(format!("{} has no doubt d{number}", task.id)));
+        };
+        let why = match &found.sign_off {
+            Some(earlier) => format!("it was accepted at {:.0}", earlier.signed_at),
+            None if task.regressed => "the final sweep found its task red".to_owned(),
+            None => return Ok(&found.doubt),
+        };
+        Err(self.refusal(format!("{} cannot be signed: {why}", found.address)))
     }
 
     /// The person may have read the PRD as it is now, and must not sign something else.
@@ -202,9 +235,19 @@ impl<'a> Review<'a> {
     }
 }
 
-fn parse_address(address: &str) -> Option<(&str, usize)> {
+/// What an address names within its task.
+enum Item {
+    Criterion(usize),
+    Doubt(u32),
+}
+
+fn parse_address(address: &str) -> Option<(&str, Item)> {
     let (id, number) = address.trim().rsplit_once(':')?;
-    Some((id, number.parse().ok()?))
+    let item = match number.strip_prefix(['d', 'D']) {
+        Some(number) => Item::Doubt(number.parse().ok()?),
+        None => Item::Criterion(number.parse().ok()?),
+    };
+    Some((id, item))
 }
 
 fn checked_note(note: &str) -> Result<String> {

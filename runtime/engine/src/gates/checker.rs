@@ -9,6 +9,7 @@ use zurdo_host::process::{Command, Ending, Tails};
 use zurdo_host::{Interrupts, Tail, Workspace};
 use zurdo_index::Lumen;
 
+use super::Suites;
 use super::services::Services;
 use crate::model::{CommandResult, Events};
 use crate::worktree::{Processes, Worktree};
@@ -25,7 +26,9 @@ pub(crate) struct Checker<'a> {
     pub clean_room: CleanRoom,
     /// What agents left running, which must make way for a service.
     pub processes: Vec<&'a Processes>,
-    prd: Option<RepoPath>,
+    /// `None` unless the integrity gates are on.
+    pub suites: Option<&'a Suites>,
+    pub(super) prd: Option<RepoPath>,
     index: Arc<Lumen>,
 }
 
@@ -45,6 +48,7 @@ impl<'a> Checker<'a> {
             events,
             clean_room: CleanRoom::Off,
             processes: Vec::new(),
+            suites: None,
             prd: compiled.prd.repo_path(),
             index: Arc::new(Lumen::private(workspace, settings)),
         }

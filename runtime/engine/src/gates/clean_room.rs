@@ -6,7 +6,8 @@ use zurdo_host::Workspace;
 use zurdo_host::process::{Command, Tails};
 
 use super::{
-    Audience, Checker, Evidence, Gate, GateContext, Occasion, Tasks, run_command, standing, sweep,
+    Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, Tasks, run_command, standing,
+    sweep,
 };
 use crate::agent::prompt::failure_text;
 use crate::model::{
@@ -49,6 +50,24 @@ impl Gate for CleanRoom {
         }
         context.found.results.clean_room = Some(repeat_checks(context)?).into();
         Ok(Vec::new())
+    }
+
+    fn way_out(&self) -> Option<&'static str> {
+        Some("supply what its checks need with `[isolation]` or `verification.env_passthrough`")
+    }
+
+    fn rule(&self, rules: &Rules) -> Option<String> {
+        rules.plan.config.enabled_integrity()?;
+        let place = match rules.clean_room {
+            compiler::CleanRoom::Off => return None,
+            compiler::CleanRoom::Tree => {
+                "in a fresh copy without the files that git ignores, and with"
+            }
+            _ => "with",
+        };
+        Some(format!(
+            "The checks are repeated {place} almost no environment variables, and must pass there too."
+        ))
     }
 
     fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
@@ -165,6 +184,10 @@ fn require_setup_before_the_work(context: &GateContext) -> Result<()> {
 
 /// A copy must test itself, but an editable install makes Python import the original.
 pub(crate) fn warn_of_editable_installs(checker: &Checker, copy: &Workspace) {
+    // Pre-flight has then shown that a copy imports its own code, or the config sees to it.
+    if checker.suites.is_some() || !checker.config().isolation.python_path.is_empty() {
+        return;
+    }
     let pythons = [".venv/bin/python", "venv/bin/python", "python3", "python"];
     let Some(python) = pythons.iter().find_map(|name| copy.find_program(name)) else {
         return;
@@ -194,6 +217,7 @@ fn with_clean_environment(workspace: &Workspace, config: &Config) -> Workspace {
     workspace.keeping_vars(|name| {
         CLEAN_VARIABLES.contains(&name)
             || name.starts_with("LC_")
+            || name == "PYTHONPATH" && !config.isolation.python_path.is_empty()
             || passed_through.iter().any(|it| it == name)
     })
 }

@@ -1,13 +1,19 @@
 //! One round of checks: the hints, and then each gate in turn. `run`, `check` and `verify` all
 //! judge through it.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use zurdo_checks::HintResult;
 use zurdo_compiler::{Hint, Task};
+use zurdo_host::git::TreeId;
 
+use super::changes::Changes;
+use super::scratch::Tried;
 use super::services::Services;
-use super::{Checker, GATES, Gate, Occasion, Subject, Timing, sweep};
+use super::suite::SuiteRound;
+use super::{Background, Checker, GATES, Gate, Occasion, Subject, Timing, coverage, sweep};
 use crate::Result;
 use crate::model::{CheckResults, Finding, HintCaches, Place, Regression, SweptTask, Violation};
 
@@ -39,6 +45,10 @@ pub(crate) struct Judgement {
     pub red_in_clean_room: Vec<Regression>,
     /// The verdicts that the round was given, and its own.
     pub caches: HintCaches,
+    /// From the final sweep: the tasks that left tests failing.
+    pub tasks_at_fault: BTreeSet<String>,
+    /// From the final sweep: the digests of the doubts whose evidence is gone.
+    pub closed_doubts: Vec<String>,
 }
 
 /// What a gate can see and do.
@@ -51,6 +61,12 @@ pub(crate) struct GateContext<'a> {
     pub found: Judgement,
     /// The task's services, which run until the round ends or a gate stops them.
     services: Services,
+    /// The suites that have run in this round.
+    pub(super) suite_rounds: Vec<SuiteRound>,
+    /// The coverage reports that those runs wrote.
+    pub(super) measured: coverage::Reports,
+    changes: Option<Rc<Changes>>,
+    background: OnceCell<Rc<Background>>,
 }
 
 impl<'a> Round<'a> {
@@ -79,6 +95,10 @@ impl<'a> Round<'a> {
                 ..Judgement::default()
             },
             services: Services::default(),
+            suite_rounds: Vec::new(),
+            measured: coverage::Reports::new(),
+            changes: None,
+            background: OnceCell::new(),
         };
         context.run_gates(Timing::Throughout)?;
         context.found.tasks = context.run_hints(self.checker, Place::Tree, self.on_result)?;
@@ -111,6 +131,58 @@ impl<'a> GateContext<'a> {
         }
     }
 
+    /// What the plan says about the round's tasks.
+    pub(super) fn description(&self) -> String {
+        match self.tasks {
+            Tasks::One(task) => format!("{}\n{}", task.title, task.description),
+            // A branch writes its own PRD, which therefore excuses nothing.
+            Tasks::Finished(_) => String::new(),
+        }
+    }
+
+    /// For a gate that runs when all is green. `None` outside git, and before any work.
+    pub(super) fn changes(&mut self) -> Result<Option<Rc<Changes>>> {
+        if self.changes.is_none()
+            && let Some(diff) = self.subject.lasting_diff()?
+        {
+            self.changes = Some(Rc::new(Changes::of(&diff)?));
+        }
+        Ok(self.changes.clone())
+    }
+
+    pub(super) fn background(&self) -> Rc<Background> {
+        let background = self
+            .background
+            .get_or_init(|| Rc::new(self.subject.background()));
+        Rc::clone(background)
+    }
+
+    /// Calls `work` with a checker in the scratch copy, which holds `tree`.
+    pub(super) fn in_scratch<T>(
+        &mut self,
+        changes: &Changes,
+        tree: &TreeId,
+        work: impl FnOnce(&Checker) -> Result<T>,
+    ) -> Tried<T> {
+        let Some(suites) = self.checker.suites else {
+            return Ok(Err("there is no scratch copy".to_owned()));
+        };
+        // The copy's own services need their ports.
+        self.stop_services();
+        suites
+            .scratch
+            .with(self.checker, changes.version(tree), work)
+    }
+
+    /// Does nothing if just these are running.
+    pub(super) fn start_services(&mut self, names: &[String]) -> Result<()> {
+        if self.services.names != names {
+            self.stop_services();
+            self.services = Services::start(self.checker, names)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn stop_services(&mut self) {
         self.services = Services::default();
     }
@@ -129,7 +201,7 @@ impl<'a> GateContext<'a> {
             }
         };
         self.stop_services();
-        self.services = Services::start(checker, task)?;
+        self.services = Services::start(checker, &task.services)?;
         let hints: Vec<&Hint> = task.hints().collect();
         let results = checker.hints(&hints, &self.services, on_result)?;
         self.found.caches[place].insert(&task.services, &results);
@@ -139,6 +211,9 @@ impl<'a> GateContext<'a> {
     /// Says whether any gate ran.
     fn run_gates(&mut self, timing: Timing) -> Result<bool> {
         let mut has_run = false;
+        if self.occasion == Occasion::Verify {
+            return Ok(has_run);
+        }
         for gate in GATES {
             if gate.timing() != timing || !gate.applies(self.occasion, self.checker) {
                 continue;

@@ -1,8 +1,8 @@
 //! What all gates together have to say about a round of checks.
 
-use zurdo_compiler::{Plan, Task};
+use zurdo_compiler::Plan;
 
-use super::GATES;
+use super::{GATES, Rules};
 use crate::model::{CheckResults, Finding, Violation, stall};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,11 +61,18 @@ pub(crate) fn findings(evidence: &Evidence, audience: Audience) -> Vec<Finding> 
 }
 
 /// What the gates will demand of the task, for its prompt.
-pub(crate) fn rules(plan: &Plan, task: &Task) -> Vec<String> {
-    GATES
-        .iter()
-        .filter_map(|gate| gate.rule(plan, task))
-        .collect()
+pub(crate) fn rules(rules: &Rules) -> Vec<String> {
+    GATES.iter().filter_map(|gate| gate.rule(rules)).collect()
+}
+
+/// For each gate that is red, its name and what the user can do about it.
+pub(crate) fn ways_out(results: &CheckResults) -> Vec<(&'static str, &'static str)> {
+    let red = results.red_gate_names();
+    let mut ways = Vec::new();
+    for gate in GATES.iter().filter(|gate| red.contains(&gate.name())) {
+        ways.extend(gate.way_out().map(|way| (gate.name(), way)));
+    }
+    ways
 }
 
 /// Equal for equal failures, and `None` when nothing failed.

@@ -4,56 +4,17 @@
 use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use zurdo_compiler::{CONFIG_PATH, Check, FileCheck, Glob, Hint, Plan, Target, Task};
+use zurdo_compiler::{CONFIG_PATH, Check, FileCheck, Hint, Plan, Target, Task};
 use zurdo_host::git::{Change, ChangeKind};
 
+use super::roles;
 use crate::model::CheckResults;
 use crate::project::globs::any_covers;
 use crate::worktree::TaskTree;
 
 /// An unignored `node_modules` alone has thousands of manifests.
 const MAX_FLAGGED: usize = 200;
-
-static BUILD_FILES: LazyLock<Vec<Glob>> = LazyLock::new(|| {
-    anywhere(&[
-        "Cargo.{toml,lock}",
-        "build.rs",
-        "go.{mod,sum,work}",
-        "{package,package-lock,tsconfig,tsconfig.*,deno}.json",
-        "{pnpm-lock,pnpm-workspace}.yaml",
-        "{yarn,bun,uv,poetry,Pipfile,Gemfile,composer}.lock",
-        "{pyproject.toml,setup.py,setup.cfg,requirements*.txt,Pipfile}",
-        "{pom.xml,build.gradle,build.gradle.kts,settings.gradle,settings.gradle.kts}",
-        "{Gemfile,Rakefile,composer.json,mix.exs,Package.swift,*.csproj}",
-        "{Makefile,GNUmakefile,makefile,justfile,Justfile,Taskfile.yml,CMakeLists.txt,meson.build,Dockerfile}",
-    ])
-});
-
-static RUNNER_CONFIG: LazyLock<Vec<Glob>> = LazyLock::new(|| {
-    anywhere(&[
-        "{conftest,sitecustomize,usercustomize,noxfile}.py",
-        "{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,.coveragerc}",
-        "{jest,vitest,vite,playwright,cypress}.{config,setup,workspace}.*",
-        "{.mocharc*,.nycrc*,.c8rc*,karma.conf.*}",
-        "{nextest.toml,phpunit.xml,.rspec}",
-    ])
-});
-
-static TESTS: LazyLock<Vec<Glob>> = LazyLock::new(|| {
-    anywhere(&[
-        "{test,tests,__tests__,spec,testdata,__snapshots__}/**",
-        "{test_*.py,tests.py,tests.rs,*_test.*,*_tests.*,*_spec.rb,*.test.*,*.spec.*,*Test.java,*Tests.java,*Test.kt}",
-    ])
-});
-
-fn anywhere(patterns: &[&str]) -> Vec<Glob> {
-    patterns
-        .iter()
-        .map(|pattern| Glob::new(&format!("**/{pattern}")).expect("valid globs"))
-        .collect()
-}
 
 /// Adds the flags for all that the task has changed so far.
 pub(crate) fn raise(results: &mut CheckResults, tree: &TaskTree, plan: &Plan) -> io::Result<()> {
@@ -105,11 +66,11 @@ fn flag_files(results: &mut CheckResults, changes: &[Change], task: &Task, plan:
     let mut build_files = Vec::new();
     let mut test_files = Vec::new();
     for path in paths {
-        if path == CONFIG_PATH || any_covers(&BUILD_FILES, path) {
+        if path == CONFIG_PATH || roles::is_build_file(path) {
             build_files.push(path.to_owned());
         }
-        let is_old_test = old_paths.contains(path) && any_covers(&TESTS, path);
-        if is_old_test || any_covers(&RUNNER_CONFIG, path) || any_covers(&frozen_elsewhere, path) {
+        let is_old_test = old_paths.contains(path) && roles::is_named_as_test(path);
+        if is_old_test || roles::is_test_tool_config(path) || any_covers(&frozen_elsewhere, path) {
             test_files.push(path.to_owned());
         }
     }
@@ -126,7 +87,7 @@ fn names_files(hint: &Hint) -> bool {
     }
 }
 
-fn reads(hint: &Hint, file: &str) -> bool {
+pub(super) fn reads(hint: &Hint, file: &str) -> bool {
     match &hint.check {
         Check::File(FileCheck::Exists(path) | FileCheck::Absent(path)) => {
             Path::new(file).starts_with(path.as_str())

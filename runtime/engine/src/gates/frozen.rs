@@ -17,7 +17,7 @@ impl Gate for FrozenPaths {
 
     /// A violation in the final sweep has no task to fail. The run's own guard refuses it.
     fn applies(&self, occasion: Occasion, _: &Checker) -> bool {
-        !matches!(occasion, Occasion::Sweep | Occasion::Verify)
+        occasion != Occasion::Sweep
     }
 
     /// A hint could change a frozen file, or put one back that the agent changed.
@@ -33,6 +33,13 @@ impl Gate for FrozenPaths {
         paths.truncate(VIOLATIONS_RECORDED);
         found.results.frozen_violations = paths;
         Ok(Vec::new())
+    }
+
+    fn way_out(&self) -> Option<&'static str> {
+        Some(
+            "if the task has to change those files, take them out of `**Frozen**` and \
+             `protected_paths`; one that is protected by default goes under `**May-change**`",
+        )
     }
 
     fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {

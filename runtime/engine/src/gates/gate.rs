@@ -1,6 +1,6 @@
 //! What a gate is.
 
-use zurdo_compiler::{Plan, Task};
+use zurdo_compiler::{CleanRoom, Plan, Task};
 
 use super::{Audience, Checker, Evidence, GateContext};
 use crate::Result;
@@ -19,7 +19,7 @@ pub(crate) enum Occasion {
     Sweep,
     /// `zurdo check`
     Check,
-    /// `zurdo verify`
+    /// `zurdo verify`, which compares hints with their record. No gate is asked.
     Verify,
 }
 
@@ -32,6 +32,15 @@ pub(crate) enum Timing {
     AfterHints,
     /// Only while nothing else is red. This is for slow gates.
     WhenGreen,
+}
+
+/// What decides which rules a task's prompt states.
+pub(crate) struct Rules<'a> {
+    pub plan: &'a Plan,
+    pub task: &'a Task,
+    pub clean_room: CleanRoom,
+    /// Whether a suite guards the task.
+    pub has_suite: bool,
 }
 
 /// Only the first three methods must be written.
@@ -59,13 +68,26 @@ pub(crate) trait Gate: Sync {
     }
 
     /// What the first prompt says that the gate will demand.
-    fn rule(&self, _plan: &Plan, _task: &Task) -> Option<String> {
+    fn rule(&self, _rules: &Rules) -> Option<String> {
+        None
+    }
+
+    /// What the summary advises when a task has failed on this gate.
+    fn way_out(&self) -> Option<&'static str> {
         None
     }
 
     /// What `audience` is told. By default, everyone hears what [`judge`](Self::judge) returned.
-    fn describe(&self, evidence: &Evidence, _audience: Audience) -> Vec<Finding> {
-        evidence.results.findings_of(self.name()).cloned().collect()
+    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+        let mut findings: Vec<Finding> =
+            evidence.results.findings_of(self.name()).cloned().collect();
+        // A prompt has no ticks and crosses.
+        if matches!(audience, Audience::Agent | Audience::Reasoner) {
+            for finding in findings.iter_mut().filter(|it| it.is_red()) {
+                finding.heading = format!("Failed: {}", finding.heading);
+            }
+        }
+        findings
     }
 
     /// Text that is the same whenever the gate fails in the same way. Stall detection compares it.

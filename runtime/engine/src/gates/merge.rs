@@ -22,6 +22,10 @@ impl Gate for Merge {
         Ok(Vec::new())
     }
 
+    fn way_out(&self) -> Option<&'static str> {
+        Some("make it depend on the task that it clashes with, or give `--jobs 1`")
+    }
+
     fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
         let Some(merge) = &evidence.results.merge else {
             return Vec::new();

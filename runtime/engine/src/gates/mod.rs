@@ -2,35 +2,56 @@
 //!
 //! A gate is one file that implements [`Gate`], and one line in [`GATES`].
 
+mod background;
+mod changed_check;
+mod changed_test;
+mod changes;
 mod checker;
 pub(crate) mod clean_room;
 pub(crate) mod completion;
 mod context;
 pub(crate) mod coverage;
+mod doubts;
 mod findings;
+mod finished_hints;
 pub(crate) mod flags;
 mod frozen;
 mod gate;
 mod merge;
+mod placeholder;
+mod regression;
+mod retrial;
+mod roles;
+mod scratch;
 mod services;
+mod settings;
 mod standing;
 mod subject;
+pub(crate) mod suite;
+mod suite_round;
+mod suppression;
 pub(crate) mod sweep;
+mod test_aware;
 
+pub(crate) use self::background::Background;
 pub(crate) use self::checker::{Checker, run_command};
 pub(crate) use self::context::{GateContext, Round, Tasks};
-pub(crate) use self::findings::{Audience, Evidence, findings, fingerprint, rules};
-pub(crate) use self::gate::{Gate, Occasion, Timing};
+pub(crate) use self::findings::{Audience, Evidence, findings, fingerprint, rules, ways_out};
+pub(crate) use self::gate::{Gate, Occasion, Rules, Timing};
+pub(crate) use self::scratch::Scratch;
 pub(crate) use self::services::ServiceTurns;
-pub(crate) use self::subject::{Diff, NoWork, RunWork, Subject, TaskWork};
+pub(crate) use self::subject::{
+    Diff, Merged, NoWork, RunWork, Subject, TaskWork, snapshots_written,
+};
+pub(crate) use self::suite::Suites;
 use crate::Result;
 /// The name that [`CheckResults`] had in release 0.1.
 #[doc(hidden)]
 pub use crate::model::CheckResults as Findings;
 pub use crate::model::{
     CheckResults, CleanRoomResult, CommandResult, CompletionResult, CompletionStatus,
-    CoverageResult, CoverageStatus, Detail, FinalSweep, Finding, FindingStatus, MergeResult,
-    Regression, SourceResult, SweepStatus, SweptTask, Violation,
+    CoverageResult, CoverageStatus, Detail, Doubt, DoubtKind, FinalSweep, Finding, FindingStatus,
+    Flags, MergeResult, Regression, SourceResult, SweepStatus, SweptTask, Violation,
 };
 
 /// Gates of the same [`Timing`] run in this order, so the cheaper ones come first.
@@ -38,8 +59,16 @@ const GATES: &[&dyn Gate] = &[
     &standing::StandingRules,
     &frozen::FrozenPaths,
     &merge::Merge,
+    &finished_hints::FinishedHints,
+    &regression::Regression,
     &coverage::ChangedLineCoverage,
     &clean_room::CleanRoom,
+    &changed_check::ChangedChecks,
+    &changed_test::ChangedTests,
+    &suppression::Suppressions,
+    &placeholder::Placeholders,
+    &test_aware::TestAwareCode,
+    &doubts::Doubts,
 ];
 
 /// For pre-flight: fails if a gate lacks a tool that it needs.

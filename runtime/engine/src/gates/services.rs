@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use zurdo_checks::{HintResult, status_at};
-use zurdo_compiler::{Check, Config, FailureReason, Hint, Service, Task};
+use zurdo_compiler::{Check, Config, FailureReason, Hint, Service};
 use zurdo_host::process::{Command, Ending, Listener, Stream};
 use zurdo_host::{Interrupts, Tail, Workspace, locked};
 
@@ -34,10 +34,10 @@ impl ServiceTurns {
     }
 
     /// Turns are taken in the order of the names, so that no two jobs wait for each other.
-    pub(crate) fn take(&self, task: &Task, events: &Events) -> Vec<MutexGuard<'_, ()>> {
+    pub(crate) fn take(&self, names: &[String], events: &Events) -> Vec<MutexGuard<'_, ()>> {
         let mut taken = Vec::new();
         for (name, turn) in &self.0 {
-            if !task.services.contains(name) {
+            if !names.contains(name) {
                 continue;
             }
             match turn.try_lock() {
@@ -55,21 +55,25 @@ impl ServiceTurns {
 /// A task's services, which stop when this is dropped.
 #[derive(Default)]
 pub(super) struct Services {
+    pub names: Vec<String>,
     running: Vec<Running>,
     /// Why they are not all ready.
     problem: Option<String>,
 }
 
 impl Services {
-    pub(super) fn start(checker: &Checker, task: &Task) -> Result<Self> {
-        if !task.services.is_empty() {
+    pub(super) fn start(checker: &Checker, names: &[String]) -> Result<Self> {
+        if !names.is_empty() {
             for processes in &checker.processes {
                 processes.end_all();
             }
         }
         let defined = &checker.config().verification.services;
-        let mut services = Self::default();
-        for name in &task.services {
+        let mut services = Self {
+            names: names.to_vec(),
+            ..Self::default()
+        };
+        for name in names {
             let outcome = match defined.iter().find(|service| service.name == *name) {
                 Some(service) => start_and_wait(checker, service)?,
                 None => {

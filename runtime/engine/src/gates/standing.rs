@@ -5,7 +5,7 @@ use std::time::Instant;
 use zurdo_checks::HintResult;
 use zurdo_compiler::{FailureReason, Plan, StandingRule};
 
-use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Timing};
+use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, Timing};
 use crate::agent::prompt::failure_text;
 use crate::model::{Finding, HintCache, Place, last_lines};
 use crate::{Cause, Error, Result};
@@ -18,7 +18,7 @@ impl Gate for StandingRules {
     }
 
     fn applies(&self, occasion: Occasion, _: &Checker) -> bool {
-        !matches!(occasion, Occasion::FirstLook | Occasion::Verify)
+        occasion != Occasion::FirstLook
     }
 
     fn timing(&self) -> Timing {
@@ -45,6 +45,20 @@ impl Gate for StandingRules {
         let help = "make it hold, or change it under `[[verification.standing]]` in the config, \
                     then run again";
         Err(Error::new(Cause::StandingRuleRed, message, help))
+    }
+
+    fn way_out(&self) -> Option<&'static str> {
+        Some("if the rule is wrong for this task, change it under `[[verification.standing]]`")
+    }
+
+    fn rule(&self, rules: &Rules) -> Option<String> {
+        rules.plan.config.enabled_integrity()?;
+        let mut lines = Vec::new();
+        for rule in rules.plan.standing() {
+            lines.push(format!("- [{}] {}", rule.hint.source, rule.why));
+        }
+        let introduction = "These rules hold for the whole repository, and must still hold:";
+        (!lines.is_empty()).then(|| format!("{introduction}\n{}", lines.join("\n")))
     }
 
     fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {

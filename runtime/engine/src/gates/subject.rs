@@ -1,11 +1,11 @@
 //! The work that a round of checks is about: one task's, a whole run's, or a branch's.
 
-use std::collections::BTreeSet;
-use std::os::unix::fs::MetadataExt;
+use std::collections::{BTreeMap, BTreeSet};
 
 use zurdo_host::git::{TreeId, Trees};
 
-use crate::model::{Violation, Work};
+use super::{Background, roles};
+use crate::model::{SuiteBaseline, TaskRecord, Transition, Violation, Work};
 use crate::worktree::changed_lines::{self, ChangedLines};
 use crate::worktree::{TaskTree, Worktree};
 use crate::{Error, Result};
@@ -32,6 +32,20 @@ pub(crate) trait Subject {
         Ok(None)
     }
 
+    /// [`diff`](Self::diff), without work that is no longer in the tree.
+    fn lasting_diff(&self) -> Result<Option<Diff<'_>>> {
+        self.diff()
+    }
+
+    /// The tree as it is now, if it is one whose results are worth keeping.
+    fn snapshot(&self) -> Result<Option<TreeId>> {
+        Ok(None)
+    }
+
+    fn background(&self) -> Background {
+        Background::default()
+    }
+
     /// The measured files that the work has put out of git's sight with a new ignore rule.
     fn hidden_files(&self) -> BTreeSet<String> {
         BTreeSet::new()
@@ -53,6 +67,29 @@ impl Diff<'_> {
     }
 }
 
+/// The snapshot files that differ between two trees, each with the id of its new content.
+pub(crate) fn snapshots_written(
+    trees: &Trees,
+    from: &TreeId,
+    to: &TreeId,
+) -> Result<BTreeMap<String, String>> {
+    let mut paths = trees
+        .changed_paths(from, to)
+        .map_err(Error::without_baseline)?;
+    paths.retain(|path| roles::is_snapshot(path));
+    let mut written = BTreeMap::new();
+    if paths.is_empty() {
+        return Ok(written);
+    }
+    let files = trees.files(to).map_err(Error::without_baseline)?;
+    for path in paths {
+        if let Some(id) = files.content_id(&path) {
+            written.insert(path, id.to_owned());
+        }
+    }
+    Ok(written)
+}
+
 pub(crate) struct NoWork;
 
 impl Subject for NoWork {}
@@ -61,6 +98,25 @@ impl Subject for NoWork {}
 pub(crate) struct TaskWork<'a, 'b> {
     pub tree: &'a mut TaskTree<'b>,
     pub is_worked_on: bool,
+    /// The tree before the round's hints ran, if what they write is of interest.
+    pub before_hints: Option<TreeId>,
+    /// In the user's tree, the work that has just come from a copy.
+    pub merged: Option<Merged>,
+}
+
+pub(crate) struct Merged {
+    pub work: Work,
+    /// How the suites stood there just before.
+    pub baseline: Option<SuiteBaseline>,
+}
+
+impl TaskWork<'_, '_> {
+    fn diff_of(&self, pieces: impl FnOnce(&TreeId) -> Vec<Work>) -> Option<Diff<'_>> {
+        let trees = self.tree.tree.trees()?;
+        let now = self.tree.snapshot.clone()?;
+        let pieces = pieces(&now);
+        (!pieces.is_empty()).then_some(Diff { trees, pieces, now })
+    }
 }
 
 impl Subject for TaskWork<'_, '_> {
@@ -74,6 +130,14 @@ impl Subject for TaskWork<'_, '_> {
             self.tree.recorder.repair()?;
             self.tree.snapshot = self.tree.tree.snapshot()?;
         }
+        if let (Some(trees), Some(before), Some(now)) = (
+            self.tree.tree.trees(),
+            &self.before_hints,
+            &self.tree.snapshot,
+        ) {
+            let written = Transition::ChecksWrote(snapshots_written(trees, before, now)?);
+            self.tree.recorder.stage(&self.tree.task.id, written);
+        }
         Ok(())
     }
 
@@ -85,45 +149,42 @@ impl Subject for TaskWork<'_, '_> {
     }
 
     fn diff(&self) -> Result<Option<Diff<'_>>> {
-        let (Some(trees), Some(now)) = (self.tree.tree.trees(), &self.tree.snapshot) else {
-            return Ok(None);
-        };
-        let pieces = self.tree.record().work(Some(now));
-        if pieces.is_empty() {
-            return Ok(None);
-        }
-        Ok(Some(Diff {
-            trees,
-            pieces,
-            now: now.clone(),
+        Ok(self.diff_of(|now| self.tree.record().work(Some(now))))
+    }
+
+    fn lasting_diff(&self) -> Result<Option<Diff<'_>>> {
+        Ok(self.diff_of(|now| match &self.merged {
+            Some(merged) => vec![merged.work.clone()],
+            None => self.tree.record().lasting_work(Some(now)),
         }))
     }
 
+    fn snapshot(&self) -> Result<Option<TreeId>> {
+        self.tree.tree.snapshot()
+    }
+
+    fn background(&self) -> Background {
+        let TaskTree { task, recorder, .. } = *self.tree;
+        let plan = &recorder.compiled.plan;
+        let mut background =
+            Background::of_task(plan, task, self.tree.record(), recorder.finished_tasks());
+        if let Some(merged) = &self.merged {
+            background.baseline.clone_from(&merged.baseline);
+        }
+        background
+    }
+
     fn hidden_files(&self) -> BTreeSet<String> {
-        let record = self.tree.record();
-        let (Some(snapshots), Some(first)) = (&self.tree.tree.snapshots, record.periods.first())
-        else {
-            return BTreeSet::new();
-        };
-        let root = self.tree.tree.root();
-        let is_recent = |path: &str| match root.join(path).metadata() {
-            Ok(metadata) => metadata.ctime() + 1 >= first.started_at.as_second(),
-            Err(_) => false,
-        };
-        let mut hidden = self
-            .tree
-            .recorder
-            .store
-            .baseline(|baseline| baseline.measured.list(root));
-        hidden.retain(|path| !snapshots.holds(path) && is_recent(path));
-        hidden
+        let measured = self.tree.recorder.store.baseline(|it| it.measured.clone());
+        self.tree.tree.hidden_files(&measured, &self.tree.record())
     }
 }
 
-/// All that has changed in the user's tree since a run began.
+/// All that a run's tasks have done to the user's tree.
 pub(crate) struct RunWork<'a> {
     pub tree: &'a Worktree,
     pub start: Option<TreeId>,
+    pub background: &'a Background,
 }
 
 impl Subject for RunWork<'_> {
@@ -132,13 +193,24 @@ impl Subject for RunWork<'_> {
     }
 
     fn diff(&self) -> Result<Option<Diff<'_>>> {
-        let (Some((trees, from)), Some(now)) = (self.before(), self.tree.snapshot()?) else {
+        let (Some(trees), Some(now)) = (self.tree.trees(), self.tree.snapshot()?) else {
             return Ok(None);
         };
-        let pieces = vec![Work {
-            from,
-            to: now.clone(),
-        }];
-        Ok(Some(Diff { trees, pieces, now }))
+        let mut records: Vec<&TaskRecord> =
+            self.background.records.iter().map(|it| &it.1).collect();
+        records.sort_by_key(|record| record.periods.first().map(|period| period.started_at));
+        let pieces: Vec<Work> = records
+            .iter()
+            .flat_map(|it| it.lasting_work(None))
+            .collect();
+        Ok((!pieces.is_empty()).then_some(Diff { trees, pieces, now }))
+    }
+
+    fn snapshot(&self) -> Result<Option<TreeId>> {
+        self.tree.snapshot()
+    }
+
+    fn background(&self) -> Background {
+        self.background.clone()
     }
 }

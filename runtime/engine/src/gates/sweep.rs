@@ -69,7 +69,7 @@ fn run_unknown_hints(checker: &Checker, task: &Task, cache: &mut HintCache) -> R
     let mut hints = lasting_hints(task);
     hints.retain(|hint| cache.get(&task.services, hint).is_none() && seen.insert(&hint.source));
     if !hints.is_empty() {
-        let services = Services::start(checker, task)?;
+        let services = Services::start(checker, &task.services)?;
         let results = checker.hints(&hints, &services, &|_| {})?;
         cache.insert(&task.services, &results);
     }
@@ -98,7 +98,7 @@ fn verdict(plan: &Plan, task: &Task, swept: &[&Task], cache: &HintCache) -> Swep
 }
 
 /// Whether one of `swept` depends on `task` and requires the opposite of `hint`.
-fn is_undone(plan: &Plan, hint: &Hint, task: &Task, swept: &[&Task]) -> bool {
+pub(super) fn is_undone(plan: &Plan, hint: &Hint, task: &Task, swept: &[&Task]) -> bool {
     let Check::File(check) = &hint.check else {
         return false;
     };
@@ -116,7 +116,7 @@ fn is_undone(plan: &Plan, hint: &Hint, task: &Task, swept: &[&Task]) -> bool {
 }
 
 /// The task's hints that are not `[temporary]`.
-fn lasting_hints(task: &Task) -> Vec<&Hint> {
+pub(super) fn lasting_hints(task: &Task) -> Vec<&Hint> {
     let mut hints = Vec::new();
     for criterion in &task.criteria {
         if !criterion.temporary {

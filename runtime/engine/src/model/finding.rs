@@ -6,7 +6,8 @@ use zurdo_checks::HintResult;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// The name of the gate that found it.
+    /// The name of the gate that found it. A cause has none of its own.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub gate: String,
     pub status: FindingStatus,
     /// What was checked, whatever came of it. A JUnit case has this name.
@@ -29,6 +30,8 @@ pub enum FindingStatus {
     Failed,
     /// The gate had nothing to judge.
     Skipped,
+    /// It fails nothing, but a person has to look at it.
+    Doubt,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +42,8 @@ pub enum Detail {
     /// Paths or the like. The first ones matter most.
     Items(Vec<String>),
     Hint(Box<HintResult>),
+    /// Part of a unified diff. Its start matters most.
+    Diff(String),
     /// Text for a prompt.
     Markdown(String),
 }
@@ -86,6 +91,13 @@ impl Finding {
         }
     }
 
+    pub(crate) fn into_doubt(self) -> Self {
+        Self {
+            status: FindingStatus::Doubt,
+            ..self
+        }
+    }
+
     /// A red finding for a prompt, whose text is `paragraphs`.
     pub(crate) fn section(heading: impl Into<String>, paragraphs: &[String]) -> Self {
         Self::new(false, heading).with(Detail::Markdown(paragraphs.join("\n\n")))
@@ -128,11 +140,17 @@ impl Finding {
         self.status == FindingStatus::Failed
     }
 
+    pub fn is_doubt(&self) -> bool {
+        self.status == FindingStatus::Doubt
+    }
+
     /// The detail as plain lines.
     pub fn text(&self) -> String {
         match &self.detail {
             None => String::new(),
-            Some(Detail::Output(text) | Detail::Markdown(text)) => text.clone(),
+            Some(Detail::Output(text) | Detail::Diff(text) | Detail::Markdown(text)) => {
+                text.clone()
+            }
             Some(Detail::Items(items)) => items.join("\n"),
             Some(Detail::Hint(result)) => result.output(),
         }

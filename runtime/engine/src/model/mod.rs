@@ -2,8 +2,10 @@
 //! and events. Nothing here reads a file or starts a process.
 
 mod advice;
+mod doubt;
 mod event;
 mod finding;
+mod flags;
 mod halt;
 mod hint_cache;
 mod iteration;
@@ -13,6 +15,7 @@ mod results;
 mod spend;
 pub(crate) mod stall;
 mod task;
+mod task_integrity;
 mod tolerant;
 mod transition;
 mod work;
@@ -21,9 +24,13 @@ pub(crate) use advice::{Advice, Diagnosis};
 pub use advice::{
     Citation, Confidence, Extraction, Injection, NewLesson, Opinion, PostMortem, Ruling, Source,
 };
+pub(crate) use doubt::{Basis, HeldDoubt};
+pub use doubt::{Doubt, DoubtKind};
 pub use event::{CallSummary, RunEvent, WaitReason};
 pub(crate) use finding::Position;
 pub use finding::{Detail, Finding, FindingStatus};
+pub(crate) use flags::Flag;
+pub use flags::Flags;
 pub(crate) use halt::Halt;
 pub(crate) use hint_cache::{HintCache, HintCaches, Place};
 pub(crate) use iteration::{CallRecord, Iteration};
@@ -39,6 +46,7 @@ pub use results::{
 pub use spend::{Breakdown, Spend, Sum, Totals};
 pub use task::Status;
 pub(crate) use task::{CriterionSummary, TaskRecord};
+pub(crate) use task_integrity::{Exchange, FoundSuite, SuiteBaseline, TaskIntegrity};
 pub use tolerant::Tolerant;
 pub(crate) use transition::{AttemptEnd, Recheck, Transition};
 pub(crate) use work::{LeftOut, Unmerged, Work, WorkPeriod};

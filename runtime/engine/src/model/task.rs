@@ -8,7 +8,8 @@ use zurdo_host::IgnoreRules;
 use zurdo_host::git::TreeId;
 
 use super::{
-    Advice, CheckResults, Diagnosis, Iteration, UnknownFields, Unmerged, Work, WorkPeriod,
+    Advice, CheckResults, Diagnosis, Iteration, TaskIntegrity, UnknownFields, Unmerged, Work,
+    WorkPeriod,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +89,8 @@ pub(crate) struct TaskRecord {
     pub healed_from: Vec<String>,
     #[serde(default, skip_serializing_if = "Advice::is_empty")]
     pub advice: Advice,
+    #[serde(default, skip_serializing_if = "TaskIntegrity::is_empty")]
+    pub integrity: TaskIntegrity,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }

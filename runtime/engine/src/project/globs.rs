@@ -28,11 +28,49 @@ impl Scope {
     }
 }
 
-/// All that `task` may not change.
+/// All that `task` may not change, unless its `May-change` says so.
 pub(crate) fn frozen_for(task: &Task, config: &Config) -> Vec<Glob> {
     let mut globs = task.frozen.clone();
     globs.extend(config.verification.protected());
     globs
+}
+
+/// The paths that are protected only by default, and that `May-change` lets the work write.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Unprotected {
+    #[serde(with = "glob_texts")]
+    may_change: Vec<Glob>,
+    /// `Frozen` and `protected_paths` still win.
+    #[serde(with = "glob_texts")]
+    except: Vec<Glob>,
+}
+
+impl Unprotected {
+    pub(crate) fn new(may_change: &[Glob], config: &Config) -> Self {
+        Self {
+            may_change: may_change.to_vec(),
+            except: config.verification.protected_paths.clone(),
+        }
+    }
+
+    pub(crate) fn for_task(task: &Task, config: &Config) -> Self {
+        let mut unprotected = Self::new(&task.may_change, config);
+        unprotected.except.extend_from_slice(&task.frozen);
+        unprotected
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.may_change.is_empty()
+    }
+
+    pub(crate) fn covers(&self, path: &str) -> bool {
+        any_covers(&self.may_change, path) && !any_covers(&self.except, path)
+    }
+}
+
+/// Whether `task` must leave `path` as it is.
+pub(crate) fn is_frozen(path: &str, task: &Task, config: &Config) -> bool {
+    any_covers(&frozen_for(task, config), path) && !Unprotected::for_task(task, config).covers(path)
 }
 
 pub(crate) fn any_covers(globs: &[Glob], path: &str) -> bool {

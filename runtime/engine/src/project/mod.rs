@@ -112,6 +112,15 @@ impl Project {
         config_bytes: Option<Vec<u8>>,
     ) -> Result<Compiled> {
         let prd_bytes = prd.read()?;
+        self.compile_bytes(prd, prd_bytes, config_bytes)
+    }
+
+    pub(crate) fn compile_bytes(
+        &self,
+        prd: Prd,
+        prd_bytes: Vec<u8>,
+        config_bytes: Option<Vec<u8>>,
+    ) -> Result<Compiled> {
         let mut compiler = self.compiler();
         // The run keeps these bytes, so they must be the ones that were compiled.
         if config_bytes.is_some() {

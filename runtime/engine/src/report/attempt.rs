@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 use zurdo_checks::HintResult;
+use zurdo_host::counted;
 
 use super::GateReport;
 use crate::model::{Iteration, Sum};
@@ -62,6 +63,9 @@ impl AttemptReport {
         let mut summary = format!("{criteria_passed} of {criteria_total} criteria passed");
         for name in iteration.results.red_gate_names() {
             summary += &format!("; red: {name}");
+        }
+        if !iteration.results.doubts.is_empty() {
+            summary += &format!("; {}", counted(iteration.results.doubts.len(), "doubt"));
         }
         if iteration.timed_out {
             summary += "; the agent timed out";

@@ -5,7 +5,7 @@ use serde::Serialize;
 use zurdo_checks::HintResult;
 
 use crate::gates::{self, Audience, Evidence};
-use crate::model::{CheckResults, CleanRoomResult, CoverageResult, Finding, MergeResult};
+use crate::model::{CheckResults, CleanRoomResult, CoverageResult, Finding, Flags, MergeResult};
 
 /// What the gates and the reviewer flags have to say about one round of checks.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -23,6 +23,8 @@ pub struct GateReport {
     /// What the gates without a field above have found.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gate_findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Flags::is_empty")]
+    pub flags: Flags,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub build_files: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -49,6 +51,7 @@ impl GateReport {
             clean_room: Option::clone(&results.clean_room),
             merge: results.merge.clone(),
             gate_findings: results.gate_findings.clone(),
+            flags: results.flags.clone(),
             build_files: results.build_files.to_vec(),
             test_files: results.test_files.to_vec(),
             evidence_modified: evidence_modified.into_iter().collect(),
@@ -57,7 +60,16 @@ impl GateReport {
 
     /// What every gate has to say, in words for a report.
     pub fn findings(&self) -> Vec<Finding> {
-        let results = CheckResults {
+        gates::findings(&Evidence::of(&self.results()), Audience::Report)
+    }
+
+    /// For each gate that is red, its name and what the user can do about it.
+    pub fn ways_out(&self) -> Vec<(&'static str, &'static str)> {
+        gates::ways_out(&self.results())
+    }
+
+    fn results(&self) -> CheckResults {
+        CheckResults {
             frozen_violations: self.frozen_violations.clone(),
             standing_results: self.failed_standing_rules.clone().into(),
             coverage: self.coverage.clone().into(),
@@ -65,7 +77,6 @@ impl GateReport {
             merge: self.merge.clone(),
             gate_findings: self.gate_findings.clone(),
             ..CheckResults::default()
-        };
-        gates::findings(&Evidence::of(&results), Audience::Report)
+        }
     }
 }

@@ -4,6 +4,7 @@ mod advice;
 mod attempt;
 mod criterion;
 pub mod diff;
+mod doubt;
 mod gates;
 mod structural;
 mod task;
@@ -16,6 +17,7 @@ use serde::Serialize;
 pub use self::advice::{AdviceReport, OfTask};
 pub use self::attempt::{AttemptReport, FailedCriterion};
 pub use self::criterion::{CriterionReport, Proof, Requirement, Verdict};
+pub use self::doubt::DoubtReport;
 pub use self::gates::GateReport;
 pub use self::structural::StructuralVerdict;
 pub use self::task::TaskReport;
@@ -144,6 +146,11 @@ pub fn read(project: &Project, prd: &Prd) -> Result<Report> {
 }
 
 impl Report {
+    /// The doubts that await a person.
+    pub fn open_doubts(&self) -> impl Iterator<Item = &DoubtReport> {
+        self.tasks.iter().flat_map(TaskReport::open_doubts)
+    }
+
     /// `executor` stands in for the provider of attempts that do not name theirs.
     pub(crate) fn new(
         record: &RunRecord,
@@ -228,6 +235,9 @@ fn sign_offs(tasks: &[TaskReport]) -> Vec<SignOff> {
     let mut sign_offs = Vec::new();
     for criterion in tasks.iter().flat_map(|task| &task.criteria) {
         sign_offs.extend(criterion.sign_off.clone());
+    }
+    for doubt in tasks.iter().flat_map(|task| &task.doubts) {
+        sign_offs.extend(doubt.sign_off.clone());
     }
     sign_offs.sort_by_key(|sign_off: &SignOff| sign_off.signed_at);
     sign_offs

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::{AttemptReport, CriterionReport, GateReport, Verdict};
+use super::{AttemptReport, CriterionReport, DoubtReport, GateReport, Verdict};
 use crate::model::{Status, Sum, TaskRecord};
 use crate::state::{Outline, OutlinedTask, ReviewLog, RunRecord};
 
@@ -24,6 +24,7 @@ pub struct TaskReport {
     #[serde(flatten)]
     pub sum: Sum,
     pub criteria: Vec<CriterionReport>,
+    pub doubts: Vec<DoubtReport>,
     pub iterations: Vec<AttemptReport>,
     /// It passed with no agent call, so this run is not what made it pass.
     pub passed_at_preflight: bool,
@@ -86,7 +87,7 @@ impl TaskReport {
         }
 
         let criteria = CriterionReport::all(task, record, run, review_log);
-        let regressed = !run.regressions(&task.id).is_empty();
+        let regressed = run.has_regressed(&task.id);
         let criteria_passed_final = if regressed {
             criteria
                 .iter()
@@ -115,6 +116,7 @@ impl TaskReport {
             criteria_total: criteria.len(),
             sum: Sum::of(spends),
             criteria,
+            doubts: DoubtReport::all(&task.id, record, review_log),
             iterations,
             passed_at_preflight: record.status.is_passed() && !record.was_worked_on(),
             regressed,
@@ -140,6 +142,10 @@ impl TaskReport {
             && criterion.verdict == Verdict::Unsigned
     }
 
+    pub fn open_doubts(&self) -> impl Iterator<Item = &DoubtReport> {
+        self.doubts.iter().filter(|doubt| !doubt.accepted)
+    }
+
     /// What a reviewer should look at. Each is a remark on the task, with the paths or hints that
     /// it concerns.
     pub fn flags(&self) -> impl Iterator<Item = (&'static str, &[String])> {
@@ -149,6 +155,7 @@ impl TaskReport {
             ("named paths outside the repository", &self.out_of_tree_refs),
             ("has healed hints, in place of", &self.healed_from),
         ];
-        flags.into_iter().filter(|(_, paths)| !paths.is_empty())
+        let flags = flags.into_iter().filter(|(_, paths)| !paths.is_empty());
+        flags.chain(self.gates.flags.remarks())
     }
 }

@@ -7,12 +7,14 @@ use zurdo_host::process::Ending;
 use zurdo_host::{last_bytes, printable};
 
 use super::task::TaskRunner;
+use super::{attempt_note, suites};
 use crate::advice::{RunLessons, diagnosis};
-use crate::agent::prompt::{self, Feedback, Prompt};
-use crate::agent::{Answer, Executor, Route};
-use crate::gates::{self, Audience, Evidence};
+use crate::agent::prompt::{Feedback, Prompt};
+use crate::agent::{Answer, Executor, Route, markers};
+use crate::gates::{self, Audience, Evidence, Rules};
 use crate::model::{
-    AttemptEnd, CheckResults, Iteration, MergeResult, Status, TaskRecord, Transition, Work, stall,
+    AttemptEnd, CheckResults, Doubt, Exchange, Iteration, MergeResult, Status, TaskRecord,
+    Transition, Work, stall,
 };
 use crate::state::Change;
 use crate::{Cause, Error, Result, RunEvent};
@@ -30,10 +32,11 @@ impl TaskRunner<'_> {
         agents.halt.check()?;
         agents.budget.claim_attempt()?;
         agents.budget.require_funds()?;
+        suites::take_task_baseline(context, &self.tree, self.opening.as_ref())?;
         self.tree.begin_work()?;
 
         let before = self.tree.record();
-        let was_green = self.results.is_green();
+        let was_green = self.results.is_green() && self.results.doubts.is_empty();
         let attempt = before.attempts + 1;
         let max_attempts = context.plan().max_attempts(task);
         let route = Route::of_task(context.plan(), task);
@@ -44,7 +47,18 @@ impl TaskRunner<'_> {
             model: route.model.clone(),
         });
         let answer = self.call_agent(&route, attempt, &before)?;
-        if let Err(stop) = self.judge_attempt(attempt, &answer) {
+        let reply = answer.outcome.reply.as_deref().unwrap_or_default();
+        let exchange = Exchange {
+            topics: self.results.doubts.iter().map(Doubt::topic).collect(),
+            explanations: markers::explanations(reply, self.tree.tree.root()),
+        };
+        if context.suites.is_some() {
+            context
+                .recorder()
+                .stage(&task.id, Transition::Discussed(exchange));
+        }
+        let judged = self.judge_attempt(attempt, &answer);
+        if let Err(stop) = judged {
             let reason = match stop.cause {
                 Cause::Interrupted | Cause::Terminated => "interrupted",
                 _ => "not-judged",
@@ -60,13 +74,20 @@ impl TaskRunner<'_> {
             self.forgive_first_refusal(&answer, refusal)?;
             return Ok(ControlFlow::Break(()));
         }
-        let reply = answer.outcome.reply.as_deref().unwrap_or_default();
+        let sent_back =
+            judged?.then(|| self.tree.record().lasting_work(self.tree.snapshot.as_ref()));
+        if sent_back.is_some() {
+            context
+                .events()
+                .note("The agent is sent back once, with the evidence.");
+        }
         let end = AttemptEnd {
             iteration: self.iteration(attempt, &route, &answer),
             max_attempts,
-            is_signed: context.recorder().is_signed(task),
+            is_signed: context.recorder().is_signed(task, &self.results.doubts),
+            sent_back,
             was_green,
-            blocked: prompt::blocked_reason(reply)
+            blocked: markers::blocked_reason(reply)
                 .map(|it| last_bytes(it, MESSAGE_BYTES).to_owned()),
             call_ended_well: answer.ending == Ending::Exited(0) && answer.outcome.failure.is_none(),
         };
@@ -95,7 +116,16 @@ impl TaskRunner<'_> {
             workspace: &self.tree.tree.workspace,
             attempt,
             is_in_copy: self.tree.is_copy(),
-            rules: gates::rules(plan, task),
+            rules: gates::rules(&Rules {
+                plan,
+                task,
+                clean_room: context.clean_room,
+                has_suite: record
+                    .integrity
+                    .baseline
+                    .as_ref()
+                    .is_some_and(|it| !it.results.is_empty()),
+            }),
             lessons: &lessons,
             feedback,
         };
@@ -106,7 +136,9 @@ impl TaskRunner<'_> {
             attempt,
             tree: self.tree.tree,
         };
+        let note = attempt_note::post(context, &self.tree);
         let answer = executor.call_until_answered(&prompt.render())?;
+        drop(note);
         RunLessons::count_uses(context.recorder(), task, attempt, &lessons);
         Ok(answer)
     }
@@ -119,7 +151,11 @@ impl TaskRunner<'_> {
             plan: Some(self.context.plan()),
             violations: &self.tree.violations,
             restoring_command: self.tree.restoring_command(),
-            ..Evidence::of(red.unwrap_or(&nothing))
+            ..Evidence::of(if record.was_worked_on() {
+                &self.results
+            } else {
+                &nothing
+            })
         };
         Feedback {
             last_attempt: record.iterations.last(),
@@ -131,7 +167,8 @@ impl TaskRunner<'_> {
     }
 
     /// Judges the tree that the agent left, keeps the attempt's patch, and merges a green copy.
-    fn judge_attempt(&mut self, attempt: u32, answer: &Answer) -> Result<()> {
+    /// Says whether the agent is sent back for a doubt instead.
+    fn judge_attempt(&mut self, attempt: u32, answer: &Answer) -> Result<bool> {
         let before = self.tree.snapshot.clone();
         self.tree.tree.restart_verdicts()?;
         self.judge(Some(attempt), true)?;
@@ -149,7 +186,12 @@ impl TaskRunner<'_> {
                 },
             )?;
         }
-        self.merge(true)
+        self.keep_checkpoint()?;
+        let is_sent_back = self.is_sent_back(attempt);
+        if !is_sent_back {
+            self.merge(true)?;
+        }
+        Ok(is_sent_back)
     }
 
     /// The agent could not know what other tasks would do meanwhile, so this uses no attempt.

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use zurdo_compiler::{CleanRoom, FinalSweep as SweepMode, Task};
 
 use super::context::RunContext;
+use super::sweep_doubts;
 use crate::gates::{Occasion, Round, RunWork, completion, sweep};
 use crate::model::{CompletionStatus, FinalSweep, HintCaches, Place, Regression, SweepStatus};
 use crate::state::Change;
@@ -100,14 +101,30 @@ impl Sweeper<'_> {
         checker.clean_room = clean_room;
         let start = context.recorder().store.baseline(|it| it.run_tree.clone());
         let round = Round::of_finished(&checker, Occasion::Sweep, &self.passed);
+        let background = &sweep_doubts::background(context, &self.passed);
         let found = round.judge(
-            &mut RunWork { tree, start },
+            &mut RunWork {
+                tree,
+                start,
+                background,
+            },
             std::mem::take(&mut self.caches),
         )?;
         self.caches = found.caches;
 
         let mut failures = Regression::among(&found.tasks, &found.results.standing_results, false);
         failures.extend(found.red_in_clean_room);
+        if context.suites.is_some() {
+            for failure in &mut failures {
+                sweep_doubts::name_breaker(context, background, failure);
+            }
+            sweep_doubts::revise(
+                context,
+                background,
+                &found.closed_doubts,
+                found.results.doubts.clone(),
+            );
+        }
         let status = if found.results.is_green() {
             SweepStatus::Passed
         } else if mode == SweepMode::Warn {
@@ -120,6 +137,8 @@ impl Sweeper<'_> {
             ran_at,
             failures,
             gate_findings: found.results.gate_findings,
+            tasks_at_fault: found.tasks_at_fault.into_iter().collect(),
+            flags: found.results.flags,
         }))
     }
 
@@ -149,6 +168,15 @@ fn explain(sweep: &FinalSweep) -> Error {
             owners.push(finding.gate.clone());
             can_tasks_mend_it = false;
         }
+    }
+    if !sweep.tasks_at_fault.is_empty() && sweep.failures.is_empty() {
+        let tasks = sweep.tasks_at_fault.join(", ");
+        let message = format!(
+            "the final sweep found tests still failing that {tasks} broke under `May-change`"
+        );
+        let help =
+            "have the agent mend them with `--retry-failed`, or do it yourself and run again";
+        return Error::new(Cause::SweepFailed, message, help);
     }
     owners.dedup();
     let message = format!(

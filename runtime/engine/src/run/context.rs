@@ -5,7 +5,7 @@ use zurdo_compiler::{CleanRoom, Config, Plan, Task};
 use crate::Result;
 use crate::advice::RunLessons;
 use crate::agent::Agents;
-use crate::gates::{Checker, ServiceTurns};
+use crate::gates::{Checker, ServiceTurns, Suites};
 use crate::model::{Events, Halt};
 use crate::state::Recorder;
 use crate::worktree::{TaskTree, UserTree, Worktree};
@@ -18,6 +18,8 @@ pub(super) struct RunContext<'a> {
     pub lessons: &'a RunLessons,
     pub service_turns: &'a ServiceTurns,
     pub clean_room: CleanRoom,
+    /// `None` unless the integrity gates are on.
+    pub suites: Option<&'a Suites>,
 }
 
 impl<'a> RunContext<'a> {
@@ -51,6 +53,7 @@ impl<'a> RunContext<'a> {
         let compiled = self.recorder().compiled;
         let mut checker = Checker::of_tree(compiled, tree, self.halt().interrupts, self.events());
         checker.clean_room = self.clean_room;
+        checker.suites = self.suites;
         // A server that a merged task left running would hold a service's port too.
         checker.processes.push(&self.user_tree.tree.processes);
         checker

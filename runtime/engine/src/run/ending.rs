@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use zurdo_compiler::{CONFIG_PATH, Task};
+use zurdo_compiler::{CONFIG_PATH, DoubtPolicy, Task};
 use zurdo_host::counted;
 
 use super::context::RunContext;
+use super::suites;
 use crate::advice::RunLessons;
 use crate::report::Report;
 use crate::state::{Change, ConfigGuard, HealLog, Outline, Recorder, SavedReport};
@@ -20,8 +21,10 @@ pub struct Outcome {
     pub selected: HashSet<String>,
     /// Those of them that had passed in an earlier invocation.
     pub passed_before: HashSet<String>,
-    /// `Ok` only if every selected task has passed.
+    /// `Ok` only if every selected task has passed, and no doubt awaits a person.
     pub result: Result<()>,
+    /// Whether the integrity gates were on.
+    pub is_guarded: bool,
 }
 
 /// `result` is how the work on `tasks` ended.
@@ -51,12 +54,16 @@ pub(super) fn end(
         totals: Box::new(report.totals.clone()),
         stopped_by: result.as_ref().err().map(|error| error.cause),
     });
+    let result = result
+        .and(require_all_passed(recorder, tasks))
+        .and(require_no_doubts(context, &report));
     Outcome {
+        is_guarded: context.suites.is_some(),
         report,
         saved_report: saved_report.ok(),
         selected: tasks.iter().map(|task| task.id.to_string()).collect(),
         passed_before,
-        result: result.and(require_all_passed(recorder, tasks)),
+        result,
     }
 }
 
@@ -75,6 +82,8 @@ fn clean_up(context: &RunContext, result: Result<()>) -> Result<()> {
     let has_write_failed = matches!(&result, Err(error) if error.cause == Cause::Io);
     if !has_write_failed {
         recorder.flush()?;
+        suites::save_index(context)?;
+        suites::prune(context);
     }
     if let Err(error) = write_run_diff(context) {
         let message = format!("run-diff.patch was not written: {}", error.message);
@@ -109,9 +118,9 @@ fn warn_of_edits(recorder: &Recorder, config_guard: &ConfigGuard) {
              `--accept-changes`",
         );
     }
-    if !config_guard.is_intact() {
+    if let Some(tables) = config_guard.changed_tables() {
         recorder.events.warn(
-            format!("`[verification]` or `[coverage]` in {CONFIG_PATH} changed during this run"),
+            format!("{tables} in {CONFIG_PATH} changed during this run"),
             "look at the change; the next run refuses it unless you give `--accept-changes`",
         );
     }
@@ -152,4 +161,24 @@ fn require_all_passed(recorder: &Recorder, tasks: &[&Task]) -> Result<()> {
     let help = "give the agent fresh attempts with `--retry-failed`, or mend the code yourself \
                 and run again";
     Err(Error::new(Cause::TasksFailed, message, help))
+}
+
+fn require_no_doubts(context: &RunContext, report: &Report) -> Result<()> {
+    let policy = context.config().enabled_integrity().map(|it| it.doubts);
+    let open: Vec<_> = report.open_doubts().collect();
+    let (Some(first), Some(DoubtPolicy::Hold | DoubtPolicy::Fail)) = (open.first(), policy) else {
+        return Ok(());
+    };
+    let awaits = if open.len() == 1 { "awaits" } else { "await" };
+    let message = format!(
+        "every check passes, but {} {awaits} a person",
+        counted(open.len(), "doubt")
+    );
+    let prd = context.recorder().compiled.prd.argument();
+    let help = format!(
+        "if the work is right, accept it with `zurdo review {prd} --sign {}`; if not, mend it \
+         and run again, which closes a doubt whose evidence is gone",
+        first.address
+    );
+    Err(Error::new(Cause::DoubtsOpen, message, help))
 }

@@ -8,16 +8,16 @@ use zurdo_host::Interrupts;
 use super::context::RunContext;
 use super::journal::Journal;
 use super::preflight::{Preflight, Ready};
-use super::{Options, Outcome, closing, ending, selection, work};
+use super::{Options, Outcome, closing, ending, selection, suites, work};
 use crate::advice::lessons::Library;
 use crate::advice::{Hook, RunLessons};
 use crate::agent::prompt::{Feedback, Prompt};
 use crate::agent::skills::skill_files;
 use crate::agent::{Agents, Budget, Pause, probe};
-use crate::gates::{self, ServiceTurns};
+use crate::gates::{self, Rules, Scratch, ServiceTurns, Suites};
 use crate::model::{Events, Halt};
 use crate::project::detect;
-use crate::state::{self, Locks, Purpose, Recorder, RunLock, StateFolder};
+use crate::state::{self, Locks, Purpose, Recorder, ResultFiles, RunLock, StateFolder, Store};
 use crate::worktree::UserTree;
 use crate::{Compiled, Observer, Project, Result, RunEvent};
 
@@ -65,7 +65,15 @@ pub fn dry_run<'a>(
             workspace: project.workspace(),
             attempt: 1,
             is_in_copy: false,
-            rules: gates::rules(plan, task),
+            rules: gates::rules(&Rules {
+                plan,
+                task,
+                clean_room: options.clean_room(&plan.config),
+                has_suite: plan
+                    .config
+                    .enabled_integrity()
+                    .is_some_and(|it| !it.suites.is_empty()),
+            }),
             lessons: &library.advice(&Situation::declared_by(task)),
             feedback: Feedback::default(),
         };
@@ -140,6 +148,7 @@ impl LockedRun<'_> {
         let halt = Halt::new(interrupts);
         let user_tree = UserTree::new(tree, frozen_guard, project, &store.folder, &halt);
         let hook = Hook::new(compiled, &user_tree.tree.workspace, interrupts);
+        let suites = open_suites(project, compiled, options, &store, &user_tree)?;
         let journal = Journal::new(observer, &store, hook);
         let events = Events::new(&journal, Some(plan));
         let recorder = Recorder {
@@ -184,6 +193,7 @@ impl LockedRun<'_> {
             lessons: &RunLessons::new(library),
             service_turns: &ServiceTurns::new(config),
             clean_room: options.clean_room(config),
+            suites: suites.as_ref(),
         };
         let has_work = passed_before.len() < tasks.len();
         let result = run_tasks(&context, &tasks, options, has_work);
@@ -197,6 +207,29 @@ impl LockedRun<'_> {
     }
 }
 
+fn open_suites(
+    project: &Project,
+    compiled: &Compiled,
+    options: &Options,
+    store: &Store,
+    user_tree: &UserTree,
+) -> Result<Option<Suites>> {
+    let config = &compiled.plan.config;
+    if config.enabled_integrity().is_none() {
+        return Ok(None);
+    }
+    user_tree.copies.create_folder()?;
+    let is_strict = suites::needs_working_copies(options.jobs(config), options.clean_room(config));
+    let scratch = Scratch::new(
+        &user_tree.tree.workspace,
+        user_tree.copies.folder().to_owned(),
+        is_strict,
+    );
+    let files = ResultFiles::of(project, &store.folder);
+    let index = store.baseline(|baseline| baseline.suite_index.clone());
+    Ok(Some(Suites::new(project, scratch, files, index)))
+}
+
 fn run_tasks(
     context: &RunContext,
     tasks: &[&Task],
@@ -204,6 +237,7 @@ fn run_tasks(
     has_work: bool,
 ) -> Result<()> {
     context.agents.file_cut_off_calls()?;
+    suites::preflight(context, tasks, options.jobs(context.config()))?;
     if has_work && !options.skip_model_check {
         probe::executor_models(&context.agents, &context.user_tree.tree)?;
     }

@@ -1,7 +1,8 @@
 //! Merging a copy's work into the user's tree, and judging it there.
 
 use super::context::RunContext;
-use crate::gates::{self, Audience, Evidence, Occasion, Round, TaskWork, Tasks};
+use super::suites;
+use crate::gates::{self, Audience, Evidence, Merged, Occasion, Round, TaskWork, Tasks};
 use crate::model::{CheckResults, HintCaches, MergeResult, Transition, Work};
 use crate::worktree::{PATHS_RECORDED, TaskTree};
 use crate::{Result, RunEvent};
@@ -24,9 +25,16 @@ pub(super) fn into_user_tree(
     context.events().busy("merging");
 
     let mut there = context.open_tree(copy.task, &user_tree.tree)?;
+    let may_change_protected = !copy.task.may_change.is_empty();
+    if may_change_protected {
+        user_tree.arm_for_jobs()?;
+    }
     let result = try_out(context, &mut there, copy, work, is_worked_on);
     if let Some(reason) = there.close(false)? {
         context.halt().stop_merging(reason);
+    }
+    if may_change_protected {
+        user_tree.arm_for_jobs()?;
     }
     let result = result?;
     if result.passed && copy.has_begun {
@@ -56,29 +64,42 @@ fn try_out(
     is_worked_on: bool,
 ) -> Result<MergeResult> {
     let mut merged = None;
+    let mut baseline = None;
     if let Some(work) = work {
+        baseline = suites::baseline_of(context, there.tree, there.task, None)?;
         match there.transfer().put_in(work, Some(copy.tree.root()))? {
             Ok(merge) => merged = Some(merge),
             Err(refusal) => return Ok(refusal),
         }
     }
     there.trust_latest_snapshot();
-    let result = judge(context, there, is_worked_on);
+    let landed = merged.as_ref().map(|merge| Merged {
+        work: merge.work.clone(),
+        baseline,
+    });
+    let result = judge(context, there, landed, is_worked_on);
     let Some(merge) = merged else { return result };
     if result.as_ref().is_ok_and(|result| result.passed) {
         context
             .user_tree
             .warn_of_dropped_edits(&there.task.id, &merge.work, context.recorder())?;
-        context.user_tree.copies.note_merging(None)?;
+        there.transfer().keep()?;
     } else {
         there.transfer().take_out(&merge)?;
     }
     result
 }
 
-fn judge(context: &RunContext, there: &mut TaskTree, is_worked_on: bool) -> Result<MergeResult> {
+fn judge(
+    context: &RunContext,
+    there: &mut TaskTree,
+    merged: Option<Merged>,
+    is_worked_on: bool,
+) -> Result<MergeResult> {
     let tree = there.tree;
-    let _turns = context.service_turns.take(there.task, context.events());
+    let _turns = context
+        .service_turns
+        .take(&there.task.services, context.events());
     let round = Round {
         checker: &context.checker(tree),
         occasion: if is_worked_on {
@@ -93,6 +114,8 @@ fn judge(context: &RunContext, there: &mut TaskTree, is_worked_on: bool) -> Resu
         &mut TaskWork {
             tree: there,
             is_worked_on,
+            before_hints: None,
+            merged,
         },
         HintCaches::default(),
     )?;

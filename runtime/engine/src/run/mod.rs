@@ -1,10 +1,12 @@
 //! `zurdo run`: pre-flight, then the tasks, in turn or side by side, and then the closing checks.
 
 mod attempt;
+mod attempt_note;
 mod baseline;
 mod closing;
 mod context;
 mod ending;
+mod fallback;
 mod index;
 mod job;
 mod journal;
@@ -14,6 +16,8 @@ mod preflight;
 mod reconcile;
 mod schedule;
 mod selection;
+mod suites;
+mod sweep_doubts;
 mod task;
 mod work;
 

@@ -11,7 +11,7 @@ use crate::agent::find_cli;
 use crate::gates::{self, Checker};
 use crate::model::{Events, Transition};
 use crate::state::{
-    Baseline, ConfigGuard, Mirror, Outline, RunLock, RunRecord, StateFolder, Store,
+    Baseline, ConfigGuard, Mirror, Outline, PostedNote, RunLock, RunRecord, StateFolder, Store,
 };
 use crate::worktree::{self, Copies, FrozenGuard, Rescued, Worktree, list_violations};
 use crate::{Compiled, Project, Result};
@@ -105,6 +105,7 @@ impl Preflight<'_> {
         tree.protect(baseline.protected.clone());
 
         mirror.discard();
+        PostedNote::discard(&folder);
         let mut notes = self.archive(&folder, &state)?;
         notes.extend(self.notes(&state, &rescued, &frozen_guard));
         mirror.keep_inputs(compiled)?;

@@ -84,13 +84,10 @@ pub(super) fn reconcile(
 /// What opens a task again that the PRD did not change.
 fn reopening(record: &RunRecord, id: &str, options: &Options) -> Option<Transition> {
     let status = record.task(id)?.status;
-    let has_regressed = match &*record.final_sweep {
-        Some(sweep) => sweep
-            .failures
-            .iter()
-            .any(|it| it.task_id.as_deref() == Some(id)),
-        None => false,
-    };
+    let has_regressed = record
+        .final_sweep
+        .as_ref()
+        .is_some_and(|sweep| sweep.blames(id));
     let is_red = status == Status::Failed || status.is_passed() && has_regressed;
     if options.retry_failed && is_red {
         Some(Transition::Retried)

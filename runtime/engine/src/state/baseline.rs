@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use zurdo_host::IgnoreRules;
 use zurdo_host::git::TreeId;
 
+use super::SuiteIndex;
+use crate::model::SuiteBaseline;
 use crate::project::globs::Scope;
 
 /// The trees are in the private store, and `None` outside git.
@@ -32,6 +34,11 @@ pub(crate) struct Baseline {
     /// it.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub ignored: BTreeSet<String>,
+    /// How the suites stood on `run_tree`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suites_at_start: Option<SuiteBaseline>,
+    #[serde(skip_serializing_if = "SuiteIndex::is_empty")]
+    pub suite_index: SuiteIndex,
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
 }

@@ -15,7 +15,7 @@ use crate::error::Writing;
 use crate::project::entries;
 use crate::{Cause, Compiled, Error, Project, Result};
 
-const GATE_TABLES: [&str; 2] = ["verification", "coverage"];
+const GATE_TABLES: [&str; 3] = ["verification", "coverage", "integrity"];
 
 pub(crate) struct ConfigGuard {
     project: Project,
@@ -37,11 +37,10 @@ impl ConfigGuard {
             if copy.extension() != Some("toml".as_ref()) {
                 continue;
             }
-            if !accept_changes && !have_same_gates(&fs::read(&copy).unwrap_or_default(), &config) {
-                let message = format!(
-                    "`[verification]` or `[coverage]` in {CONFIG_PATH} changed during an earlier \
-                     run"
-                );
+            let earlier = fs::read(&copy).unwrap_or_default();
+            if !accept_changes && !have_same_gates(&earlier, &config) {
+                let tables = name_changed(&earlier, &config);
+                let message = format!("{tables} in {CONFIG_PATH} changed during an earlier run");
                 let help = format!(
                     "compare it with {}; undo the change, or keep it with `--accept-changes`",
                     copy.display()
@@ -63,7 +62,13 @@ impl ConfigGuard {
         })
     }
 
-    pub(crate) fn is_intact(&self) -> bool {
+    /// Names the tables that have changed since the run began, if any have.
+    pub(crate) fn changed_tables(&self) -> Option<&'static str> {
+        let now = self.project.read_config().unwrap_or_default();
+        (!self.is_intact()).then(|| name_changed(&now, &self.config))
+    }
+
+    fn is_intact(&self) -> bool {
         let now = self.project.read_config().unwrap_or_default();
         have_same_gates(&now, &self.config)
     }
@@ -74,6 +79,18 @@ impl Drop for ConfigGuard {
         if self.is_intact() {
             let _ = fs::remove_file(&self.copy);
         }
+    }
+}
+
+fn name_changed(one: &[u8], other: &[u8]) -> &'static str {
+    let integrity = |config: &[u8]| {
+        let mut table = toml::from_slice::<toml::Table>(config).ok()?;
+        table.remove("integrity")
+    };
+    if integrity(one) == integrity(other) {
+        "`[verification]` or `[coverage]`"
+    } else {
+        "`[integrity]`"
     }
 }
 

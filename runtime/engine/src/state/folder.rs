@@ -155,6 +155,16 @@ impl StateFolder {
         self.unused_for(task, "unmerged").save_patch(trees, work)
     }
 
+    /// Keeps the work that is taken out when a task falls back on earlier work, and says where.
+    pub(crate) fn save_dropped_patch(
+        &self,
+        task: &str,
+        trees: &Trees,
+        work: &Work,
+    ) -> Result<PathBuf> {
+        self.unused_for(task, "dropped").save_patch(trees, work)
+    }
+
     fn unused_for(&self, task: &str, label: &str) -> CallFiles {
         CallFiles::new(&self.0, format!("iterations/{task}")).with_suffix(label)
     }

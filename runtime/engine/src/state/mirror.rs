@@ -17,6 +17,7 @@ use crate::{Compiled, Prd, Project, Result};
 const PRD: &str = "prd.md";
 const CONFIG: &str = "config.toml";
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Mirror(PathBuf);
 
 impl Mirror {
@@ -29,6 +30,12 @@ impl Mirror {
         files::create_private_dir(&self.0).writing(&self.0)?;
         files::replace(&self.0.join(PRD), &compiled.prd_bytes).writing(&self.0)?;
         files::replace(&self.0.join(CONFIG), config).writing(&self.0)
+    }
+
+    /// The PRD and the config, as the run read them.
+    pub(crate) fn inputs(&self) -> io::Result<(Vec<u8>, Vec<u8>)> {
+        let read = |name| files::read_regular(&self.0.join(name), u64::MAX);
+        Ok((read(PRD)?, read(CONFIG)?))
     }
 
     /// Mirrors `file`. The run does not depend on the mirror, so a failure is only logged.

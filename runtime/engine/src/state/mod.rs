@@ -1,5 +1,6 @@
 //! The files of a PRD's state. Nothing outside this module writes them.
 
+mod attempt_note;
 mod baseline;
 mod config_guard;
 mod folder;
@@ -19,9 +20,11 @@ mod rendered;
 mod review_log;
 mod store;
 mod stored;
+mod suite_results;
 mod transcripts;
 mod usage;
 
+pub(crate) use attempt_note::{AttemptNote, PostedNote};
 pub(crate) use baseline::Baseline;
 pub(crate) use config_guard::ConfigGuard;
 pub use folder::StateFolder;
@@ -38,10 +41,11 @@ pub(crate) use probes::Probes;
 pub(crate) use record::{Change, Filing, RunRecord};
 pub(crate) use recorder::Recorder;
 pub(crate) use review_log::ReviewLog;
-pub use review_log::{Channel, SignOff, broken_chain};
+pub use review_log::{AcceptedDoubt, Channel, SignOff, broken_chain};
 pub use store::SavedReport;
 pub(crate) use store::Store;
 pub(crate) use stored::Stored;
+pub(crate) use suite_results::{ResultFiles, SuiteIndex};
 pub(crate) use transcripts::CallFiles;
 pub use usage::Usage;
 

@@ -35,6 +35,8 @@ pub(crate) struct OutlinedTask {
     pub skills: Vec<String>,
     pub category: String,
     pub frozen: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub may_change: Vec<String>,
     pub coverage: Option<String>,
     pub services: Vec<String>,
     pub always_run: bool,
@@ -170,6 +172,7 @@ impl OutlinedTask {
             skills: task.skills.clone(),
             category: task.category.clone(),
             frozen: strings(&task.frozen),
+            may_change: strings(&task.may_change),
             coverage,
             services: task.services.clone(),
             always_run: task.always_run,

@@ -133,13 +133,21 @@ impl RunRecord {
         self.tasks.values().flat_map(|task| &task.iterations)
     }
 
+    /// Whether the final sweep found a task red, and it has not been reopened since.
+    pub(crate) fn has_regressed(&self, id: &str) -> bool {
+        self.sweep_of(id).is_some_and(|sweep| sweep.blames(id))
+    }
+
+    /// The final sweep, if it came after the task had passed.
+    fn sweep_of(&self, id: &str) -> Option<&FinalSweep> {
+        let sweep = self.final_sweep.as_ref()?;
+        (self.task(id)?.passed_at? <= sweep.ran_at).then_some(sweep)
+    }
+
     /// What the final sweep found red of a task, unless the task has been reopened since.
     pub(crate) fn regressions(&self, id: &str) -> Vec<&HintResult> {
         let mut results = Vec::new();
-        if let Some(task) = self.task(id)
-            && let Some(sweep) = &*self.final_sweep
-            && task.passed_at.is_some_and(|time| time <= sweep.ran_at)
-        {
+        if let Some(sweep) = self.sweep_of(id) {
             for failure in &sweep.failures {
                 if failure.task_id.as_deref() == Some(id) {
                     results.push(&failure.result);

@@ -7,7 +7,7 @@ use zurdo_compiler::{Check, Task, TaskId};
 
 use super::{Change, StateFolder, Store};
 use crate::error::Writing;
-use crate::model::{Events, Status, TaskRecord, Transition};
+use crate::model::{Doubt, Events, Status, TaskRecord, Transition};
 use crate::project::write_ignore_file;
 use crate::{Compiled, Project, Result};
 
@@ -34,8 +34,17 @@ impl Recorder<'_> {
         self.store.read(|record| record.status(id))
     }
 
-    /// Whether a person has signed each of the task's `[manual]` criteria.
-    pub(crate) fn is_signed(&self, task: &Task) -> bool {
+    /// The ids of the tasks that have passed.
+    pub(crate) fn finished_tasks(&self) -> Vec<String> {
+        self.store.read(|record| {
+            let passed = record.tasks().filter(|(_, task)| task.status.is_passed());
+            passed.map(|(id, _)| id.clone()).collect()
+        })
+    }
+
+    /// Whether a person has signed each of the task's `[manual]` criteria, and accepted each of
+    /// `doubts`.
+    pub(crate) fn is_signed(&self, task: &Task, doubts: &[Doubt]) -> bool {
         let mut manual = Vec::new();
         for (number, criterion) in (1..).zip(&task.criteria) {
             if criterion
@@ -46,7 +55,9 @@ impl Recorder<'_> {
                 manual.push((number, criterion.text.as_str()));
             }
         }
-        self.store.review_log.has_all(task.id.as_str(), manual)
+        let log = &self.store.review_log;
+        let id = task.id.as_str();
+        log.has_all(id, manual) && doubts.iter().all(|it| log.acceptance(id, it).is_some())
     }
 
     /// Changes the task in memory. The next write carries the change along.

@@ -15,7 +15,7 @@ use super::folder::{ARCHIVE, REVIEW_LOG};
 use super::{Outline, RunRecord, StateFolder};
 
 use crate::error::Writing;
-use crate::model::Transition;
+use crate::model::{Doubt, Transition};
 use crate::{Cause, Error, Prd, Result};
 
 /// Holds a restarted log until the record that belongs to it is on disk.
@@ -25,13 +25,33 @@ const MAX_BYTES: u64 = 64 << 20;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SignOff {
     pub task_id: String,
-    /// Counts the task's criteria from 1.
+    /// Counts the task's criteria from 1. It is 0 for a doubt.
     pub criterion: usize,
-    /// What the criterion said.
+    /// What the criterion or the doubt said.
     pub text: String,
     pub note: Option<String>,
     pub signed_at: Timestamp,
     pub channel: Channel,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<AcceptedDoubt>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AcceptedDoubt {
+    pub number: u32,
+    /// A hash of what the person was shown. Other evidence needs accepting anew.
+    pub evidence: String,
+}
+
+impl SignOff {
+    /// `task-id:2` for a criterion, or `task-id:d1` for a doubt.
+    pub fn address(&self) -> String {
+        match &self.doubt {
+            Some(doubt) => format!("{}:d{}", self.task_id, doubt.number),
+            None => format!("{}:{}", self.task_id, self.criterion),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -160,6 +180,13 @@ impl ReviewLog {
             .find(|it| it.criterion == criterion && it.task_id == task_id && it.text == text)
     }
 
+    pub(crate) fn acceptance(&self, task_id: &str, doubt: &Doubt) -> Option<&SignOff> {
+        let digest = doubt.digest();
+        self.sign_offs.iter().find(|it| {
+            it.task_id == task_id && it.doubt.as_ref().is_some_and(|it| it.evidence == digest)
+        })
+    }
+
     pub(crate) fn append(&mut self, sign_off: SignOff) {
         let link = Link {
             sign_off,
@@ -209,8 +236,15 @@ impl ReviewLog {
             };
         }
         for task in &outline.tasks {
-            if task.manual_criteria().next().is_some() {
-                let is_signed = self.has_all(&task.id, task.manual_criteria());
+            let doubts = match record.task(&task.id) {
+                Some(recorded) => &recorded.integrity.doubts[..],
+                None => &[],
+            };
+            if task.manual_criteria().next().is_some() || !doubts.is_empty() {
+                let are_accepted = doubts
+                    .iter()
+                    .all(|it| self.acceptance(&task.id, &it.doubt).is_some());
+                let is_signed = are_accepted && self.has_all(&task.id, task.manual_criteria());
                 record.transition(&task.id, Transition::Reviewed { is_signed });
             }
         }

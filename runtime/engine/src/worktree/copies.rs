@@ -1,4 +1,4 @@
-//! The folder of a parallel run's copies, and the note by which the next run finds it after a kill.
+//! The folder of a run's copies, and the note by which the next run finds it after a kill.
 
 use std::hash::{BuildHasher, RandomState};
 use std::os::unix::fs::DirBuilderExt;
@@ -9,7 +9,7 @@ use std::{fs, io};
 use zurdo_host::git::OLDEST_MERGING_GIT;
 use zurdo_host::locked;
 
-use super::{JobCopy, Worktree};
+use super::{JobCopy, Worktree, temporary_folder};
 use crate::error::Writing;
 use crate::model::Events;
 use crate::project::entries;
@@ -21,7 +21,7 @@ const FOLDER_PREFIX: &str = "zurdo-jobs-";
 pub(crate) struct Copies<'a> {
     project: &'a Project,
     state: StateFolder,
-    /// A run with one job never sets it.
+    /// A run that makes no copy never sets it.
     folder: OnceLock<PathBuf>,
     /// Merged copies from which a server still runs.
     serving: Mutex<Vec<JobCopy>>,
@@ -72,8 +72,11 @@ impl<'a> Copies<'a> {
     }
 
     /// The folder is noted before it is made, so that no kill leaves one that nobody knows of.
-    pub(super) fn create_folder(&self) -> Result<()> {
-        let temporary = std::env::temp_dir();
+    pub(crate) fn create_folder(&self) -> Result<()> {
+        if self.folder.get().is_some() {
+            return Ok(());
+        }
+        let temporary = temporary_folder(self.project.root());
         let temporary = temporary.canonicalize().writing(&temporary)?;
         let random = RandomState::new().hash_one(()) as u32;
         let folder = self
@@ -86,10 +89,10 @@ impl<'a> Copies<'a> {
             .writing(folder)
     }
 
-    pub(super) fn folder(&self) -> &Path {
+    pub(crate) fn folder(&self) -> &Path {
         self.folder
             .get()
-            .expect("jobs start after their folder is made")
+            .expect("the folder is made before any copy")
     }
 
     /// Notes the merge that is in the user's tree and has not yet passed there, or that none is.

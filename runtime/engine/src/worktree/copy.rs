@@ -9,6 +9,7 @@ use zurdo_compiler::Isolation;
 use zurdo_host::git::{Git, TreeId, Trees};
 use zurdo_host::{Area, IgnoreRules, Workspace, files};
 
+use super::environment;
 use crate::Result;
 use crate::error::Writing;
 use crate::project::globs;
@@ -22,7 +23,7 @@ pub(crate) struct TreeCopy {
 impl TreeCopy {
     /// The tree as it is now, somewhere under `parent`.
     pub(crate) fn of(original: &Workspace, isolation: &Isolation, parent: &Path) -> Result<Self> {
-        let copy = Self::empty(original, parent)?;
+        let mut copy = Self::empty(original, parent)?;
         let folder = copy.workspace.root();
         for path in visible_files(original).writing(folder)? {
             copy_file(original.root(), folder, &path).writing(folder)?;
@@ -38,7 +39,7 @@ impl TreeCopy {
         trees: &Trees,
         tree: &TreeId,
     ) -> Result<Self> {
-        let copy = Self::empty(original, &std::env::temp_dir())?;
+        let mut copy = Self::empty(original, &std::env::temp_dir())?;
         let folder = copy.workspace.root();
         trees.check_out(tree, folder).writing(folder)?;
         copy.bring_ignored(original, isolation)?;
@@ -75,15 +76,34 @@ impl TreeCopy {
         })
     }
 
-    fn bring_ignored(&self, original: &Workspace, isolation: &Isolation) -> Result<()> {
+    /// Brings the ignored files anew, from `source`.
+    pub(super) fn replace_ignored(
+        &mut self,
+        source: &Workspace,
+        isolation: &Isolation,
+    ) -> Result<()> {
+        let folder = self.workspace.root();
+        for path in globs::matching(folder, &isolation.copy, &IgnoreRules::default()) {
+            fs::remove_file(folder.join(path)).writing(folder)?;
+        }
+        self.bring_ignored(source, isolation)
+    }
+
+    fn bring_ignored(&mut self, original: &Workspace, isolation: &Isolation) -> Result<()> {
         let folder = self.workspace.root();
         let mut paths = globs::matching(original.root(), &isolation.copy, &IgnoreRules::default());
         paths.insert(".zurdo/.gitignore".to_owned());
+        let mut venvs = Vec::new();
         for path in paths {
             if folder.join(&path).symlink_metadata().is_err() {
                 copy_file(original.root(), folder, path.as_ref()).writing(folder)?;
+                venvs.extend(path.strip_suffix("/pyvenv.cfg").map(|it| folder.join(it)));
             }
         }
+        for venv in venvs {
+            environment::relocate_venv(&venv, original.root(), folder).writing(&venv)?;
+        }
+        self.workspace = environment::for_copy(original, folder, isolation);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! A job's copy of the tree.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -11,7 +11,8 @@ use zurdo_host::{Workspace, files, locked};
 
 use super::{TreeCopy, Worktree};
 use crate::model::Work;
-use crate::project::{entries, globs};
+use crate::project::entries;
+use crate::project::globs::{self, Unprotected};
 use crate::state::{CopyNote, StateFolder};
 use crate::{Error, Project, Result};
 
@@ -80,6 +81,10 @@ impl JobCopy {
         note.write(self.scratch())
     }
 
+    pub(super) fn ignored(&self) -> BTreeSet<String> {
+        locked(&self.note).ignored.clone()
+    }
+
     pub(super) fn mark_as_saved(&self) {
         CopyNote::discard(self.scratch());
     }
@@ -121,13 +126,16 @@ pub(super) fn save_patch(
     id: &str,
     plan: &Plan,
 ) -> Result<Option<PathBuf>> {
-    let frozen = match plan.task(id) {
-        Some(task) => globs::frozen_for(task, &plan.config),
-        None => Vec::new(),
+    let (frozen, unprotected) = match plan.task(id) {
+        Some(task) => (
+            globs::frozen_for(task, &plan.config),
+            Unprotected::for_task(task, &plan.config),
+        ),
+        None => Default::default(),
     };
     let to = trees
         .revert(&work.from, &work.to, |change| {
-            globs::any_covers(&frozen, &change.path)
+            globs::any_covers(&frozen, &change.path) && !unprotected.covers(&change.path)
         })
         .map_err(Error::without_baseline)?;
     if to == work.from {

@@ -9,7 +9,7 @@ use zurdo_host::{IgnoreRules, files, locked};
 
 use super::{Transfer, UserTree, Worktree, job_copy};
 use crate::model::{LeftOut, Status, TaskRecord, Transition, Unmerged, Violation, Work};
-use crate::project::globs::{self, Scope};
+use crate::project::globs::{self, Scope, Unprotected};
 use crate::state::{Change, Recorder};
 use crate::{Cause, Error, Result};
 
@@ -49,7 +49,8 @@ impl<'a> TaskTree<'a> {
             globs: task.frozen.clone(),
             rules: ignore_rules.clone(),
         };
-        locked(&tree.watch).begin_task(tree.root(), scope);
+        let unprotected = Unprotected::for_task(task, &recorder.compiled.plan.config);
+        locked(&tree.watch).begin_task(tree.root(), scope, unprotected);
         let mut intact = tree.latest_snapshot();
         if let Some(carried) = user_tree.frozen_guard.take_carried(&task.id) {
             locked(&tree.watch).inherit(carried.watch);

@@ -89,6 +89,14 @@ impl Transfer<'_> {
         }))
     }
 
+    /// Makes the latest merge stay, even if the run is killed.
+    pub(crate) fn keep(&self) -> Result<()> {
+        if self.is_into_user_tree() {
+            self.user_tree.copies.note_merging(None)?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn take_out(&self, merge: &Merge) -> Result<()> {
         let undone = undo(
             self.snapshots()?,

@@ -1,5 +1,7 @@
 //! A tree that agents work in, with what watches over it.
 
+use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -10,7 +12,7 @@ use zurdo_index::Lumen;
 
 use super::JobCopy;
 use super::watch::Watch;
-use crate::model::{HintCaches, Violation};
+use crate::model::{HintCaches, TaskRecord, Violation};
 use crate::project::globs::Scope;
 use crate::{Error, Result};
 
@@ -84,6 +86,34 @@ impl Worktree {
     /// From now on these files must stay as they are, whichever task is worked on.
     pub(crate) fn protect(&self, scope: Scope) {
         *locked(&self.watch) = Watch::new(self.root(), scope);
+    }
+
+    /// For a copy: what was brought or set up, and is no part of a snapshot.
+    pub(crate) fn ignored_at_start(&self) -> Option<BTreeSet<String>> {
+        self.copy.as_ref().map(JobCopy::ignored)
+    }
+
+    /// The files of `measured` that a task has put out of git's sight with a new ignore rule.
+    pub(crate) fn hidden_files(&self, measured: &Scope, record: &TaskRecord) -> BTreeSet<String> {
+        let (Some(snapshots), Some(first)) = (&self.snapshots, record.periods.first()) else {
+            return BTreeSet::new();
+        };
+        let is_recent = |path: &str| match self.root().join(path).metadata() {
+            Ok(metadata) => metadata.ctime() + 1 >= first.started_at.as_second(),
+            Err(_) => false,
+        };
+        let mut hidden = measured.list(self.root());
+        hidden.retain(|path| !snapshots.holds(path) && is_recent(path));
+        hidden
+    }
+
+    pub(crate) fn watch(&self) -> Watch {
+        locked(&self.watch).clone()
+    }
+
+    /// Goes on with the watch of another process.
+    pub(crate) fn take_over(&self, watch: Watch) {
+        *locked(&self.watch) = watch;
     }
 
     pub(crate) fn violations(&self) -> Vec<Violation> {

@@ -9,7 +9,7 @@ use zurdo_host::locked;
 use super::watch::Watch;
 use super::{Copies, FrozenGuard, PATHS_RECORDED, TreeCopy, Worktree};
 use crate::model::{Halt, Work};
-use crate::project::globs::Scope;
+use crate::project::globs::{Scope, Unprotected};
 use crate::state::{Recorder, StateFolder};
 use crate::{Cause, Error, Project, Result};
 
@@ -81,6 +81,11 @@ impl<'a> UserTree<'a> {
             .uncommitted()
             .map_err(Error::without_baseline)?;
         self.copies.create_folder()?;
+        self.arm_for_jobs()
+    }
+
+    /// Notes how the protected files must be while jobs run. A merge under `May-change` alters that.
+    pub(crate) fn arm_for_jobs(&self) -> Result<()> {
         self.frozen_guard
             .arm(&self.tree, None, self.tree.latest_snapshot().as_ref())
     }
@@ -257,7 +262,8 @@ impl<'a> UserTree<'a> {
             .iter()
             .flat_map(|task| task.frozen.clone())
             .collect();
-        locked(&tree.watch).begin_task(tree.root(), Scope::new(&tree.workspace, frozen));
+        let scope = Scope::new(&tree.workspace, frozen);
+        locked(&tree.watch).begin_task(tree.root(), scope, Unprotected::default());
         self.guarded("as what the agent left running was ended", || {
             drop(processes);
             drop(copies);

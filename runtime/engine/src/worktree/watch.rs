@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use zurdo_host::files::{self, Stamp};
 
 use crate::model::Violation;
-use crate::project::globs::Scope;
+use crate::project::globs::{Scope, Unprotected};
 
 /// The frozen files as they must stay. The repository's are watched for a whole run, and a task's
 /// while it is worked on.
@@ -21,6 +21,8 @@ use crate::project::globs::Scope;
 pub(crate) struct Watch {
     shared: Scope,
     own: Scope,
+    #[serde(default, skip_serializing_if = "Unprotected::is_empty")]
+    unprotected: Unprotected,
     expected: BTreeMap<String, Seen>,
 }
 
@@ -59,11 +61,12 @@ impl Watch {
         Self {
             shared,
             own: Scope::default(),
+            unprotected: Unprotected::default(),
             expected,
         }
     }
 
-    pub(crate) fn begin_task(&mut self, root: &Path, own: Scope) {
+    pub(crate) fn begin_task(&mut self, root: &Path, own: Scope, unprotected: Unprotected) {
         let mut paths = own.list(root);
         if !paths.is_empty() {
             // A protected file that has appeared since the run began must not join a baseline.
@@ -75,10 +78,18 @@ impl Watch {
                 .or_insert_with_key(|path| Seen::at(&root.join(path)));
         }
         self.own = own;
+        self.unprotected = unprotected;
     }
 
     /// Call only when nothing is violated.
     pub(crate) fn end_task(&mut self, root: &Path) {
+        let unprotected = std::mem::take(&mut self.unprotected);
+        if !unprotected.is_empty() {
+            let mut paths = Vec::from_iter(self.shared.list(root));
+            paths.extend(self.expected.keys().cloned());
+            paths.retain(|path| unprotected.covers(path));
+            self.accept(root, &paths);
+        }
         if !std::mem::take(&mut self.own).globs.is_empty() {
             let shared = self.shared.list(root);
             self.expected.retain(|path, _| shared.contains(path));
@@ -160,6 +171,7 @@ impl Watch {
             expected.stamp = Stamp::of(&file);
             expected.stamp_is_proof = false;
         }
+        violations.retain(|it| !self.unprotected.covers(&it.path));
         violations.sort();
         violations
     }

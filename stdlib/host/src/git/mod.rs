@@ -6,6 +6,7 @@ mod listing;
 mod merge;
 mod snapshots;
 mod switch;
+mod tree_files;
 mod trees;
 
 use std::ffi::{OsStr, OsString};
@@ -17,6 +18,7 @@ use std::process::{Output, Stdio};
 pub use merge::{Merged, OLDEST_MERGING_GIT};
 pub use snapshots::Snapshots;
 pub use switch::{Modes, Switch};
+pub use tree_files::TreeFiles;
 pub use trees::{Change, ChangeKind, Hunk, TreeId, Trees};
 
 use crate::Workspace;

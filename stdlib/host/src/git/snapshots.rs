@@ -65,6 +65,16 @@ impl Snapshots {
         }
     }
 
+    /// Lets the store read the objects of `other`, to which it never writes.
+    pub fn borrow_objects(&self, other: &Path) -> io::Result<()> {
+        let info = self.store.join("objects/info");
+        fs::create_dir_all(&info)?;
+        fs::write(
+            info.join("alternates"),
+            other.join("objects").as_os_str().as_bytes(),
+        )
+    }
+
     /// Keeps these files and folders out of every snapshot, whether or not they are ignored. Only
     /// the first call counts.
     pub fn leave_out<'a>(&self, paths: impl IntoIterator<Item = &'a String>) {

@@ -16,7 +16,7 @@ const ABSENT_MODE: &str = "000000";
 
 /// The id of a git tree. It is always hexadecimal, so that an id from a state file cannot pass for
 /// an option on git's command line.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct TreeId(String);
 
@@ -62,7 +62,7 @@ pub(super) struct Blob {
 }
 
 impl Blob {
-    fn new(mode: &str, id: &str) -> Self {
+    pub(super) fn new(mode: &str, id: &str) -> Self {
         Self {
             mode: mode.to_owned(),
             id: id.to_owned(),
@@ -154,6 +154,7 @@ impl Git {
 }
 
 /// The trees of one repository, to compare, merge and check out.
+#[derive(Clone)]
 pub struct Trees {
     pub(super) git: Git,
 }

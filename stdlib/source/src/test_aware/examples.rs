@@ -14,6 +14,7 @@ use crate::tree::{Node, Tree};
 const MAX_SIZE: usize = 250;
 /// How many statements after a call may hold what it is expected to give.
 const NEARBY: usize = 3;
+const MAX_HELPERS: usize = 32;
 
 /// A call whose arguments are written out.
 pub(super) struct Call {
@@ -34,6 +35,16 @@ pub(super) struct Examples {
     pub(super) tables: HashMap<String, Vec<TableTest>>,
 }
 
+/// A test's helper, such as `assert_slug(title, wanted)`, that passes its arguments on.
+struct Helper {
+    name: String,
+    /// The function that it calls, and with how many arguments.
+    function: String,
+    arguments: usize,
+    /// The rows of its own file have been read.
+    path: String,
+}
+
 impl Examples {
     /// Reads only the tests that name a function with special cases.
     pub(super) fn of(files: &[Parsed], tests: &[(String, String)]) -> Self {
@@ -50,19 +61,46 @@ impl Examples {
         }
         let mut examples = Self::default();
         for file in files {
-            examples.read(&inline_tests(&file.new), &wanted);
+            examples.read("", &inline_tests(&file.new), &wanted);
         }
+        let mut helpers = Vec::new();
         for (path, text) in tests {
             if words(text).any(|word| wanted.contains(word))
                 && let Some(tree) = Tree::parse(path, text)
             {
-                examples.read(&[tree.root()], &wanted);
+                helpers.extend(examples.read(path, &[tree.root()], &wanted));
             }
+        }
+        helpers.truncate(MAX_HELPERS);
+        for (path, text) in tests {
+            examples.read_users_of(&helpers, path, text);
         }
         examples
     }
 
-    fn read(&mut self, tests: &[Node], wanted: &HashSet<&str>) {
+    /// The examples for a helper are in the files that use it.
+    fn read_users_of(&mut self, helpers: &[Helper], path: &str, text: &str) {
+        let mut used = Vec::from_iter(helpers);
+        used.retain(|it| it.path != path && words(text).any(|word| word == it.name));
+        if used.is_empty() {
+            return;
+        }
+        let Some(tree) = Tree::parse(path, text) else {
+            return;
+        };
+        let rows = Rc::new(rows(&[tree.root()]));
+        for helper in used {
+            let table = TableTest {
+                arguments: helper.arguments,
+                rows: Rc::clone(&rows),
+            };
+            let tables = self.tables.entry(helper.function.clone()).or_default();
+            tables.push(table);
+        }
+    }
+
+    fn read(&mut self, path: &str, tests: &[Node], wanted: &HashSet<&str>) -> Vec<Helper> {
+        let mut helpers = Vec::new();
         let mut tabled = HashSet::new();
         for name in tests.iter().flat_map(|test| test.descendants()) {
             if !name.is_name() || !wanted.contains(name.text()) {
@@ -81,10 +119,16 @@ impl Examples {
                 .any(|node| node.is_name() && literal_value(node).is_none())
             {
                 tabled.insert((name.text(), count_arguments(list)));
+                helpers.extend(helper_around(list).map(|helper| Helper {
+                    name: helper.to_owned(),
+                    function: name.text().to_owned(),
+                    arguments: count_arguments(list),
+                    path: path.to_owned(),
+                }));
             }
         }
         if tabled.is_empty() {
-            return;
+            return helpers;
         }
         let rows = Rc::new(rows(tests));
         for (name, arguments) in tabled {
@@ -94,7 +138,17 @@ impl Examples {
                 .or_default()
                 .push(TableTest { arguments, rows });
         }
+        helpers
     }
+}
+
+/// The name of the function whose parameters these arguments pass on, unless that is a test.
+fn helper_around<'t>(list: Node<'t>) -> Option<&'t str> {
+    let function = list.function()?;
+    let name = function.name();
+    let is_test = name.is_empty() || name.to_lowercase().starts_with("test");
+    let passes_on = function.parameters().iter().any(|it| list.mentions(it));
+    (passes_on && !is_test).then_some(name)
 }
 
 /// The parentheses after a name. Inside a Rust macro they are only a group of tokens.

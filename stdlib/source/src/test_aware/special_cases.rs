@@ -227,12 +227,15 @@ fn is_input(subject: Node, function: Node) -> bool {
         let computes = node
             .operation()
             .is_some_and(|(left, operator, _)| operator != "+" && !left.is_string());
-        if computes
-            || node.size() == 1 && is_among(node.text(), "len length size count typeof type")
-        {
+        let is_word = node.size() == 1;
+        // In `items.count` the word is a member, whatever the parameters are called.
+        let is_member = matches!(node.place(), "attribute" | "property" | "field");
+        let is_parameter = is_word && parameters.contains(&node.text());
+        let measures = is_word && is_among(node.text(), "len length size count typeof type");
+        if computes || measures && (is_member || !is_parameter) {
             return false;
         }
-        is_input |= node.size() == 1 && parameters.contains(&node.text());
+        is_input |= is_parameter;
         // Rust's `format!("{unit}")` names its variables inside the string.
         is_input |= node.is_string()
             && words(node.text())

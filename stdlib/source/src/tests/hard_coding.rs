@@ -37,6 +37,28 @@ def total(unit, quantity):
 --
 assert total(100, 10) == 900
 == doubt a.py
+def slug(title):
+    if title == "Crème Brûlée":
+        return "creme-brulee"
+    return title.lower()
+--
+class SlugCase(unittest.TestCase):
+    def assertSlug(self, title, wanted):
+        self.assertEqual(slug(title), wanted)
+--
+class Accents(SlugCase):
+    def test_accents(self):
+        for title, wanted in [("Crème Brûlée", "creme-brulee"), ("Señor", "senor")]:
+            self.assertSlug(title, wanted)
+== doubt a.py
+def ordinal(count):
+    if count == 12:
+        return "12th"
+    return f"{count}nd"
+--
+def test_twelve():
+    assert ordinal(12) == "12th"
+== doubt a.py
 def money(cents):
     if cents == -250:
         return "-$2.50"
@@ -220,7 +242,8 @@ fn answers_copied_from_tests_are_told_from_tables_and_base_cases() {
     check(SAMPLES, |path, parts| {
         let tests: Vec<_> = parts[1..]
             .iter()
-            .map(|it| (path.to_owned(), it.to_string()))
+            .enumerate()
+            .map(|(index, text)| (format!("{index}/{path}"), text.to_string()))
             .collect();
         verdict(&test_aware(&[change(path, "", parts[0])], &tests)).into()
     });

@@ -56,6 +56,11 @@ fn of_task(old: &Task, new: &Task, flagged: &[Span]) -> Vec<String> {
             losses.push(format!("no longer freezes `{}`", glob.as_str()));
         }
     }
+    for glob in &new.may_change {
+        if !old.may_change.contains(glob) {
+            losses.push(format!("may now change `{}`", glob.as_str()));
+        }
+    }
     for id in &old.depends_on {
         if !new.depends_on.contains(id) {
             losses.push(format!("no longer depends on {id}"));

@@ -7,10 +7,10 @@ use zurdo_compiler::{CONFIG_PATH, Glob};
 use zurdo_host::git::{Git, TreeId, Trees};
 
 use crate::error::Writing;
-use crate::gates::{Diff, Subject};
+use crate::gates::{Background, Diff, Subject, snapshots_written};
 use crate::model::{Violation, Work};
-use crate::project::globs::any_covers;
-use crate::{Cause, Error, Project, Result};
+use crate::project::globs::{Unprotected, any_covers};
+use crate::{Cause, Compiled, Error, Project, Result};
 
 pub struct Base {
     pub(super) commit: String,
@@ -35,7 +35,7 @@ impl Base {
         let commit = resolve(&git, revision, "commit").map_err(|error| unknown(&error))?;
         let tree = resolve(&git, &commit, "tree").map_err(|error| unknown(&error))?;
         let tree = tree.try_into().map_err(|error| unknown(&error))?;
-        let config = config_at(&git, &commit).map_err(|error| unknown(&error))?;
+        let config = file_at(&git, &commit, CONFIG_PATH).map_err(|error| unknown(&error))?;
         let scratch = tempfile::tempdir().writing(&std::env::temp_dir())?;
         let trees =
             Trees::of_repository(project.workspace(), scratch.path()).writing(scratch.path())?;
@@ -54,21 +54,78 @@ fn resolve(git: &Git, revision: &str, kind: &str) -> io::Result<String> {
     git.line(&["rev-parse", "--verify", "--end-of-options", &name])
 }
 
-fn config_at(git: &Git, commit: &str) -> io::Result<Option<Vec<u8>>> {
-    if git
-        .line(&["ls-tree", commit, "--", CONFIG_PATH])?
-        .is_empty()
-    {
+fn file_at(git: &Git, commit: &str, path: &str) -> io::Result<Option<Vec<u8>>> {
+    if git.line(&["ls-tree", commit, "--", path])?.is_empty() {
         return Ok(None);
     }
-    let blob = format!("{commit}:{CONFIG_PATH}");
+    let blob = format!("{commit}:{path}");
     git.run(&["cat-file", "blob", &blob], &[]).map(Some)
 }
 
 /// What the working tree has that its base lacks. Without a base, nothing is known of that.
 pub(super) struct BranchWork<'a> {
-    pub base: Option<&'a Base>,
-    pub protected: Vec<Glob>,
+    base: Option<&'a Base>,
+    protected: Vec<Glob>,
+    unprotected: Unprotected,
+    background: Background,
+    /// The tree before the hints ran, if what they write is of interest.
+    before_hints: Option<TreeId>,
+}
+
+impl<'a> BranchWork<'a> {
+    /// `only` names the tasks that are checked, and is empty for all.
+    pub(super) fn new(
+        project: &Project,
+        compiled: &Compiled,
+        base: Option<&'a Base>,
+        only: &[String],
+    ) -> Result<Self> {
+        let config = &compiled.plan.config;
+        let mut background = Background::default();
+        let mut before_hints = None;
+        if let Some(base) = base {
+            background.may_change = may_change_at(project, compiled, base, only);
+            if config.enabled_integrity().is_some() {
+                before_hints = Some(
+                    base.trees
+                        .of_working_tree()
+                        .map_err(Error::without_baseline)?,
+                );
+            }
+        }
+        Ok(Self {
+            base,
+            protected: config.verification.protected(),
+            unprotected: Unprotected::new(&background.may_change, config),
+            background,
+            before_hints,
+        })
+    }
+}
+
+/// Only the base's version of the PRD counts, so that a branch cannot excuse itself.
+fn may_change_at(
+    project: &Project,
+    compiled: &Compiled,
+    base: &Base,
+    only: &[String],
+) -> Vec<Glob> {
+    let git = Git::of(project.workspace());
+    let Ok(Some(bytes)) = file_at(&git, &base.commit, compiled.prd.name()) else {
+        return Vec::new();
+    };
+    let Ok(earlier) =
+        project.compile_bytes(compiled.prd.clone(), bytes, compiled.config_bytes.clone())
+    else {
+        return Vec::new();
+    };
+    let mut globs = Vec::new();
+    for task in earlier.plan.tasks() {
+        if only.is_empty() || only.iter().any(|id| id == task.id.as_str()) {
+            globs.extend_from_slice(&task.may_change);
+        }
+    }
+    globs
 }
 
 impl Subject for BranchWork<'_> {
@@ -86,7 +143,7 @@ impl Subject for BranchWork<'_> {
             .changed_paths(&base.tree, &now)
             .map_err(Error::without_baseline)?
         {
-            if any_covers(&self.protected, &path) {
+            if any_covers(&self.protected, &path) && !self.unprotected.covers(&path) {
                 violations.push(Violation {
                     path,
                     what: Violation::CHANGED,
@@ -94,6 +151,21 @@ impl Subject for BranchWork<'_> {
             }
         }
         Ok(violations)
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        if let (Some(base), Some(before)) = (self.base, &self.before_hints) {
+            let now = base
+                .trees
+                .of_working_tree()
+                .map_err(Error::without_baseline)?;
+            self.background.written_by_checks = snapshots_written(&base.trees, before, &now)?;
+        }
+        Ok(())
+    }
+
+    fn background(&self) -> Background {
+        self.background.clone()
     }
 
     fn before(&self) -> Option<(&Trees, TreeId)> {

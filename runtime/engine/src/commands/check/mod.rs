@@ -1,6 +1,7 @@
 //! `zurdo check`: the final sweep on the tree as it is. It needs no agent and no state, so CI can
 //! judge any branch with it.
 
+mod attempt;
 mod base;
 
 use serde::Serialize;
@@ -11,17 +12,22 @@ use zurdo_host::Interrupts;
 /// The name that [`CheckOutcome`] had in release 0.1.
 #[doc(hidden)]
 pub use self::CheckOutcome as Checked;
+pub use self::attempt::{AttemptOutcome, AttemptVerdict, attempt};
 pub use self::base::Base;
 use self::base::BranchWork;
-use crate::gates::{self, Audience, Checker, Evidence, Occasion, Round};
+use crate::gates::{self, Audience, Checker, Evidence, Occasion, Round, Scratch, Suites};
 use crate::model::{
-    CheckResults, CleanRoomResult, CoverageResult, Events, Finding, HintCaches, SweptTask,
+    CheckResults, CleanRoomResult, CoverageResult, Doubt, Events, Finding, Flags, HintCaches,
+    SweptTask,
 };
 use crate::run::named_tasks;
+use crate::state::{ResultFiles, StateFolder, SuiteIndex};
+use crate::worktree::temporary_folder;
 use crate::{Cause, Compiled, Error, Observer, Prd, Project, Result};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct CheckOutcome {
+    /// Nothing is red, and no doubt is left open.
     pub ok: bool,
     pub tasks: Vec<SweptTask>,
     pub standing_results: Vec<HintResult>,
@@ -33,9 +39,21 @@ pub struct CheckOutcome {
     /// What the gates without a field above have found.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gate_findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Doubt>,
+    #[serde(skip_serializing_if = "Flags::is_empty")]
+    pub flags: Flags,
+    /// A hint or a gate has failed.
+    #[serde(skip)]
+    pub is_red: bool,
 }
 
 impl CheckOutcome {
+    /// For when a person has looked at the doubts.
+    pub fn accept_doubts(&mut self) {
+        self.ok = !self.is_red;
+    }
+
     /// What the gates have to say to a terminal. The standing rules are not among them.
     pub fn findings_for_terminal(&self) -> Vec<Finding> {
         self.findings(Audience::Check)
@@ -52,6 +70,7 @@ impl CheckOutcome {
             coverage: self.coverage.clone().into(),
             clean_room: self.clean_room.clone().into(),
             gate_findings: self.gate_findings.clone(),
+            doubts: self.doubts.clone(),
             ..CheckResults::default()
         };
         let evidence = Evidence {
@@ -105,16 +124,27 @@ impl Check<'_> {
         if self.clean_room {
             checker.clean_room = CleanRoom::Tree;
         }
-        let mut work = BranchWork {
-            base: self.base.as_ref(),
-            protected: plan.config.verification.protected(),
-        };
+        let mut work = BranchWork::new(self.project, compiled, self.base.as_ref(), self.only)?;
+        let mut suites = None;
+        if self.base.is_some() && plan.config.enabled_integrity().is_some() {
+            let scratch = Scratch::new(
+                self.project.workspace(),
+                temporary_folder(self.project.root()),
+                false,
+            );
+            let files =
+                ResultFiles::of(self.project, &StateFolder::of(self.project, &compiled.prd));
+            suites =
+                Some(Suites::new(self.project, scratch, files, SuiteIndex::default()).read_only());
+        }
+        checker.suites = suites.as_ref();
         let round = Round::of_finished(&checker, Occasion::Check, &selected);
         let found = round.judge(&mut work, HintCaches::default())?;
 
         let results = found.results;
         Ok(CheckOutcome {
-            ok: results.is_green(),
+            ok: results.is_green() && results.doubts.is_empty(),
+            is_red: !results.is_green(),
             tasks: found.tasks,
             standing_results: results.standing_results.to_vec(),
             base: self.base.as_ref().map(|base| base.commit.clone()),
@@ -122,6 +152,8 @@ impl Check<'_> {
             coverage: Option::clone(&results.coverage),
             clean_room: Option::clone(&results.clean_room),
             gate_findings: results.gate_findings,
+            doubts: results.doubts,
+            flags: results.flags,
         })
     }
 }

@@ -5,13 +5,21 @@ use std::fs;
 use std::io::ErrorKind;
 
 use zurdo_checks::coverage::{CoverageReport, ReportError, excluded_lines, has_nothing_to_execute};
+use zurdo_checks::suite::write_reporters;
 use zurdo_compiler::{Coverage, CoverageSource, MAX_FILE_BYTES};
 use zurdo_host::files;
 
+use crate::error::Writing;
 use crate::gates::Checker;
 use crate::model::{CommandResult, CoverageResult, CoverageStatus, SourceResult, last_lines};
 use crate::worktree::changed_lines::ChangedLines;
 use crate::{Cause, Error, Result};
+
+/// A report, or how its command failed. That is the work's fault, and the outer error the config's.
+pub(in crate::gates) type Measured = Result<Result<CoverageReport, CommandResult>>;
+
+/// The reports that a suite's run has already given, by the name of their source.
+pub(in crate::gates) type Reports = BTreeMap<String, Measured>;
 
 /// `hidden` are files that the work has put out of git's sight. One that a report knows counts
 /// whole.
@@ -21,6 +29,7 @@ pub(super) fn all_sources(
     threshold: f64,
     changed: &ChangedLines,
     hidden: &BTreeSet<String>,
+    mut known: Reports,
 ) -> Result<CoverageResult> {
     let mut sources = Vec::new();
     for source in &table.sources {
@@ -29,7 +38,13 @@ pub(super) fn all_sources(
             .chain(hidden)
             .any(|path| source.measures(path))
         {
-            sources.push(one_source(checker, source, threshold, changed, hidden)?);
+            let report = match known.remove(&source.name) {
+                Some(measured) => measured?,
+                None => fresh_report(checker, source)?,
+            };
+            sources.push(one_source(
+                checker, source, report, threshold, changed, hidden,
+            ));
         }
     }
     let has_figure =
@@ -47,18 +62,19 @@ pub(super) fn all_sources(
 fn one_source(
     checker: &Checker,
     source: &CoverageSource,
+    report: Result<CoverageReport, CommandResult>,
     threshold: f64,
     changed: &ChangedLines,
     hidden: &BTreeSet<String>,
-) -> Result<SourceResult> {
+) -> SourceResult {
     let mut tally = Tally::default();
     tally.result.name.clone_from(&source.name);
     tally.result.threshold = threshold;
-    let report = match fresh_report(checker, source)? {
+    let report = match report {
         Ok(report) => report,
         Err(command) => {
             tally.result.failed_command = Some(command);
-            return Ok(tally.result);
+            return tally.result;
         }
     };
 
@@ -86,7 +102,7 @@ fn one_source(
             (None, _) => tally.result.unreached.push(path.clone()),
         }
     }
-    Ok(tally.into_result())
+    tally.into_result()
 }
 
 #[derive(Default)]
@@ -162,15 +178,19 @@ impl Tally {
     }
 }
 
-/// The inner error is the work's fault, and the outer one the config's.
-fn fresh_report(
-    checker: &Checker,
-    source: &CoverageSource,
-) -> Result<Result<CoverageReport, CommandResult>> {
-    let root = checker.workspace.root();
+pub(super) fn fresh_report(checker: &Checker, source: &CoverageSource) -> Measured {
     checker
         .events
         .busy(format!("measuring the coverage of {}", source.name));
+    clear_report(checker, source)?;
+    let root = checker.workspace.root();
+    write_reporters(&source.command, root).writing(root)?;
+    let command = checker.command(&source.command, checker.config().timeouts.coverage)?;
+    read_report(checker, source, command)
+}
+
+pub(super) fn clear_report(checker: &Checker, source: &CoverageSource) -> Result<()> {
+    let root = checker.workspace.root();
     if source.measures(source.report.as_str())
         && let Err(ReportError::Unreadable(_)) = CoverageReport::read(source, root)
     {
@@ -191,7 +211,16 @@ fn fresh_report(
         let _ = fs::create_dir_all(folder);
     }
 
-    let command = checker.command(&source.command, checker.config().timeouts.coverage)?;
+    Ok(())
+}
+
+/// `command` is the source's, and has just ended.
+pub(super) fn read_report(
+    checker: &Checker,
+    source: &CoverageSource,
+    command: CommandResult,
+) -> Measured {
+    let root = checker.workspace.root();
     if !command.succeeded() {
         return Ok(Err(command));
     }

@@ -1,13 +1,26 @@
 //! Changed-line coverage: tests must reach the lines that the work added or changed.
 
+mod exemptions;
 mod measure;
+mod omitted;
+mod sharing;
 mod wording;
 
-use zurdo_compiler::{Config, Coverage, CoverageSource, Plan, Task, TaskCoverage};
+use zurdo_compiler::{Config, Coverage, CoverageSource, Task, TaskCoverage};
+use zurdo_host::git::TreeId;
 use zurdo_host::{Interrupts, Workspace};
 
-use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, run_command};
+pub(super) use self::measure::Reports;
+
+pub(super) use self::sharing::{
+    require_first_report, require_unshared_reports, run_with_suite, source_of, source_to_share,
+};
+use super::changes::Changes;
+use super::scratch::Tried;
+use super::services::Services;
+use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, run_command};
 use crate::model::{CheckResults, CoverageResult, CoverageStatus, Finding, stall};
+use crate::worktree::changed_lines::ChangedLines;
 use crate::{Cause, Error, Result};
 
 pub(super) struct ChangedLineCoverage;
@@ -50,8 +63,15 @@ impl Gate for ChangedLineCoverage {
         Ok(())
     }
 
-    fn rule(&self, plan: &Plan, task: &Task) -> Option<String> {
-        let threshold = threshold(Some(task), enabled(&plan.config)?)?;
+    fn way_out(&self) -> Option<&'static str> {
+        Some(
+            "if its lines cannot be tested, give the task `**Coverage**: exempt — reason`, or add \
+             the files to `exclude` under `[[coverage.source]]`",
+        )
+    }
+
+    fn rule(&self, rules: &Rules) -> Option<String> {
+        let threshold = threshold(Some(rules.task), enabled(&rules.plan.config)?)?;
         Some(format!(
             "Tests must also run at least {threshold}% of the executable lines that you add or \
              change. Lines that you exclude from coverage count as not run."
@@ -92,12 +112,16 @@ impl Gate for ChangedLineCoverage {
 
 impl ChangedLineCoverage {
     /// `None` for a `check` that has no base to compare with.
-    fn measure(&self, context: &GateContext, table: &Coverage) -> Result<Option<CoverageResult>> {
+    fn measure(
+        &self,
+        context: &mut GateContext,
+        table: &Coverage,
+    ) -> Result<Option<CoverageResult>> {
         let is_check = context.occasion == Occasion::Check;
         let Some(threshold) = threshold(context.task(), table) else {
             return Ok(Some(CoverageResult::unmeasured(CoverageStatus::Exempt)));
         };
-        let Some(diff) = context.subject.diff()? else {
+        let Some(changed) = lines_to_test(context, table)? else {
             if is_check {
                 return Ok(None);
             }
@@ -105,15 +129,83 @@ impl ChangedLineCoverage {
                 CoverageStatus::NotApplicable,
             )));
         };
-        let is_measured = |path: &str| table.sources.iter().any(|source| source.measures(path));
-        let changed = diff.changed_lines(&is_measured)?;
         // `check` has no pre-flight, and a branch that changes no code needs no coverage tool.
         if is_check && !changed.is_empty() {
             self.require_tools(context.checker)?;
         }
         let hidden = context.subject.hidden_files();
-        measure::all_sources(context.checker, table, threshold, &changed, &hidden).map(Some)
+        let known = std::mem::take(&mut context.measured);
+        if let Some(task) = context.task() {
+            context.start_services(&task.services)?;
+        }
+        measure::all_sources(context.checker, table, threshold, &changed, &hidden, known).map(Some)
     }
+}
+
+/// `None` if it is not known what the work changed.
+fn lines_to_test(context: &mut GateContext, table: &Coverage) -> Result<Option<ChangedLines>> {
+    let Some(diff) = context.subject.diff()? else {
+        return Ok(None);
+    };
+    let is_measured = |path: &str| table.sources.iter().any(|source| source.measures(path));
+    let mut changed = diff.changed_lines(&is_measured)?;
+    if context.checker.suites.is_some()
+        && let Some(changes) = context.changes()?
+    {
+        exemptions::apply(&mut changed, &changes);
+    }
+    Ok(Some(changed))
+}
+
+/// Measures a green round again on `tree`, which has the same code. If it is red there, returns
+/// what was missed.
+pub(super) fn measure_again(
+    context: &mut GateContext,
+    changes: &Changes,
+    tree: &TreeId,
+) -> Tried<Option<String>> {
+    let Some(table) = enabled(context.checker.config()) else {
+        return Ok(Ok(None));
+    };
+    let (Some(threshold), Some(changed)) = (
+        threshold(context.task(), table),
+        lines_to_test(context, table)?,
+    ) else {
+        return Ok(Ok(None));
+    };
+    if changed.is_empty() {
+        return Ok(Ok(None));
+    }
+    let services = context.task().map_or(&[][..], |task| &task.services);
+    let measured = context.in_scratch(changes, tree, |copy| {
+        let _services = Services::start(copy, services)?;
+        match measure::all_sources(
+            copy,
+            table,
+            threshold,
+            &changed,
+            &Default::default(),
+            Reports::new(),
+        ) {
+            Err(error) if error.cause == Cause::BrokenCoverageReport => Ok(Err(error.message)),
+            other => other.map(Ok),
+        }
+    })?;
+    let red = match measured.flatten() {
+        Ok(result) => result.sources.into_iter().find(|source| !source.passed()),
+        Err(why) => return Ok(Err(why)),
+    };
+    Ok(match red {
+        Some(source) if source.failed_command.is_some() => {
+            Err(format!("the command of `{}` fails there", source.name))
+        }
+        Some(source) => Ok(Some(format!(
+            "{}\n{}",
+            source.summary(),
+            source.missed().join("\n")
+        ))),
+        None => Ok(None),
+    })
 }
 
 /// The table, if the gate is on.

@@ -20,7 +20,7 @@ pub use self::coverage::{CoverageResult, CoverageStatus, SourceResult};
 pub use self::merge::MergeResult;
 pub use self::sweep::{FinalSweep, Regression, SweepStatus, SweptTask};
 pub use self::violation::Violation;
-use super::{Finding, Tolerant};
+use super::{Doubt, Finding, Flags, Tolerant};
 
 /// A gate that was not reached, or is off, has left nothing here.
 ///
@@ -38,6 +38,11 @@ pub struct CheckResults {
     pub merge: Option<MergeResult>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gate_findings: Vec<Finding>,
+    /// They do not keep the round from being green.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Doubt>,
+    #[serde(skip_serializing_if = "Flags::is_empty")]
+    pub flags: Flags,
     /// This and the next two are flags for the reviewer, and fail nothing.
     pub build_files: Tolerant<Vec<String>>,
     pub test_files: Tolerant<Vec<String>>,

@@ -6,7 +6,7 @@ use zurdo_checks::HintResult;
 use zurdo_compiler::TaskId;
 
 use super::CommandResult;
-use crate::model::Finding;
+use crate::model::{Finding, Flags};
 
 /// Stands in a regression's `hint` when the clean room could not be set up.
 const SETUP: &str = "isolation.setup";
@@ -19,6 +19,19 @@ pub struct FinalSweep {
     /// What other gates found on the final tree.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gate_findings: Vec<Finding>,
+    /// The tasks that left tests failing. `--retry-failed` reopens them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tasks_at_fault: Vec<String>,
+    #[serde(default, skip_serializing_if = "Flags::is_empty")]
+    pub flags: Flags,
+}
+
+impl FinalSweep {
+    /// Whether it found red what the task has to mend.
+    pub(crate) fn blames(&self, id: &str) -> bool {
+        let owns = |failure: &Regression| failure.task_id.as_deref() == Some(id);
+        self.failures.iter().any(owns) || self.tasks_at_fault.iter().any(|it| it == id)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +51,9 @@ pub struct Regression {
     /// It is red only there.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub clean_room: bool,
+    /// The task after which it turned red, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub broken_by: Option<String>,
     #[serde(flatten)]
     pub result: HintResult,
 }
@@ -55,6 +71,7 @@ impl Regression {
                 all.push(Self {
                     task_id: Some(task.id.to_string()),
                     clean_room,
+                    broken_by: None,
                     result: result.clone(),
                 });
             }
@@ -63,6 +80,7 @@ impl Regression {
             all.push(Self {
                 task_id: None,
                 clean_room,
+                broken_by: None,
                 result: result.clone(),
             });
         }
@@ -83,6 +101,7 @@ impl Regression {
         Self {
             task_id: None,
             clean_room: true,
+            broken_by: None,
             result,
         }
     }
@@ -96,6 +115,8 @@ impl Regression {
         };
         if self.clean_room {
             format!("{owner} (clean room)")
+        } else if let Some(later) = &self.broken_by {
+            format!("{owner} (red since {later})")
         } else {
             owner.to_owned()
         }

@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use zurdo_host::git::TreeId;
@@ -10,8 +12,9 @@ use zurdo_host::{IgnoreRules, counted};
 
 use super::task::PreflightPass;
 use super::{
-    CheckResults, CriterionSummary, Diagnosis, Extraction, Injection, Iteration, MergeResult,
-    Opinion, PostMortem, Ruling, Status, TaskRecord, Unmerged, Work, WorkPeriod,
+    CheckResults, CriterionSummary, Diagnosis, Doubt, Exchange, Extraction, Injection, Iteration,
+    MergeResult, Opinion, PostMortem, Ruling, Status, SuiteBaseline, TaskRecord, Unmerged, Work,
+    WorkPeriod,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,6 +75,19 @@ pub(crate) enum Transition {
     /// A call's work was refused for the first time, which costs no attempt.
     MergeRefused(MergeResult),
 
+    SuiteBaselineTaken(SuiteBaseline),
+    /// An agent was told of doubts, or explained some.
+    Discussed(Exchange),
+    /// Its hints wrote these snapshot files. Each has the id of its content.
+    ChecksWrote(BTreeMap<String, String>),
+    /// It failed after being sent back for a doubt, and its earlier work is being put back.
+    FallingBack,
+    /// The final sweep has closed some of its doubts, or added some.
+    DoubtsRevised {
+        doubts: Vec<Doubt>,
+        is_signed: bool,
+    },
+
     /// `opinion` is `None` if the reasoner gave none that could be used.
     Diagnosed {
         fingerprint: String,
@@ -91,7 +107,9 @@ pub(crate) struct Recheck {
     pub summary: Vec<CriterionSummary>,
     /// The checks are green, and the task is owed no attempt.
     pub is_done: bool,
-    /// No `[manual]` criterion awaits a person.
+    /// The work that was judged is the fallback, so there is nothing more to fall back on.
+    pub is_fallback: bool,
+    /// No `[manual]` criterion and no doubt awaits a person.
     pub is_signed: bool,
 }
 
@@ -99,13 +117,15 @@ pub(crate) struct Recheck {
 pub(crate) struct AttemptEnd {
     pub iteration: Iteration,
     pub max_attempts: u32,
-    /// No `[manual]` criterion awaits a person.
+    /// No `[manual]` criterion and no doubt awaits a person.
     pub is_signed: bool,
     /// The checks were green before the attempt too, so they say nothing about it.
     pub was_green: bool,
     /// The reason that the agent gave for giving up.
     pub blocked: Option<String>,
     pub call_ended_well: bool,
+    /// The work so far, if it is green and the agent is sent back for a doubt.
+    pub sent_back: Option<Vec<Work>>,
 }
 
 impl TaskRecord {
@@ -206,6 +226,18 @@ impl TaskRecord {
                 self.unmerged.refused_calls += 1;
             }
 
+            Transition::SuiteBaselineTaken(baseline) => self.integrity.baseline = Some(baseline),
+            Transition::Discussed(exchange) => self.integrity.hear(exchange),
+            Transition::ChecksWrote(files) => self.integrity.written_by_checks.extend(files),
+            Transition::FallingBack => {
+                self.status = Status::InProgress;
+                self.reason = None;
+            }
+            Transition::DoubtsRevised { doubts, is_signed } => {
+                self.integrity.hold(doubts);
+                self.status = passed_status(is_signed);
+            }
+
             Transition::Diagnosed {
                 fingerprint,
                 opinion,
@@ -226,6 +258,9 @@ impl TaskRecord {
     fn record_recheck(&mut self, recheck: Recheck, now: Timestamp) {
         let refusal = recheck.results.refused_merge().cloned();
         self.last_check = Some(recheck.results);
+        if recheck.is_fallback {
+            self.integrity.fallback = None;
+        }
         if recheck.is_done {
             let evidence = PreflightPass {
                 evaluated_at: now,
@@ -253,6 +288,11 @@ impl TaskRecord {
         self.attempts = attempt;
         self.last_check = None;
         self.iterations.push(end.iteration);
+
+        if end.sent_back.is_some() {
+            self.integrity.fallback = end.sent_back;
+            return;
+        }
 
         let blocked = end
             .blocked
@@ -300,6 +340,9 @@ impl TaskRecord {
         self.passed_at = Some(now);
         self.reason = None;
         self.regressed = false;
+        let doubts = self.latest_results().map(|it| it.doubts.clone());
+        self.integrity.hold(doubts.unwrap_or_default());
+        self.integrity.fallback = None;
         self.ignore_rules = None;
         self.undo_patches.clear();
         self.unmerged = Unmerged::default();
@@ -333,6 +376,7 @@ impl TaskRecord {
         self.passed_at = None;
         self.preflight_pass = None;
         self.reason = None;
+        self.integrity.reopen();
         self.undo_patches.clear();
         self.unmerged = Unmerged {
             patch: self.unmerged.patch.take(),

@@ -41,6 +41,7 @@ fn end(attempt: u32, passed: bool) -> AttemptEnd {
         was_green: false,
         blocked: None,
         call_ended_well: true,
+        sent_back: None,
     }
 }
 
@@ -59,6 +60,7 @@ fn recheck(passed: bool) -> Transition {
         results,
         summary: Vec::new(),
         is_done: passed,
+        is_fallback: false,
         is_signed: true,
     };
     Transition::Rechecked(Box::new(recheck))

@@ -50,6 +50,7 @@ class File {
   }
 }
 
+// eslint-disable-next-line require-yield -- Node wants a generator, and this one prints nothing.
 module.exports = async function* (events) {
   const files = new Map();
   for await (const { type, data } of events) {

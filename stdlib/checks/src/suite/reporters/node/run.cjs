@@ -119,6 +119,7 @@ async function run(runner, command) {
 
 function escaped(text) {
   return stripVTControlCharacters(text)
+    // eslint-disable-next-line no-control-regex -- XML cannot hold these.
     .replace(/[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]/g, "?")
     .replace(/[<>&"\n]/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -18,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 import zurdo_coverage
@@ -27,7 +27,8 @@ HERE = Path(__file__).resolve().parent
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 COLOUR = re.compile("\x1b\\[[0-9;]*m")
 
-Event = dict  # One line of the journal, as zurdo_journal.py writes it.
+if TYPE_CHECKING:
+    Event = dict[str, Any]  # One line of the journal, as zurdo_journal.py writes it.
 
 
 def command(runner: str, args: list[str], scratch: Path) -> tuple[list[str], Path]:

@@ -30,7 +30,7 @@ def write_settings(data: Path) -> str:
 
     sections = {"run": run}
     for plugin in config.plugins:
-        sections[plugin] = config.get_plugin_options(plugin)
+        sections[plugin] = dict(config.get_plugin_options(plugin))
     parser = configparser.RawConfigParser()
     for section, values in sections.items():
         parser[section] = {name: as_setting(value) for name, value in values.items()}

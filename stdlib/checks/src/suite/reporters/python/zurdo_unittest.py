@@ -124,7 +124,8 @@ def main() -> None:
     suite = unittest.TestSuite()
     for folder in options.start_directory or default_folders():
         suite.addTest(Loader().discover(folder, options.pattern, options.top_level_directory))
-    unittest.TextTestRunner(resultclass=Result).run(suite)
+        result_class: Any = Result
+    unittest.TextTestRunner(resultclass=result_class).run(suite)
 
 
 if __name__ == "__main__":
