@@ -20,6 +20,16 @@ TOUCH = "touch $ZURDO_TASK_ID.txt"
 ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
 
 
+def add_zurdo_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--zurdo",
+        type=lambda name: Path(shutil.which(name) or name).resolve(),
+        default=os.environ.get("ZURDO") or str(Path(__file__).resolve().parents[2] / "target/release/zurdo"),
+        metavar="PATH",
+        help="the binary to measure (default: $ZURDO, or else the release build)",
+    )
+
+
 def git(root: Path, *args: str, **variables: str) -> None:
     identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
     subprocess.run(["git", *identity, *args], cwd=root, env=ENVIRONMENT | variables, check=True, capture_output=True)
@@ -168,14 +178,14 @@ BENCHMARKS: dict[str, Callable[[Path, Path], None]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--zurdo", type=Path, default=Path(__file__).parents[2] / "target/release/zurdo")
+    add_zurdo_option(parser)
     parser.add_argument("names", nargs="*", metavar="|".join(BENCHMARKS))
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
     for name in arguments.names or BENCHMARKS:
         with tempfile.TemporaryDirectory() as scratch:
-            BENCHMARKS[name](arguments.zurdo.resolve(), Path(scratch))
+            BENCHMARKS[name](arguments.zurdo, Path(scratch))
 
 
 if __name__ == "__main__":
