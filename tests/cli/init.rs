@@ -12,7 +12,7 @@ pub(super) fn with_tools(script: &str, files: &[(&str, &str)]) -> Repo {
     let repo = Repo::new()
         .prd(HELLO)
         .file("../notes/tool", format!("#!/bin/sh\n{script}\n"));
-    repo.sh("cd \"$NOTES\"; for it in cargo go python3 node npm mvn java gradle; do install tool $it; done");
+    repo.sh("cd \"$NOTES\"; for it in cargo go python3 node npm mvn java gradle uv poetry; do install tool $it; done");
     files
         .iter()
         .for_each(|(path, content)| repo.write(path, content));

@@ -306,3 +306,15 @@ fn doctor_and_sync_offer_a_table_that_can_be_pasted_beside_older_coverage_comman
     assert!(rows(&repo.zurdo(doctor).json(), "config", "warn").is_empty());
     repo.zurdo("init --sync").assert_never("[integrity]");
 }
+
+#[test]
+fn a_lock_file_whose_tool_is_not_installed_is_passed_over() {
+    for lock in ["uv.lock", "poetry.lock"] {
+        let files = [("pyproject.toml", "[project]"), (lock, "")];
+        let repo = with_tools("true", &files);
+        repo.sh(r#"rm "$NOTES/uv" "$NOTES/poetry""#);
+        repo.zurdo("init").assert_exit(0);
+        assert!(repo.suites()[0].command.starts_with("python3 "));
+        assert_eq!(repo.loaded_config().isolation.setup, None);
+    }
+}

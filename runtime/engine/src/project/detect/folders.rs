@@ -5,7 +5,7 @@ use std::path::Path;
 
 use zurdo_checks::DiskTree;
 use zurdo_compiler::{MAX_FILE_BYTES, Tree};
-use zurdo_host::files;
+use zurdo_host::{Workspace, files};
 
 use crate::Project;
 
@@ -20,7 +20,7 @@ const SAMPLE_FOLDERS: &[&str] = &[
 pub(super) struct Folder<'a> {
     /// From the repository's root, which is `""`.
     pub path: &'a str,
-    root: &'a Path,
+    workspace: &'a Workspace,
     files: &'a BTreeSet<String>,
 }
 
@@ -41,10 +41,10 @@ pub(super) fn quoted(word: &str) -> String {
 }
 
 impl<'a> Folder<'a> {
-    pub(super) fn root(root: &'a Path, files: &'a BTreeSet<String>) -> Self {
+    pub(super) fn root(workspace: &'a Workspace, files: &'a BTreeSet<String>) -> Self {
         Self {
             path: "",
-            root,
+            workspace,
             files,
         }
     }
@@ -87,11 +87,15 @@ impl<'a> Folder<'a> {
 
     /// Whether it has the file `name`, even one that git ignores.
     pub(super) fn has(&self, name: &str) -> bool {
-        self.root.join(self.join(name)).exists()
+        self.workspace.root().join(self.join(name)).exists()
+    }
+
+    pub(super) fn has_program(&self, name: &str) -> bool {
+        self.workspace.find_program(name).is_some()
     }
 
     pub(super) fn has_link(&self, name: &str) -> bool {
-        self.root.join(self.join(name)).is_symlink()
+        self.workspace.root().join(self.join(name)).is_symlink()
     }
 
     /// Itself or the nearest folder above it that has the file `name`.
@@ -109,8 +113,9 @@ impl<'a> Folder<'a> {
 
     /// The text of a file in it, which is empty if the file cannot be read.
     pub(super) fn read(&self, name: &str) -> String {
-        let bytes = files::read_regular(&self.root.join(self.join(name)), MAX_FILE_BYTES)
-            .unwrap_or_default();
+        let bytes =
+            files::read_regular(&self.workspace.root().join(self.join(name)), MAX_FILE_BYTES)
+                .unwrap_or_default();
         String::from_utf8_lossy(&bytes)
             .trim_start_matches('\u{feff}')
             .to_owned()

@@ -33,16 +33,16 @@ const MAX_SEARCHED_FILES: usize = 2000;
 /// empty if a copy needs nothing.
 pub(crate) fn isolation_table(project: &Project) -> String {
     let files = folders::files(project);
-    let root = Folder::root(project.root(), &files);
+    let root = Folder::root(project.workspace(), &files);
     let mut copy = node_dependencies(root);
     let mut setup = Vec::new();
     let mut python_path = Vec::new();
     for folder in python::projects(root) {
         if let Some((above, name)) = python::environment(&folder) {
             add(&mut copy, above.glob(name));
-        } else if let Some(above) = folder.nearest_with("uv.lock") {
+        } else if let Some(above) = python::uv_project(&folder) {
             add(&mut setup, above.subshell("uv sync --frozen"));
-        } else if folder.has("poetry.lock") {
+        } else if python::uses_poetry(&folder) {
             add(
                 &mut setup,
                 folder.subshell("poetry install --no-interaction"),

@@ -103,7 +103,7 @@ pub(crate) fn suites(project: &Project, interrupts: &Interrupts) -> Result<Vec<S
 
 fn find(project: &Project, interrupts: &Interrupts) -> Result<Vec<Found>> {
     let files = folders::files(project);
-    let root = Folder::root(project.root(), &files);
+    let root = Folder::root(project.workspace(), &files);
     let mut names = BTreeSet::new();
     let mut candidates = Vec::new();
     for ecosystem in &ECOSYSTEMS {

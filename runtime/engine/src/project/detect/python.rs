@@ -159,9 +159,9 @@ fn way(folder: &Folder, name: &str, runner: &'static str, args: &str) -> Way {
     };
 
     packages.insert(0, "coverage");
-    let installer = if folder.nearest_with("uv.lock").is_some() {
+    let installer = if uv_project(folder).is_some() {
         "uv add --dev".to_owned()
-    } else if folder.nearest_with("poetry.lock").is_some() {
+    } else if folder.nearest_with("poetry.lock").is_some() && folder.has_program("poetry") {
         "poetry add --group dev".to_owned()
     } else {
         format!("{python} -m pip install")
@@ -202,12 +202,23 @@ pub(super) fn environment<'a>(folder: &Folder<'a>) -> Option<(Folder<'a>, &'stat
     None
 }
 
+/// The folder with the lock file. Without uv itself, the user runs the tests in some other way.
+pub(super) fn uv_project<'a>(folder: &Folder<'a>) -> Option<Folder<'a>> {
+    folder
+        .nearest_with("uv.lock")
+        .filter(|_| folder.has_program("uv"))
+}
+
+pub(super) fn uses_poetry(folder: &Folder) -> bool {
+    folder.has("poetry.lock") && folder.has_program("poetry")
+}
+
 fn interpreter(folder: &Folder) -> String {
     if let Some((above, name)) = environment(folder) {
         folder.reach(&above.join(&format!("{name}/bin/python")))
-    } else if let Some(above) = folder.nearest_with("uv.lock") {
+    } else if let Some(above) = uv_project(folder) {
         folder.reach(&above.join(".venv/bin/python"))
-    } else if folder.has("poetry.lock") {
+    } else if uses_poetry(folder) {
         "poetry run python".to_owned()
     } else {
         "python3".to_owned()
