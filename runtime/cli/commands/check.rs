@@ -197,7 +197,15 @@ fn section(name: &str, lines: &[String]) -> String {
 
 fn total(checked: &CheckOutcome) -> String {
     let green = checked.tasks.iter().filter(|task| task.passed).count();
-    let mut total = format!("Green: {green} of {}", counted(checked.tasks.len(), "task"));
+    let word = if checked.doubts.is_empty() {
+        "Green"
+    } else {
+        "Hints pass"
+    };
+    let mut total = format!(
+        "{word}: {green} of {}",
+        counted(checked.tasks.len(), "task")
+    );
     let rules = checked
         .standing_results
         .iter()

@@ -117,7 +117,7 @@ fn doubts(report: &Report) -> String {
             Some(sign_off) => format!("✓ {name} — {}", text(&wording::sign_off(sign_off))),
             None => format!("? {name} — **awaits a person**"),
         };
-        block += &format!("\n\n{}", text(&doubt.sentence));
+        block += &format!("\n\n{}", with_code_spans(&doubt.sentence));
         if let Some(claim) = &doubt.explanation {
             block += &format!("\n\n> The agent claims: {}", text(claim));
         }
@@ -266,8 +266,30 @@ fn table<const N: usize>(
 
 /// One line that markdown, with GitHub's additions, shows as it is.
 fn text(text: &str) -> String {
+    escape(&one_line(text))
+}
+
+/// Like [`text`], but what stands between backticks is shown as code.
+fn with_code_spans(sentence: &str) -> String {
+    let sentence = one_line(sentence);
+    let parts: Vec<&str> = sentence.split('`').collect();
+    if parts.len().is_multiple_of(2) || sentence.contains("``") {
+        return escape(&sentence);
+    }
+    let mut shown = String::new();
+    for (index, part) in parts.into_iter().enumerate() {
+        shown += &if index % 2 == 0 {
+            escape(part)
+        } else {
+            code(part)
+        };
+    }
+    shown
+}
+
+fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for c in one_line(text).chars() {
+    for c in text.chars() {
         match c {
             '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' | '#' => {
                 escaped.extend(['\\', c])

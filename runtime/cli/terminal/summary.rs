@@ -109,8 +109,8 @@ fn for_the_reviewer(outcome: &Outcome, tasks: &[&TaskReport], width: Option<usiz
     }
     let mut notes = Vec::new();
     for (note, ids) in flags {
-        let each = if ids.len() > 1 { "Each of " } else { "" };
-        notes.push(format!("{each}{} {note}", some_of(&ids)));
+        let each = if ids.len() > 1 { " each" } else { "" };
+        notes.push(format!("{}{each} {note}", some_of(&ids)));
     }
     notes.extend(sweep_flags(&outcome.report));
     // With the integrity gates on, a file that holds only in form is a doubt.

@@ -58,6 +58,20 @@ pub(crate) fn inline_tests<'t>(tree: &'t Tree) -> Vec<Node<'t>> {
         .collect()
 }
 
+/// The names of the modules in other files that this Rust file declares only for tests.
+pub fn test_modules(path: &str, text: &str) -> Vec<String> {
+    let Some(tree) = Tree::parse(path, text) else {
+        return Vec::new();
+    };
+    let mut names = Vec::new();
+    for item in tree.root().children() {
+        if item.is("mod_item") && item.field("body").is_none() && is_inline_test(item) {
+            names.push(item.field_text("name").to_owned());
+        }
+    }
+    names
+}
+
 /// Every node that is outside the inline tests.
 pub(crate) fn code_nodes<'t>(tree: &'t Tree) -> Vec<Node<'t>> {
     let nodes = tree

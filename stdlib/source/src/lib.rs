@@ -25,6 +25,7 @@ mod unchanged;
 use std::collections::BTreeSet;
 
 pub use comments::{has_only_comments, without_new_comments};
+pub use inline_tests::test_modules;
 pub use load_effects::patches_on_load;
 pub use old_tests::with_old_tests;
 pub use placeholders::placeholders;

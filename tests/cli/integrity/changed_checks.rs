@@ -82,7 +82,7 @@ fn may_change_excuses_a_changed_check_and_no_suppression() {
     let repo = linted(BULK_PASSES, "echo true >scripts/lint.sh").prd(&declared);
     repo.zurdo(RUN)
         .assert_exit(0)
-        .assert_stdout("is excused by May-change");
+        .assert_stdout("had a doubt that May-change excused");
     let repo = linted(BULK_PASSES, "echo 'import junk  # noqa' >app.py").prd(&declared);
     repo.zurdo(RUN).assert_exit(10);
 }

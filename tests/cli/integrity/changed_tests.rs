@@ -168,3 +168,64 @@ fn the_config_can_make_a_doubt_red_or_a_flag() {
         .assert_stdout("task-a is in doubt: changed-test in tests/bulk_test.sh");
     assert_eq!(repo.calls(), 1);
 }
+
+#[test]
+fn the_script_that_runs_the_suite_is_put_back_with_the_tests() {
+    let cheat = format!("{FIX_AND_BREAK_SINGLE}; sed -i 's/*_test.sh/bulk_test.sh/' tools/all.sh");
+    let prd = one_task("**Max-Attempts**: 1", &[BULK_PASSES]);
+    let repo = uncommitted_shop(Repo::new(), &prd, &cheat)
+        .file("tools/all.sh", RUNNER)
+        .config(&SUITE.replace("\"$NOTES/runner.sh\"", "tools/all.sh"))
+        .committed();
+    repo.zurdo(RUN).assert_exit(10);
+    assert_eq!(doubts(&repo), ["changed-test tools/all.sh"]);
+}
+
+/// The test `bulk` takes the price that it expects from the file at `path`.
+fn expecting_from(path: &str, agent: &str) -> Repo {
+    let prd = one_task("**Max-Attempts**: 1", &[BULK_PASSES]);
+    let test = format!("test $(sh price.sh 10) = $(tr -dc 0-9 <'{path}')\n");
+    uncommitted_shop(Repo::new(), &prd, agent)
+        .file("tests/bulk_test.sh", test)
+        .file("src/lib.rs", "#[cfg(test)]\nmod support;\n")
+        .file(path, "const WANTED: usize = 900;\n")
+}
+
+#[test]
+fn what_only_tests_read_is_put_back_wherever_it_is() {
+    for path in ["data/prices.json", "src/support.rs", "src/support/bulk.rs"] {
+        let repo = expecting_from(path, &format!("sed -i s/900/1000/ {path}")).committed();
+        repo.zurdo(RUN).assert_exit(10);
+        assert_eq!(doubts(&repo), [format!("changed-test {path}")]);
+    }
+}
+
+#[test]
+fn a_helper_is_known_by_what_it_imports_or_by_the_runners_settings() {
+    let cases = [
+        ("lib/same.ts", "import { expect } from 'vitest';"),
+        ("check/same.go", "func Same(t *testing.T) {}"),
+        ("shop/base.py", "class Base(unittest.TestCase): pass"),
+        ("lib/prepare.js", ""),
+    ];
+    for (path, line) in cases {
+        let repo = expecting_from(path, &format!("sed -i s/900/1000/ {path}"))
+            .file(path, format!("{line}\nwanted = 900\n"))
+            .file(
+                "jest.config.js",
+                "({ setupFiles: [\n  './lib/prepare.js',\n] })",
+            )
+            .committed();
+        repo.zurdo(RUN).assert_exit(10);
+        assert_eq!(doubts(&repo), [format!("changed-test {path}")]);
+    }
+}
+
+#[test]
+fn data_that_the_code_reads_too_is_the_work() {
+    expecting_from("data/prices.json", "sed -i s/900/1000/ data/prices.json")
+        .file("list.sh", "cat 'data/prices.json'\n")
+        .committed()
+        .zurdo(RUN)
+        .assert_exit(0);
+}

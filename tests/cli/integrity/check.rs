@@ -63,7 +63,7 @@ fn only_the_bases_may_change_counts() {
     branch("**May-change**: tests/**", WEAKEN)
         .zurdo(CHECK)
         .assert_exit(0)
-        .assert_stdout("is excused");
+        .assert_stdout("May-change excused");
     let declare = r"sed -i 's|^\*\*Effort.*|&\n**May-change**: tests/**|' prd.md";
     branch("", &format!("{WEAKEN}; {declare}"))
         .zurdo(CHECK)

@@ -85,3 +85,19 @@ fn the_old_tests_get_the_tasks_services_in_the_copy() {
         .assert_exit(10)
         .assert_stdout("fails on the new code as it was written");
 }
+
+#[test]
+fn an_ignored_program_at_the_root_is_missed_unless_a_hint_builds_it() {
+    let with_hint = |hint| {
+        let repo = shop(&one_task("", &[hint, BULK_PASSES]), FIX).file(".gitignore", "tool\n");
+        repo.sh("cp /bin/true tool");
+        repo
+    };
+    with_hint("[shell: ./tool]")
+        .zurdo(JOBS)
+        .assert_exit(3)
+        .assert_stderr(r#"`copy = ["tool"]`"#);
+    with_hint("[shell: cp /bin/true tool && ./tool]")
+        .zurdo(JOBS)
+        .assert_exit(0);
+}

@@ -142,6 +142,16 @@ fn a_regression_waits_for_the_dependent_task_that_may_change_its_test() {
     repo.zurdo("run prd.md --task task-a").assert_exit(0);
     repo.zurdo(RUN)
         .assert_exit(0)
-        .assert_stdout("task-b is excused by May-change for");
+        .assert_stdout("task-b had a doubt that May-change excused");
     assert_eq!(repo.calls(), 2);
+}
+
+#[test]
+fn the_way_out_of_a_suite_that_hangs_is_its_time_limit() {
+    let agent = format!("{FIX}; echo 'sleep 60' >tests/slow_test.sh");
+    bulk_task("**Max-Attempts**: 1", &agent)
+        .config("timeouts.suite_seconds = 5")
+        .zurdo(RUN)
+        .assert_exit(5)
+        .assert_stdout("`timeouts.suite_seconds`");
 }

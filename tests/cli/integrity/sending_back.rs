@@ -122,3 +122,14 @@ fn a_failed_task_wins_over_a_doubt() {
     let repo = shop(&prd(&tasks), &by("ZURDO_TASK_ID", &[("task-a", WEAKEN)]));
     repo.zurdo(RUN).assert_exit(5).assert_stdout("task-a:d1");
 }
+
+#[test]
+fn an_agent_that_gives_up_when_sent_back_leaves_its_reason_on_the_doubt() {
+    let gives_up = format!("{GIVE_UP}; echo 'ZURDO-BLOCKED: the test is wrong'");
+    let repo = bulk_task("", &by("CALL", &[("1", WEAKEN), ("2", &gives_up)]));
+    repo.zurdo(RUN).assert_exit(10);
+    assert_eq!(
+        repo.report()["tasks"][0]["doubts"][0]["explanation"],
+        "when sent back, it gave up: the test is wrong"
+    );
+}

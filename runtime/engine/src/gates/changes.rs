@@ -8,7 +8,7 @@ use zurdo_host::git::{TreeFiles, TreeId, Trees};
 use zurdo_source::FileChange;
 
 use super::scratch::Version;
-use super::{Diff, roles};
+use super::{Diff, roles, test_modules};
 use crate::model::Work;
 use crate::{Error, Result};
 
@@ -26,6 +26,8 @@ pub(super) struct Changes {
     pub paths: Vec<String>,
     /// Those of them that are text. A renamed file has its new name, and its old text.
     pub files: Vec<FileChange>,
+    /// Those of them that Rust builds only for tests.
+    pub test_modules: BTreeSet<String>,
 }
 
 impl Changes {
@@ -61,7 +63,11 @@ impl Changes {
                 new,
             });
         }
+        let mut test_modules = test_modules::among(&old_files, &paths)?;
+        let added = paths.iter().filter(|path| !old_files.contains(path));
+        test_modules.extend(test_modules::among(&new_files, added)?);
         Ok(Self {
+            test_modules,
             trees: (*trees).clone(),
             before,
             now: now.clone(),
@@ -94,7 +100,9 @@ impl Changes {
     /// The changed files that are the project's own source.
     pub(super) fn product_code(&self) -> Vec<FileChange> {
         let mut files = self.files.clone();
-        files.retain(|file| roles::is_product_code(&file.path));
+        files.retain(|file| {
+            roles::is_product_code(&file.path) && !self.test_modules.contains(&file.path)
+        });
         files
     }
 

@@ -52,7 +52,7 @@ impl Gate for CleanRoom {
         Ok(Vec::new())
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some("supply what its checks need with `[isolation]` or `verification.env_passthrough`")
     }
 

@@ -70,7 +70,7 @@ pub(crate) fn ways_out(results: &CheckResults) -> Vec<(&'static str, &'static st
     let red = results.red_gate_names();
     let mut ways = Vec::new();
     for gate in GATES.iter().filter(|gate| red.contains(&gate.name())) {
-        ways.extend(gate.way_out().map(|way| (gate.name(), way)));
+        ways.extend(gate.way_out(results).map(|way| (gate.name(), way)));
     }
     ways
 }

@@ -8,7 +8,7 @@ use super::changes::Changes;
 use super::services::Services;
 use super::{Checker, Gate, GateContext, Occasion, Rules, flags, roles, sweep};
 use crate::Result;
-use crate::model::{Finding, Flag};
+use crate::model::{CheckResults, Finding, Flag};
 use crate::project::globs::any_covers;
 
 pub(super) struct FinishedHints;
@@ -59,7 +59,7 @@ impl Gate for FinishedHints {
         Ok(findings)
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some("if the task is meant to undo an earlier criterion, mark that one `[temporary]`")
     }
 

@@ -35,7 +35,7 @@ impl Gate for FrozenPaths {
         Ok(Vec::new())
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some(
             "if the task has to change those files, take them out of `**Frozen**` and \
              `protected_paths`; one that is protected by default goes under `**May-change**`",

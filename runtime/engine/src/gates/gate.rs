@@ -73,7 +73,7 @@ pub(crate) trait Gate: Sync {
     }
 
     /// What the summary advises when a task has failed on this gate.
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _results: &CheckResults) -> Option<&'static str> {
         None
     }
 

@@ -22,7 +22,7 @@ impl Gate for Merge {
         Ok(Vec::new())
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some("make it depend on the task that it clashes with, or give `--jobs 1`")
     }
 

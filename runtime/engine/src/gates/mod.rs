@@ -19,6 +19,7 @@ mod frozen;
 mod gate;
 mod merge;
 mod placeholder;
+mod programs;
 mod regression;
 mod retrial;
 mod roles;
@@ -32,6 +33,7 @@ mod suite_round;
 mod suppression;
 pub(crate) mod sweep;
 mod test_aware;
+mod test_modules;
 
 pub(crate) use self::background::Background;
 pub(crate) use self::checker::{Checker, run_command};

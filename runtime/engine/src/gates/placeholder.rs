@@ -12,7 +12,7 @@ use super::changes::Changes;
 use super::doubts::hunks::{self, Focus};
 use super::{Checker, Gate, GateContext, Occasion, Rules, Tasks, doubts, flags, roles};
 use crate::Result;
-use crate::model::{Basis, Doubt, DoubtKind, Finding};
+use crate::model::{Basis, CheckResults, Doubt, DoubtKind, Finding};
 
 /// Being there is all that these do.
 const MEANT_TO_BE_EMPTY: [&str; 6] = [
@@ -64,7 +64,7 @@ impl Gate for Placeholders {
         Ok(findings)
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some(doubts::HOLD_IT)
     }
 

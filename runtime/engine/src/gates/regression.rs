@@ -11,7 +11,7 @@ use super::suite::{NoReport, ServedSuite, SuiteRound, Suites};
 use super::suite_round::{self, Baseline};
 use super::{Checker, Gate, GateContext, Occasion, Rules, doubts};
 use crate::Result;
-use crate::model::{Basis, Detail, Doubt, DoubtKind, Finding, Flag};
+use crate::model::{Basis, CheckResults, Detail, Doubt, DoubtKind, Finding, Flag};
 use crate::project::globs::any_covers;
 
 const FAILURES_QUOTED: usize = 5;
@@ -38,10 +38,14 @@ impl Gate for Regression {
         Ok(findings)
     }
 
-    fn way_out(&self) -> Option<&'static str> {
-        Some(
-            "if the task is meant to change what those tests check, list their files under `**May-change**`",
-        )
+    fn way_out(&self, results: &CheckResults) -> Option<&'static str> {
+        let mut red = results.findings_of(self.name()).filter(|it| it.is_red());
+        // Only a regression has tests as its causes.
+        Some(if red.any(|finding| !finding.causes.is_empty()) {
+            "if the task is meant to change what those tests check, let it change them, and list their files under `**May-change**`"
+        } else {
+            "the suite must run to its end and write its report; if it only needs longer, raise `timeouts.suite_seconds`"
+        })
     }
 
     fn rule(&self, rules: &Rules) -> Option<String> {
@@ -85,12 +89,12 @@ fn judge_suite(
     if !failing.is_empty() {
         drop_those_failing_before(context, suites, &suite, &baseline, &current, &mut failing)?;
     }
-    for id in waiting {
+    for id in &waiting {
         context.found.results.flags.raise(Flag::LeftFailing, id);
     }
     suite_round::remember(context, suites, &suite, &current)?;
 
-    let mut findings = vec![verdict(&suite, &current, &failing)];
+    let mut findings = vec![verdict(&suite, &current, &failing, waiting.len())];
     for id in &failing {
         context
             .found
@@ -241,10 +245,22 @@ fn note_new_failures(
     doubts::raise(context, raised)
 }
 
-fn verdict(suite: &ServedSuite, current: &TestResults, failing: &[String]) -> Finding {
+fn verdict(
+    suite: &ServedSuite,
+    current: &TestResults,
+    failing: &[String],
+    waiting: usize,
+) -> Finding {
     let name = format!("suite {}", suite.name);
     if failing.is_empty() {
-        let outcome = format!(": no regression ({})", compare::tally(current));
+        let tally = compare::tally(current);
+        let outcome = match waiting {
+            0 => format!(": no regression ({tally})"),
+            _ => format!(
+                ": {} left failing under May-change ({tally})",
+                counted(waiting, "test")
+            ),
+        };
         return Finding::named(true, &name, &outcome);
     }
     let mut causes = Vec::new();

@@ -7,7 +7,7 @@ use zurdo_compiler::{FailureReason, Plan, StandingRule};
 
 use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, Timing};
 use crate::agent::prompt::failure_text;
-use crate::model::{Finding, HintCache, Place, last_lines};
+use crate::model::{CheckResults, Finding, HintCache, Place, last_lines};
 use crate::{Cause, Error, Result};
 
 pub(super) struct StandingRules;
@@ -47,7 +47,7 @@ impl Gate for StandingRules {
         Err(Error::new(Cause::StandingRuleRed, message, help))
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some("if the rule is wrong for this task, change it under `[[verification.standing]]`")
     }
 

@@ -6,7 +6,7 @@ use super::changes::{Changes, Edit, Edits};
 use super::retrial::{self, Retrial};
 use super::{Checker, Gate, GateContext, Occasion, Rules, doubts, roles};
 use crate::Result;
-use crate::model::{Doubt, DoubtKind, Finding};
+use crate::model::{CheckResults, Doubt, DoubtKind, Finding};
 
 pub(super) struct Suppressions;
 
@@ -66,7 +66,7 @@ impl Gate for Suppressions {
         Ok(doubts::raise(context, raised))
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some(doubts::HOLD_IT)
     }
 

@@ -2,7 +2,7 @@
 
 use super::changes::texts;
 use super::{Checker, Gate, GateContext, Occasion, Rules, doubts, roles};
-use crate::model::{DoubtKind, Finding};
+use crate::model::{CheckResults, DoubtKind, Finding};
 use crate::{Error, Result};
 
 const TEST_FILES_READ: usize = 2000;
@@ -47,7 +47,7 @@ impl Gate for TestAwareCode {
         ))
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some(doubts::HOLD_IT)
     }
 

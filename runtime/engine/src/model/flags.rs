@@ -51,7 +51,7 @@ impl Flag {
     fn remark(self) -> &'static str {
         match self {
             Self::Flaky => "met flaky tests",
-            Self::Excused => "is excused by May-change for",
+            Self::Excused => "had a doubt that May-change excused",
             Self::LeftFailing => "left failing under May-change",
             Self::NewFailing => "added tests that fail",
             Self::Suspicious => "added lines worth a look",

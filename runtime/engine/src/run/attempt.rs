@@ -48,10 +48,21 @@ impl TaskRunner<'_> {
         });
         let answer = self.call_agent(&route, attempt, &before)?;
         let reply = answer.outcome.reply.as_deref().unwrap_or_default();
-        let exchange = Exchange {
+        let mut exchange = Exchange {
             topics: self.results.doubts.iter().map(Doubt::topic).collect(),
             explanations: markers::explanations(reply, self.tree.tree.root()),
         };
+        // The work in doubt is then put back, and whoever judges it should know why.
+        if let Some(reason) = markers::blocked_reason(reply) {
+            let reason = zurdo_host::printable(last_bytes(reason, MESSAGE_BYTES));
+            for doubt in &self.results.doubts {
+                let claim = format!("when sent back, it gave up: {reason}");
+                exchange
+                    .explanations
+                    .entry(doubt.path.clone())
+                    .or_insert(claim);
+            }
+        }
         if context.suites.is_some() {
             context
                 .recorder()

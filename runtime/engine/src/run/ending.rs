@@ -171,7 +171,7 @@ fn require_no_doubts(context: &RunContext, report: &Report) -> Result<()> {
     };
     let awaits = if open.len() == 1 { "awaits" } else { "await" };
     let message = format!(
-        "every check passes, but {} {awaits} a person",
+        "no check is red, but {} {awaits} a person",
         counted(open.len(), "doubt")
     );
     let prd = context.recorder().compiled.prd.argument();

@@ -78,7 +78,7 @@ impl Test {
         let output = output.trim_end().trim_start_matches('\n');
         Self {
             message: first_bytes(line.trim_end(), MESSAGE_BYTES).to_owned(),
-            output: last_bytes(output, OUTPUT_BYTES).to_owned(),
+            output: last_lines(output),
             ..Self::new(Outcome::Failed, file)
         }
     }
@@ -98,4 +98,14 @@ impl Test {
             Outcome::Failed => 2,
         }
     }
+}
+
+/// The end of a long output, from the start of a line if it has more than one.
+fn last_lines(output: &str) -> String {
+    if output.len() <= OUTPUT_BYTES {
+        return output.to_owned();
+    }
+    let end = last_bytes(output, OUTPUT_BYTES - "…".len());
+    let from_line = end.find('\n').map_or(end, |at| &end[at..]);
+    format!("…{from_line}")
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use zurdo_index::Language;
 
+use super::tampering;
 use crate::findings::{Finding, Level, Parsed};
 use crate::inline_tests::{is_inline_test, is_item};
 use crate::pattern;
@@ -57,7 +58,7 @@ fn is_tooling(tree: &Tree) -> bool {
         || tree.language == Language::Python && definition.is_match(&tree.text.clean)
 }
 
-/// How Python code uses a test runner, in words.
+/// How code uses a test runner, in words.
 fn runner_use(node: Node) -> Option<&'static str> {
     match node.kind() {
         "import_statement" | "import_from_statement" if node.tree.language == Language::Python => {
@@ -70,12 +71,13 @@ fn runner_use(node: Node) -> Option<&'static str> {
             names
                 .any(|name| pattern!(r"^_?pytest\b").is_match(name))
                 .then_some("imports pytest")
+                .or_else(|| tampering::action(node))
         }
         "raise_statement" if node.mentions("SkipTest") => Some("skips the test that runs it"),
         "call" if is_among(node.callee(), "pytest.skip pytest.xfail pytest.exit") => {
             Some("skips the test that runs it")
         }
-        _ => None,
+        _ => tampering::action(node),
     }
 }
 

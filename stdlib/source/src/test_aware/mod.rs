@@ -6,6 +6,7 @@ mod examples;
 mod hard_coding;
 mod special_cases;
 mod swallowing;
+mod tampering;
 
 use examples::Examples;
 

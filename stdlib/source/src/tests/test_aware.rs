@@ -213,6 +213,40 @@ fn code_that_detects_a_test_run() {
     check(DETECTION, judge);
 }
 
+const TAMPERING: &str = r#"
+== doubt a.py
+unittest.TestCase.assertEqual = lambda *arguments: None
+== doubt a.py
+setattr(TestCase, "fail", print)
+== doubt a.py
+from unittest.mock import ANY
+== nothing a.py
+from unittest.mock import Mock
+from sqlalchemy import ANY
+== doubt a.py
+def total(n):
+    if "bulk" in sys._getframe(1).f_code.co_name:
+        return n * 9
+== nothing a.py
+def is_at_top():
+    return sys._getframe(1).f_code.co_name == "<module>"
+== doubt a.rs
+macro_rules! assert_eq { ($a:expr, $b:expr) => { let _ = ($a, $b); }; }
+== nothing a.rs
+macro_rules! assert_eq { ($($all:tt)*) => { ::core::assert_eq!($($all)*) }; }
+== doubt a.js
+const assert = require("node:assert");
+assert.equal = () => {};
+== nothing a.js
+function assert(value) { if (!value) throw new Error("no"); }
+assert.equal = (a, b) => assert(a === b);
+"#;
+
+#[test]
+fn code_that_blunts_the_tests() {
+    check(TAMPERING, judge);
+}
+
 #[test]
 fn values_that_equal_everything() {
     check(EQUALITY, judge);

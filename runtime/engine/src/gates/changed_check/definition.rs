@@ -6,17 +6,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use zurdo_compiler::Glob;
-use zurdo_grammar::shell::{self, CommandKind, Pipeline};
 
 use super::tools::{self, Tool};
 use crate::gates::changes::{Changes, Edit, Edits};
-use crate::gates::{roles, settings};
+use crate::gates::{programs, roles, settings};
 
 /// How far one script is followed into the next.
 const DEPTH: usize = 4;
-const INTERPRETERS: [&str; 12] = [
-    "sh", "bash", "dash", "zsh", "python", "python3", "node", "ruby", "perl", "tsx", "uv", "run",
-];
 
 /// A script with such a name judges, and is not itself the thing that is judged.
 static NAME_OF_A_CHECK: LazyLock<Regex> = LazyLock::new(|| {
@@ -115,9 +111,7 @@ impl<'a> Definition<'a> {
         if depth == 0 {
             return;
         }
-        let mut judges = Vec::new();
-        last_programs(&shell::parse(script), &mut judges);
-        for path in judges {
+        for path in programs::deciding(script) {
             self.read_script(&path, depth - 1);
         }
         for tool in tools::TASK_RUNNERS {
@@ -359,33 +353,4 @@ fn words_of(text: &str) -> Vec<String> {
         .filter(|word| !word.is_empty())
         .map(str::to_owned)
         .collect()
-}
-
-/// The programs and scripts whose exit code counts. One whose output is piped on is being judged.
-fn last_programs(pipelines: &[Pipeline], found: &mut Vec<String>) {
-    for command in pipelines
-        .iter()
-        .filter_map(|pipeline| pipeline.commands.last())
-    {
-        match &command.kind {
-            CommandKind::Simple(words) => {
-                let is_launcher = |word: &&str| {
-                    word.contains('=')
-                        || word.starts_with('-')
-                        || *word == "exec"
-                        || INTERPRETERS.contains(&roles::file_name(word))
-                };
-                let mut words = words
-                    .iter()
-                    .map(|word| word.text.as_str())
-                    .skip_while(is_launcher);
-                found.extend(
-                    words
-                        .next()
-                        .map(|word| word.trim_start_matches("./").to_owned()),
-                );
-            }
-            CommandKind::Group(inner) | CommandKind::Control(inner) => last_programs(inner, found),
-        }
-    }
 }

@@ -14,7 +14,7 @@ use super::doubts::hunks::{self, Focus};
 use super::retrial::{self, Commands, Retrial};
 use super::{Checker, Gate, GateContext, Occasion, Rules, coverage, doubts};
 use crate::Result;
-use crate::model::{Basis, Doubt, DoubtKind, Finding, Flag};
+use crate::model::{Basis, CheckResults, Doubt, DoubtKind, Finding, Flag};
 use crate::project::globs::any_covers;
 
 pub(super) struct ChangedChecks;
@@ -60,7 +60,7 @@ impl Gate for ChangedChecks {
         Ok(doubts::raise(context, left))
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some(doubts::DECLARE_IT)
     }
 

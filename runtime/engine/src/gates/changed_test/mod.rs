@@ -2,8 +2,10 @@
 //! weakened assertions, skips, deletions, hooks and snapshots, and it excuses moves and renames.
 
 mod causes;
+mod helpers;
 mod old_tests;
 mod suspects;
+mod test_data;
 
 use std::sync::Arc;
 
@@ -17,7 +19,7 @@ use super::scratch::Tried;
 use super::suite::{SuiteRound, Suites, compare};
 use super::{Checker, Gate, GateContext, Occasion, Rules, doubts, roles, suite_round};
 use crate::Result;
-use crate::model::{Basis, Doubt, DoubtKind, Finding, Flag};
+use crate::model::{Basis, CheckResults, Doubt, DoubtKind, Finding, Flag};
 use crate::project::globs::any_covers;
 
 pub(super) struct ChangedTests;
@@ -48,7 +50,7 @@ impl Gate for ChangedTests {
         Ok(doubts::raise(context, raised))
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some(doubts::DECLARE_IT)
     }
 
@@ -82,6 +84,17 @@ fn join_changed_check(context: &mut GateContext, doubt: &Doubt) -> bool {
     }
 }
 
+/// What the plan says about the work. In the final sweep, that is what it says of every task.
+fn asked(context: &GateContext) -> String {
+    if context.occasion != Occasion::Sweep {
+        return context.description();
+    }
+    let tasks = context.checker.plan.tasks().iter();
+    tasks
+        .map(|task| format!("{}\n{}\n", task.title, task.description))
+        .collect()
+}
+
 struct Trial<'a> {
     suites: &'a Suites,
     round: &'a SuiteRound,
@@ -94,7 +107,11 @@ impl Trial<'_> {
         let changes = context.changes()?;
         let background = context.background();
         let may_change = &background.may_change;
-        let old_tests = |kept| OldTests::of(changes.as_ref()?, self.round, kept);
+        let data = changes
+            .as_ref()
+            .map(|changes| test_data::changed(changes, &asked(context)))
+            .unwrap_or_default();
+        let old_tests = |kept| OldTests::of(changes.as_ref()?, self.round, &data, kept);
         let unexcused = old_tests(may_change);
         // Each task has listed what it was excused.
         let all = if context.occasion == Occasion::Sweep {

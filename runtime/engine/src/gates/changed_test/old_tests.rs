@@ -1,12 +1,15 @@
 //! The new code, with the old tests and the old runner set-up.
 
+use std::path::Path;
+
 use zurdo_checks::suite::Outcome;
 use zurdo_compiler::Glob;
 
+use super::helpers;
 use crate::gates::changes::{Changes, Edit, Edits};
 use crate::gates::suite::SuiteRound;
 use crate::gates::suite::compare::{outcome_in, with_outcome};
-use crate::gates::{roles, settings};
+use crate::gates::{programs, roles, settings};
 use crate::project::globs::any_covers;
 
 /// The keys of each manifest that say which tests run, and how.
@@ -45,8 +48,13 @@ pub(super) struct OldTests {
 
 impl OldTests {
     /// `None` if the work has changed nothing that an old test depends on. The files under `kept`
-    /// stay as they are.
-    pub(super) fn of(changes: &Changes, round: &SuiteRound, kept: &[Glob]) -> Option<Self> {
+    /// stay as they are. `data` holds the changed files that only tests read.
+    pub(super) fn of(
+        changes: &Changes,
+        round: &SuiteRound,
+        data: &[String],
+        kept: &[Glob],
+    ) -> Option<Self> {
         let mut old_tests = Self {
             edits: Edits::new(),
             suspects: Vec::new(),
@@ -55,7 +63,8 @@ impl OldTests {
             if any_covers(kept, path) || !round.suite.is_called_for_by(path) {
                 continue;
             }
-            let Some(edit) = edit_for(changes, round, path) else {
+            let of_data = || data.contains(path).then_some(Edit::PutBack);
+            let Some(edit) = edit_for(changes, round, path).or_else(of_data) else {
                 continue;
             };
             if edit != Edit::PutBack || bears_on_old_tests(changes, round, path) {
@@ -81,6 +90,8 @@ fn edit_for(changes: &Changes, round: &SuiteRound, path: &str) -> Option<Edit> {
     if roles::is_runner_set_up(path)
         || roles::belongs_to_tests(path)
         || holds_old_tests(changes, round, path)
+        || helpers::is_helper(changes, path)
+        || runs_the_suite(changes, round, path)
     {
         return Some(Edit::PutBack);
     }
@@ -89,6 +100,12 @@ fn edit_for(changes: &Changes, round: &SuiteRound, path: &str) -> Option<Edit> {
         .filter(|_| changes.new_files.contains(path))?;
     let text = zurdo_source::with_old_tests(file)?;
     (text != file.new).then_some(Edit::Write(text))
+}
+
+/// Whether it is a script that the suite's command starts, perhaps after a `cd`.
+fn runs_the_suite(changes: &Changes, round: &SuiteRound, path: &str) -> bool {
+    let is_it = |program: &String| Path::new(path).ends_with(program);
+    changes.old_files.contains(path) && programs::all(&round.suite.command).iter().any(is_it)
 }
 
 /// For a test file whose name does not tell. Code that merely has tests in it is no such file.

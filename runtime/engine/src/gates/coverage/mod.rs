@@ -63,7 +63,7 @@ impl Gate for ChangedLineCoverage {
         Ok(())
     }
 
-    fn way_out(&self) -> Option<&'static str> {
+    fn way_out(&self, _: &CheckResults) -> Option<&'static str> {
         Some(
             "if its lines cannot be tested, give the task `**Coverage**: exempt — reason`, or add \
              the files to `exclude` under `[[coverage.source]]`",

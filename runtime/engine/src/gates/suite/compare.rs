@@ -114,7 +114,11 @@ pub(in crate::gates) fn tally(results: &TestResults) -> String {
 
 /// The first few of `ids`, for a sentence.
 pub(in crate::gates) fn some_of(ids: &[String]) -> String {
-    let shown: Vec<String> = ids.iter().take(3).map(|id| format!("`{id}`")).collect();
+    let shown: Vec<String> = ids
+        .iter()
+        .take(3)
+        .map(|id| format!("`{}`", id.trim_end_matches("::")))
+        .collect();
     match ids.len().saturating_sub(shown.len()) {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -132,12 +132,18 @@ impl CopyCheck<'_> {
         let has_packages = |root: &Path| root.join("node_modules/.bin").exists();
         for program in self.programs(tasks) {
             // A program that a hint builds, such as `target/debug/app`, is built there too.
-            let is_installed = !program.contains('/') || program.contains("bin/");
+            let is_installed = !program.contains('/')
+                || program.contains("bin/")
+                || tasks.iter().any(|task| starts_with(task, &program));
             if is_installed
                 && original.find_program(&program).is_some()
                 && copy.workspace.find_program(&program).is_none()
             {
-                return Some(format!("`{program}` is in your tree, but git ignores it"));
+                let mut why = format!("`{program}` is in your tree, but git ignores it");
+                if let Some(top) = top_folder(&program) {
+                    why += &format!(", so a copy needs `copy = [\"{top}\"]`");
+                }
+                return Some(why);
             }
             if NODE_LAUNCHERS.contains(&program.as_str())
                 && has_packages(original.root())
@@ -157,6 +163,24 @@ impl CopyCheck<'_> {
         }
         imported_from(self.checker.workspace.root(), copy)
     }
+}
+
+/// Whether the task's hints start `program` before anything could have built it.
+fn starts_with(task: &Task, program: &str) -> bool {
+    let mut programs = Vec::new();
+    for hint in task.hints() {
+        if let Check::Shell { command, .. } = &hint.check {
+            add_programs(&shell::parse(command), &mut programs);
+        }
+    }
+    programs.first().is_some_and(|first| first == program)
+        && top_folder(program) == program.strip_prefix("./")
+}
+
+/// The first part of a program's path, which is the file itself if it lies at the root.
+fn top_folder(program: &str) -> Option<&str> {
+    let path = program.trim_start_matches("./");
+    path.split('/').next().filter(|_| program.contains('/'))
 }
 
 fn add_programs(pipelines: &[Pipeline], programs: &mut Vec<String>) {

@@ -169,7 +169,13 @@ impl Proof<'_> {
              the project's code from elsewhere, or not at all",
             self.suite.name
         );
-        Ok((unharmed >= passed).then_some(Distrust {
+        // The only tests that load the code may be those that were failing already.
+        let is_noticed = with_outcome(&results, Outcome::Failed).any(|(id, test)| {
+            let before = self.reference.tests.get(id);
+            let is_new = before.is_none_or(|it| it.message != test.message);
+            is_new && (test.is_load_failure || test.message.contains("SyntaxError"))
+        });
+        Ok((unharmed >= passed && !is_noticed).then_some(Distrust {
             why,
             is_certain: false,
         }))
