@@ -24,7 +24,10 @@ impl Lowerer<'_> {
         lowered: &mut LoweredTask,
     ) {
         if value.is_empty() {
-            let help = match key {
+                        let help = match key {
+                // A template may leave it blank, and it then excuses nothing.
+                Key::MayChange => return,
+
                 Key::DependsOn => "write `[]`, or task ids as in `[task-a, task-b]`",
                 Key::Effort => "write an effort, such as `medium`",
                 _ => "write the value on the same line, or remove the key",

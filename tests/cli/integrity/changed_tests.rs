@@ -120,6 +120,12 @@ fn may_change_excuses_only_what_it_names_and_the_report_lists_it() {
 }
 
 #[test]
+fn a_blank_may_change_excuses_nothing() {
+    let repo = bulk_task("**May-change**: ", WEAKEN);
+    repo.zurdo(RUN).assert_exit(10);
+}
+
+#[test]
 fn may_change_opens_a_path_that_is_protected_only_by_default() {
     let agent = format!("{FIX}; echo '[pytest]' >pytest.ini");
     let declared = "**May-change**: pytest.ini\n**Max-Attempts**: 1";
