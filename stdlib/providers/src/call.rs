@@ -94,6 +94,8 @@ pub struct Call<'a> {
     pub workspace: &'a Workspace,
     pub interrupts: &'a Interrupts,
     pub server: Option<&'a McpServer>,
+    /// A CLI that can limit its own spending is told to stop at this many dollars.
+    pub max_usd: Option<f64>,
 }
 
 impl Call<'_> {
@@ -155,11 +157,11 @@ impl Call<'_> {
             && matches!(finished.ending, Ending::Exited(1..128))
             && transcript.stdout.size() == 0
             && stderr.total() > 0;
-        let mut outcome = reader.finish(&mut |step| show(Live::Step(step)));
+        let has_crashed = matches!(finished.ending, Ending::Exited(1..));
+        let mut outcome = reader.finish(has_crashed, &mut |step| show(Live::Step(step)));
         outcome.stderr_end = stderr.text().trim().to_owned();
-        if let Some(tokens) = adapter.tokens_on_file(scratch.path()) {
-            outcome.usage.tokens = Some(tokens);
-        }
+        adapter.read_scratch(scratch.path(), &mut outcome);
+        adapter.read_log(self.workspace, &mut outcome);
         if let Some(error) = registration_error {
             outcome.server_failure = Some(error);
         }

@@ -8,6 +8,17 @@ pub(crate) enum Event {
     Step(Step),
     /// The whole call's usage so far. It replaces any earlier figure.
     Usage(Usage),
+    /// The same usage, by model. It too replaces any earlier figures.
+    Models(Vec<ModelUse>),
+    /// One of the agent's commands has ended. `error` is its output, if it failed.
+    CommandEnded {
+        command: String,
+        error: Option<String>,
+    },
+    /// The CLI's final event lists this tool among those that it refused.
+    WasDenied(String),
+    /// The CLI's id for the call.
+    Session(String),
     /// The CLI bills the API key in this environment variable.
     BillsApiKey(String),
     /// The CLI could not use zurdo's MCP server, for this reason.
@@ -69,6 +80,29 @@ pub struct Usage {
     pub cost_usd: Option<f64>,
 }
 
+/// One model's part in a call. Subagents may use other models than the one that was asked for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ModelUse {
+    pub(crate) model: String,
+    pub(crate) tokens: Tokens,
+    /// The CLI's own figure.
+    pub(crate) usd: Option<f64>,
+    /// The CLI says that it has no price for the model, and has taken another model's.
+    pub(crate) is_guess: bool,
+    /// It is the model that was asked for, perhaps under another name.
+    pub(crate) is_main: bool,
+}
+
+impl ModelUse {
+    /// The tokens of all `parts`, which are unknown if there are none.
+    pub(crate) fn total(parts: &[Self]) -> Option<Tokens> {
+        if parts.is_empty() {
+            return None;
+        }
+        Some(parts.iter().map(|part| part.tokens).sum())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub class: FailureClass,
@@ -92,6 +126,8 @@ pub enum FailureClass {
     /// Anything else, such as a prompt that is too long. Waiting will not help, but another
     /// attempt might.
     Other,
+    /// The agent was at work, and reached a limit on one call's turns, output or money.
+    CallLimit,
 }
 
 impl FailureClass {
@@ -104,6 +140,7 @@ impl FailureClass {
             Self::DidNotStart => "did-not-start",
             Self::UnknownModel => "unknown-model",
             Self::Other => "other",
+            Self::CallLimit => "call-limit",
         }
     }
 

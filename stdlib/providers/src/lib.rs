@@ -3,7 +3,9 @@
 
 mod adapters;
 mod call;
+mod commands;
 mod event;
+mod json_line;
 mod mcp;
 mod price;
 mod provider;
@@ -12,7 +14,8 @@ mod reset_time;
 
 pub use adapters::{CopilotPricing, Facts, McpAdapters, ProviderKind, facts};
 pub use call::{Call, CallError, Live, Role, Transcript};
-pub use event::{Failure, FailureClass, Step, Tokens, Usage};
+pub use commands::Commands;
+pub use event::{Failure, FailureClass, ModelUse, Step, Tokens, Usage};
 pub use mcp::McpServer;
 pub use price::{Cost, ModelPrice, Pricing, cost};
 pub use provider::{Permissions, Provider};

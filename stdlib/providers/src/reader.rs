@@ -5,14 +5,16 @@ use std::io::{self, Read};
 use std::time::Instant;
 
 use serde_json::Value;
-use zurdo_host::Tail;
+use zurdo_host::{Tail, Workspace};
 
-use crate::ProviderKind;
 use crate::adapters::{self, Decoder};
-use crate::event::{Event, Failure, Step, Usage};
+use crate::event::{Event, Failure, ModelUse, Step, Usage};
+use crate::{Commands, ProviderKind, json_line};
 
-/// A longer line is skipped. It stays in the transcript.
+/// A longer line gives no step. It stays in the transcript.
 const MAX_LINE_BYTES: usize = 1 << 20;
+/// Up to this length a line is still read for its usage and its verdict.
+const MAX_EVENT_BYTES: usize = 8 << 20;
 const MAX_REPLY_BYTES: usize = 1 << 20;
 /// Each set of names in an outcome holds at most this many.
 const MAX_NAMES: usize = 20;
@@ -38,9 +40,23 @@ pub struct Outcome {
     /// Why the agent went without zurdo's MCP server.
     pub server_failure: Option<String>,
     pub vocabulary: Vocabulary,
+    /// `usage` by model, if the CLI tells them apart.
+    pub models: Vec<ModelUse>,
+    pub commands: Commands,
+    /// The agent has said something, or has used a tool.
+    pub has_worked: bool,
+    /// The stream reached its final event, so `usage` covers the whole call.
+    pub is_finished: bool,
+    /// The CLI's id for the call.
+    pub session_id: Option<String>,
 }
 
 impl Outcome {
+    /// Adds what the CLI's own log of the call knows and its stream does not.
+    pub fn complete_from_log(&mut self, kind: ProviderKind, workspace: &Workspace) {
+        adapters::of(kind).read_log(workspace, self);
+    }
+
     /// Describes what the stream held, if the call did not fail and yet gave no reply.
     pub fn why_no_reply(&self) -> Option<String> {
         if self.reply.is_some() || self.failure.is_some() {
@@ -96,7 +112,7 @@ pub fn replay(
     let mut buffer = vec![0; 64 * 1024];
     loop {
         match stream.read(&mut buffer)? {
-            0 => return Ok(reader.finish(on_step)),
+            0 => return Ok(reader.finish(false, on_step)),
             count => reader.feed(&buffer[..count], on_step),
         }
     }
@@ -143,7 +159,7 @@ impl Reader {
                 None => bytes.len(),
             };
             let (mut part, rest) = bytes.split_at(end);
-            let room = MAX_LINE_BYTES - self.line.len();
+            let room = self.longest_line() - self.line.len();
             if part.len() > room {
                 self.line_is_too_long = true;
                 part = &part[..room];
@@ -156,8 +172,17 @@ impl Reader {
         }
     }
 
-    pub(crate) fn finish(mut self, on_step: &mut dyn FnMut(&Step)) -> Outcome {
+    /// `has_crashed` says that the CLI exited with an error. If it gave no verdict, the last error
+    /// in its stream is then taken for the reason.
+    pub(crate) fn finish(mut self, has_crashed: bool, on_step: &mut dyn FnMut(&Step)) -> Outcome {
         self.end_line(on_step);
+        self.outcome.is_finished = self.finished_at.is_some();
+        if let Some(decoder) = &mut self.decoder
+            && has_crashed
+            && !self.outcome.is_finished
+        {
+            self.outcome.failure = decoder.last_error();
+        }
         if !self.expects_events() {
             self.outcome.overflowed = self.plain.total() > MAX_REPLY_BYTES as u64;
             let reply = self.plain.text();
@@ -168,9 +193,17 @@ impl Reader {
         self.outcome
     }
 
+    fn longest_line(&self) -> usize {
+        if self.expects_events() {
+            MAX_EVENT_BYTES
+        } else {
+            MAX_LINE_BYTES
+        }
+    }
+
     fn end_line(&mut self, on_step: &mut dyn FnMut(&Step)) {
         let mut line = std::mem::take(&mut self.line);
-        if self.line_is_too_long {
+        if self.line_is_too_long || line.len() > MAX_LINE_BYTES {
             self.outcome.overflowed = true;
         }
         self.read_line(line.trim_ascii(), on_step);
@@ -191,16 +224,15 @@ impl Reader {
             return;
         }
         if !self.line_is_too_long
-            && line.starts_with(b"{")
-            && let Ok(value) = serde_json::from_str(&String::from_utf8_lossy(line))
+            && let Some(value) = json_line::parse(line)
         {
-            self.decode(&value, on_step);
+            self.decode(&value, line.len() <= MAX_LINE_BYTES, on_step);
         } else {
             self.outcome.vocabulary.unreadable_lines += 1;
         }
     }
 
-    fn decode(&mut self, line: &Value, on_step: &mut dyn FnMut(&Step)) {
+    fn decode(&mut self, line: &Value, gives_steps: bool, on_step: &mut dyn FnMut(&Step)) {
         let Some(decoder) = &mut self.decoder else {
             return;
         };
@@ -215,7 +247,9 @@ impl Reader {
             remember(&mut vocabulary.bookkeeping_types, kind);
         }
         for event in events {
-            self.apply(event, on_step);
+            if gives_steps || !matches!(event, Event::Step(_)) {
+                self.apply(event, on_step);
+            }
         }
     }
 
@@ -229,6 +263,7 @@ impl Reader {
                 // The CLI is still working, so an earlier ending no longer counts.
                 self.finished_at = None;
                 outcome.failure = None;
+                outcome.has_worked |= !matches!(step, Step::Retrying(_));
                 match step {
                     Step::Message(text) => outcome.reply = Some(text),
                     Step::Denied(tool) => remember(&mut outcome.denied, &tool),
@@ -236,6 +271,12 @@ impl Reader {
                 }
             }
             Event::Usage(usage) => outcome.usage = usage,
+            Event::Models(models) => outcome.models = models,
+            Event::CommandEnded { command, error } => {
+                outcome.commands.note(&command, error.as_deref());
+            }
+            Event::WasDenied(tool) => remember(&mut outcome.denied, &tool),
+            Event::Session(id) => outcome.session_id = Some(id),
             Event::ServerFailed(why) => outcome.server_failure = Some(why),
             Event::BillsApiKey(name) => outcome.billed_key = Some(name),
             Event::Finished(failure) => {

@@ -26,6 +26,14 @@ pub(crate) fn find(message: &str, now: Timestamp, zone: &TimeZone) -> Option<Tim
     by_the_clock(message, now, zone).or_else(|| after_a_while(message, now))
 }
 
+/// Reads `regain access on 2027-01-01 at 00:00 UTC`.
+pub(crate) fn in_utc(message: &str) -> Option<Timestamp> {
+    let (_, rest) = message.split_once("regain access on ")?;
+    let (text, _) = rest.split_once(" UTC")?;
+    let moment = DateTime::strptime("%Y-%m-%d at %H:%M", text).ok()?;
+    TimeZone::UTC.to_timestamp(moment).ok()
+}
+
 fn by_the_clock(message: &str, now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
     let found = CLOCK.captures(message)?;
     let has_date = found.get(1).is_some();

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use zurdo_providers::FailureClass::{NoCredit, NotSignedIn, Transient, UnknownModel, UsageLimit};
+use zurdo_providers::FailureClass::{
+    CallLimit, NoCredit, NotSignedIn, Other, Transient, UnknownModel, UsageLimit,
+};
 use zurdo_providers::ProviderKind::{self, Anthropic, Codex, Command, Copilot};
 use zurdo_providers::{ModelPrice, Outcome, Pricing, Step, Tokens, Usage, cost, replay};
 
@@ -128,7 +130,19 @@ fn each_captured_failure_has_its_class() {
         ("overloaded", Transient),
         ("unknown_model", UnknownModel),
     ];
+    let monthly_limit = UsageLimit {
+        resets_at: "2099-01-01T00:00:00Z".parse().ok(),
+    };
     let particular = [
+        (Anthropic, "spend_limit", monthly_limit),
+        (Anthropic, "tier_cap", monthly_limit),
+        (Anthropic, "org_disabled", NotSignedIn),
+        (Anthropic, "too_long", Other),
+        (Anthropic, "budget", CallLimit),
+        (Codex, "out_of_credits", NoCredit),
+        (Codex, "spend_cap", NoCredit),
+        (Codex, "not_in_plan", NoCredit),
+        (Codex, "failed_late", Other),
         (Anthropic, "not_logged_in", NotSignedIn),
         (Anthropic, "no_credit", NoCredit),
         (
@@ -209,7 +223,7 @@ fn a_plain_program_s_stdout_is_its_reply() {
 }
 
 #[test]
-fn prices_come_from_config_then_the_table_then_the_cli() {
+fn prices_come_from_config_then_the_cli_then_the_table() {
     let mut pricing = Pricing::default();
     let call = outcome(Anthropic, "tools");
     let microdollars = |pricing: &Pricing, model| {
@@ -217,14 +231,7 @@ fn prices_come_from_config_then_the_table_then_the_cli() {
             .usd
             .map(|usd| (usd * 1e6).round())
     };
-    assert_eq!(
-        microdollars(&pricing, "claude-sonnet-4-6"),
-        Some(400.0 * 3.0 + 28.0 * 15.0 + 150.0 + 48.0)
-    );
-    assert_eq!(
-        microdollars(&pricing, "claude-sonnet-4-6-latest"),
-        Some(1196.0)
-    );
+    assert_eq!(microdollars(&pricing, "claude-sonnet-4-6"), Some(1196.0));
     let own = ModelPrice {
         input: 1.0,
         output: 2.0,
@@ -236,10 +243,40 @@ fn prices_come_from_config_then_the_table_then_the_cli() {
         microdollars(&pricing, "claude-sonnet-4-6"),
         Some(400.0 + 56.0 + 48.0)
     );
+    let call = outcome(Codex, "tools");
+    for model in ["gpt-5.5", "gpt-5.5-2026-04-23"] {
+        let microdollars = 400.0 * 5.0 + 28.0 * 30.0 + 160.0 * 0.5;
+        let usd = cost(&pricing, Codex, model, &call).usd;
+        assert_eq!(usd, Some(microdollars / 1e6));
+    }
+    assert_eq!(cost(&pricing, Codex, "unlisted", &call).usd, None);
+}
+
+#[test]
+fn the_table_agrees_with_what_claude_charges_for_its_default_models() {
+    for (case, model) in [
+        ("tools", "claude-sonnet-5-6"),
+        ("budget", "claude-opus-5-6"),
+    ] {
+        let mut call = outcome(Anthropic, case);
+        let reported = call.usage.cost_usd.take().unwrap();
+        call.models.clear();
+        let listed = cost(&Pricing::default(), Anthropic, model, &call).usd;
+        assert!((listed.unwrap() - reported).abs() < 1e-12, "{model}");
+    }
+}
+
+#[test]
+fn a_shell_that_runs_nothing_is_told_from_a_command_that_fails() {
     assert_eq!(
-        cost(&pricing, Codex, "unlisted", &outcome(Codex, "tools")).usd,
-        None
+        outcome(Anthropic, "no_shell").commands.why_none_ran(),
+        Some("/bin/bash: line 1: /no/such/wrapper: No such file or directory")
     );
+    for (cli, kind) in CLIS {
+        let commands = outcome(kind, "tools").commands;
+        assert!(commands.any_succeeded(), "{cli}");
+        assert_eq!(commands.why_none_ran(), None, "{cli}");
+    }
 }
 
 #[test]
@@ -252,6 +289,7 @@ fn every_default_model_has_a_price() {
         kinds_with_models += 1;
         let mut call = outcome(kind, "text");
         call.usage.cost_usd = None;
+        call.models.clear();
         for model in efforts.values() {
             let cost = cost(&Pricing::default(), kind, model, &call);
             assert!(cost.usd.unwrap() > 0.0, "{model}");

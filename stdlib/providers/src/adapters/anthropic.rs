@@ -1,23 +1,28 @@
 //! Anthropic's `claude`.
 
+mod errors;
+mod usage;
+
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-use jiff::Timestamp;
 use serde_json::Value;
 
+use self::errors::Signs;
+use self::usage::Meter;
 use super::{
-    Access, Adapter, Decoder, Defaults, Facts, count, elements, message, server_failure, text,
-    tool_step, with_extra_args,
+    Access, Adapter, Decoder, Defaults, Facts, OpenCommands, count, elements, message,
+    server_failure, text, tool_step, with_extra_args,
 };
 use crate::McpServer;
 use crate::call::Call;
-use crate::event::{Event, Failure, FailureClass, Step, Tokens, Usage};
+use crate::event::{Event, Failure, FailureClass, Step};
 use crate::price::Rates;
 
 /// The CLI retries a 401 for three minutes. One retry can refresh a token; this many will not.
 const HOPELESS_AUTH_RETRIES: u64 = 3;
+const BUDGET_FLAG: &str = "--max-budget-usd";
 
 pub(super) struct Anthropic;
 
@@ -30,9 +35,9 @@ impl Adapter for Anthropic {
         Defaults {
             cli: Some("claude"),
             efforts: &[
-                ("low", "claude-haiku-4-5"),
-                ("medium", "claude-sonnet-4-6"),
-                ("high", "claude-opus-4-7"),
+                ("low", "claude-haiku-5-5"),
+                ("medium", "claude-sonnet-5-6"),
+                ("high", "claude-opus-5-6"),
             ],
             gets_mcp_server: true,
         }
@@ -54,18 +59,27 @@ impl Adapter for Anthropic {
         }
     }
 
-    /// The price of a cache write is the five-minute rate.
+    /// These are the short-context rates, and a cache write has the five-minute rate. They are of
+    /// December 2026, and `docs/providers.md` names their sources.
     fn prices(&self) -> &'static [(&'static str, Rates)] {
         &[
-            ("claude-haiku-4-5", [1.0, 5.0, 1.25, 0.10]),
-            ("claude-sonnet-4-5", [3.0, 15.0, 3.75, 0.30]),
-            ("claude-sonnet-4-6", [3.0, 15.0, 3.75, 0.30]),
-            ("claude-opus-4-5", [5.0, 25.0, 6.25, 0.50]),
-            ("claude-opus-4-6", [5.0, 25.0, 6.25, 0.50]),
-            ("claude-opus-4-7", [5.0, 25.0, 6.25, 0.50]),
-            ("claude-opus-4-8", [5.0, 25.0, 6.25, 0.50]),
-            ("claude-opus-5", [5.0, 25.0, 6.25, 0.50]),
-            ("claude-opus-5-5", [4.0, 20.0, 5.0, 0.20]),
+            ("claude-haiku-4-5", [1.0, 5.0, 1.25, 0.1]),
+            ("claude-haiku-5-5", [0.1, 0.5, 0.125, 0.01]),
+            ("claude-sonnet-4-5", [3.0, 15.0, 3.75, 0.3]),
+            ("claude-sonnet-4-6", [3.0, 15.0, 3.75, 0.3]),
+            ("claude-sonnet-5", [2.0, 10.0, 2.5, 0.2]),
+            ("claude-sonnet-5-5", [2.0, 10.0, 2.5, 0.1]),
+            ("claude-sonnet-5-6", [2.0, 10.0, 2.5, 0.1]),
+            ("claude-opus-4-5", [5.0, 25.0, 6.25, 0.5]),
+            ("claude-opus-4-6", [5.0, 25.0, 6.25, 0.5]),
+            ("claude-opus-4-7", [5.0, 25.0, 6.25, 0.5]),
+            ("claude-opus-4-8", [5.0, 25.0, 6.25, 0.5]),
+            ("claude-opus-5", [5.0, 25.0, 6.25, 0.5]),
+            ("claude-opus-5-5", [4.0, 20.0, 5.0, 0.2]),
+            ("claude-opus-5-6", [4.0, 20.0, 5.0, 0.2]),
+            ("claude-fable-5", [10.0, 50.0, 12.5, 1.0]),
+            ("claude-fable-5-1", [10.0, 50.0, 12.5, 0.25]),
+            ("claude-fable-5-2", [8.0, 40.0, 10.0, 0.2]),
         ]
     }
 
@@ -86,6 +100,15 @@ impl Adapter for Anthropic {
         args.extend(access);
         args.extend(server_args);
         args.extend(["--model", call.model]);
+
+        let extra_args = &call.provider.extra_args;
+        let has_own_budget = extra_args.iter().any(|arg| arg.starts_with(BUDGET_FLAG));
+        let budget = call.max_usd.map(|usd| usd.to_string());
+        if let Some(budget) = &budget
+            && !has_own_budget
+        {
+            args.extend([BUDGET_FLAG, budget.as_str()]);
+        }
         with_extra_args(&args, call)
     }
 
@@ -110,13 +133,9 @@ impl Adapter for Anthropic {
 
 #[derive(Default)]
 struct Stream {
-    /// The CLI's name for the error in the latest assistant event.
-    error: Option<String>,
-    /// The usage limit that was hit, if the latest rate-limit event is a rejection.
-    limit: Option<FailureClass>,
-    /// The sum over all messages so far. It prices a call that never reaches its result.
-    tokens: Tokens,
-    last_message_id: String,
+    signs: Signs,
+    meter: Meter,
+    commands: OpenCommands,
 }
 
 impl Decoder for Stream {
@@ -124,13 +143,17 @@ impl Decoder for Stream {
         let mut events = Vec::new();
         match kind {
             "system" => {
+                if line["subtype"] == "init" {
+                    self.meter.main_model = text(&line["model"]);
+                }
                 events.extend(system(line));
                 events.extend(server_failure(&line["mcp_servers"]));
             }
             "assistant" => events = self.assistant(line),
-            "rate_limit_event" => self.limit = usage_limit(&line["rate_limit_info"]),
+            "rate_limit_event" => self.signs.limit = errors::usage_limit(&line["rate_limit_info"]),
             "result" => events = self.result(line),
-            "user" | "stream_event" => {}
+            "user" => events = self.tool_results(line),
+            "stream_event" => {}
             _ => return None,
         }
         Some(events)
@@ -139,73 +162,63 @@ impl Decoder for Stream {
 
 impl Stream {
     fn assistant(&mut self, line: &Value) -> Vec<Event> {
-        self.error = line["error"].as_str().map(str::to_owned);
-        if self.error.is_some() {
+        self.signs.error = line["error"].as_str().map(str::to_owned);
+        if self.signs.error.is_some() {
             // The text of such a message comes from the CLI, not from the model.
             return Vec::new();
         }
-        let body = &line["message"];
+        self.signs.limit = None;
         let mut events = Vec::new();
-        for block in elements(&body["content"]) {
+        for block in elements(&line["message"]["content"]) {
+            if block["name"] == "Bash" {
+                self.commands
+                    .start(&block["id"], &block["input"]["command"]);
+            }
             events.extend(content_block(block));
         }
-        // Each content block repeats its message's usage, which must be counted only once.
-        if body["id"] != *self.last_message_id && body["usage"].is_object() {
-            self.last_message_id = text(&body["id"]);
-            self.tokens.include(tokens(&body["usage"], API_NAMES));
-            events.push(Event::Usage(Usage {
-                tokens: Some(self.tokens),
-                ..Usage::default()
-            }));
+        events.extend(self.meter.message(line));
+        events
+    }
+
+    fn tool_results(&mut self, line: &Value) -> Vec<Event> {
+        let mut events = Vec::new();
+        for block in elements(&line["message"]["content"]) {
+            let error = (block["is_error"] == true).then(|| output_of(&block["content"]));
+            events.extend(self.commands.end(&block["tool_use_id"], error));
         }
         events
     }
 
     fn result(&mut self, line: &Value) -> Vec<Event> {
-        let mut usage = Usage {
-            cost_usd: line["total_cost_usd"].as_f64(),
-            ..Usage::default()
-        };
-        if let Some(total) = total_tokens(line) {
-            self.tokens = total;
-            usage.tokens = Some(total);
-        } else if self.tokens != Tokens::default() {
-            usage.tokens = Some(self.tokens);
-        }
-
         let mut events = Vec::new();
-        let mut failure = None;
-        if line["is_error"] == true {
-            failure = Some(self.failure(line));
-        } else {
+        let failure = self.signs.failure(line);
+        if failure.is_none() {
             events.extend(message(&line["result"]));
         }
-        events.push(Event::Usage(usage));
+        for denial in elements(&line["permission_denials"]) {
+            events.push(Event::WasDenied(text(&denial["tool_name"])));
+            if denial["tool_name"] == "Bash" {
+                events.push(Event::CommandEnded {
+                    command: text(&denial["tool_input"]["command"]),
+                    error: Some("the permission to use Bash was denied".to_owned()),
+                });
+            }
+        }
+        events.extend(self.meter.result(line));
         events.push(Event::Finished(failure));
         events
     }
+}
 
-    fn failure(&self, result: &Value) -> Failure {
-        let status = result["api_error_status"].as_u64();
-        // An API error without a status is a dropped connection.
-        let was_disconnected = result["terminal_reason"] == "api_error" && status.is_none();
-        let class = match self.error.as_deref() {
-            Some("rate_limit") => self.limit.unwrap_or(FailureClass::Transient),
-            Some("server_error" | "overloaded") => FailureClass::Transient,
-            Some("authentication_failed") => FailureClass::NotSignedIn,
-            Some("billing_error") => FailureClass::NoCredit,
-            Some("model_not_found") => FailureClass::UnknownModel,
-            Some("invalid_request") => FailureClass::of_status(status),
-            _ if was_disconnected => FailureClass::Transient,
-            _ => FailureClass::of_status(status),
-        };
-        let places = [&result["result"], &result["errors"][0], &result["subtype"]];
-        let reason = places.into_iter().find_map(Value::as_str);
-        Failure {
-            class,
-            message: reason.unwrap_or("no reason given").to_owned(),
-        }
+/// What a failed command printed, without the line in which the CLI gives its exit code.
+fn output_of(content: &Value) -> String {
+    let output = content.as_str().or(content[0]["text"].as_str());
+    let output = output.unwrap_or_default();
+    if !output.starts_with("Exit code ") {
+        return output.to_owned();
     }
+    let (_, rest) = output.split_once('\n').unwrap_or_default();
+    rest.to_owned()
 }
 
 fn system(line: &Value) -> Option<Event> {
@@ -243,62 +256,5 @@ fn content_block(block: &Value) -> Option<Event> {
             Some(tool_step(name, &block["input"], is_edit))
         }
         _ => None,
-    }
-}
-
-/// The limit that a rate-limit event reports, or `None` if the request was let through.
-fn usage_limit(info: &Value) -> Option<FailureClass> {
-    if info["status"] != "rejected" {
-        return None;
-    }
-    let resets_at = match info["resetsAt"].as_i64() {
-        Some(second) => Timestamp::from_second(second).ok(),
-        None => None,
-    };
-    Some(FailureClass::UsageLimit { resets_at })
-}
-
-/// The tokens of the whole call, from its result. `modelUsage` is preferred to `usage`, because
-/// only it covers subagents, and only it is cumulative when a call gives a second result.
-fn total_tokens(result: &Value) -> Option<Tokens> {
-    if let Some(models) = result["modelUsage"].as_object()
-        && !models.is_empty()
-    {
-        let mut total = Tokens::default();
-        for usage in models.values() {
-            total.include(tokens(usage, MODEL_NAMES));
-        }
-        return Some(total);
-    }
-    if result["usage"].is_object() {
-        return Some(tokens(&result["usage"], API_NAMES));
-    }
-    None
-}
-
-/// The keys of the token counts in a `usage` object.
-const API_NAMES: [&str; 4] = [
-    "input_tokens",
-    "output_tokens",
-    "cache_creation_input_tokens",
-    "cache_read_input_tokens",
-];
-/// The keys of the token counts in each entry of `modelUsage`.
-const MODEL_NAMES: [&str; 4] = [
-    "inputTokens",
-    "outputTokens",
-    "cacheCreationInputTokens",
-    "cacheReadInputTokens",
-];
-
-/// Reads the counts called `names`. This CLI's input count leaves cached tokens out, so they are
-/// added to it.
-fn tokens(usage: &Value, names: [&str; 4]) -> Tokens {
-    let [fresh, output, cache_write, cache_read] = names.map(|name| count(&usage[name]));
-    Tokens {
-        input: fresh.saturating_add(cache_write).saturating_add(cache_read),
-        output,
-        cache_write,
-        cache_read,
     }
 }

@@ -1,27 +1,26 @@
 //! OpenAI's `codex`.
 
+mod errors;
+mod session_log;
+
 use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-use regex::Regex;
 use serde_json::{Value, json};
+use zurdo_host::Workspace;
 use zurdo_host::process::Tails;
 
 use super::{
     Access, Adapter, Decoder, Defaults, Facts, count, elements, message, text, tool_step,
     with_extra_args,
 };
-use crate::McpServer;
 use crate::call::Call;
-use crate::event::{Event, Failure, FailureClass, Step, Tokens, Usage};
+use crate::event::{Event, Failure, Step, Tokens, Usage};
 use crate::price::Rates;
-use crate::reset_time;
+use crate::{McpServer, Outcome};
 
 const READ_ONLY: &[&str] = &["--sandbox", "read-only", "-c", "approval_policy=never"];
 const WORKSPACE: &[&str] = &[
@@ -56,9 +55,9 @@ impl Adapter for Codex {
         Defaults {
             cli: Some("codex"),
             efforts: &[
-                ("low", "gpt-5.5"),
-                ("medium", "gpt-5.5"),
-                ("high", "gpt-5.5"),
+                ("low", "gpt-6-luna"),
+                ("medium", "gpt-6.2-sol"),
+                ("high", "gpt-6.3-astra"),
             ],
             gets_mcp_server: true,
         }
@@ -88,9 +87,36 @@ impl Adapter for Codex {
         }
     }
 
-    /// These are the short-context rates. OpenAI charges nothing extra to write the cache.
+    /// These are the short-context rates. They are of December 2026, and `docs/providers.md` names
+    /// their sources.
     fn prices(&self) -> &'static [(&'static str, Rates)] {
-        &[("gpt-5.5", [5.0, 30.0, 5.0, 0.50])]
+        &[
+            ("gpt-5", [1.25, 10.0, 1.25, 0.125]),
+            ("gpt-5-codex", [1.25, 10.0, 1.25, 0.125]),
+            ("gpt-5-mini", [0.25, 2.0, 0.25, 0.025]),
+            ("gpt-5.1", [1.25, 10.0, 1.25, 0.125]),
+            ("gpt-5.1-codex", [1.25, 10.0, 1.25, 0.125]),
+            ("gpt-5.1-codex-max", [1.25, 10.0, 1.25, 0.125]),
+            ("gpt-5.1-codex-mini", [0.25, 2.0, 0.25, 0.025]),
+            ("gpt-5.2", [1.75, 14.0, 1.75, 0.175]),
+            ("gpt-5.2-codex", [1.75, 14.0, 1.75, 0.175]),
+            ("gpt-5.3-codex", [1.75, 14.0, 1.75, 0.175]),
+            ("gpt-5.4", [2.5, 15.0, 2.5, 0.25]),
+            ("gpt-5.4-mini", [0.75, 4.5, 0.75, 0.075]),
+            ("gpt-5.5", [5.0, 30.0, 5.0, 0.5]),
+            ("gpt-5.6", [5.0, 30.0, 6.25, 0.5]),
+            ("gpt-5.6-luna", [0.2, 1.2, 0.25, 0.02]),
+            ("gpt-5.6-terra", [2.0, 12.0, 2.5, 0.2]),
+            ("gpt-5.6-sol", [5.0, 30.0, 6.25, 0.5]),
+            ("gpt-6-luna", [0.1, 0.5, 0.125, 0.01]),
+            ("gpt-6-sol", [2.0, 10.0, 2.5, 0.2]),
+            ("gpt-6-astra", [10.0, 50.0, 12.5, 1.0]),
+            ("gpt-6.1-terra", [1.0, 5.0, 1.25, 0.05]),
+            ("gpt-6.1-sol", [2.0, 10.0, 2.5, 0.1]),
+            ("gpt-6.2-sol", [2.0, 10.0, 2.5, 0.1]),
+            ("gpt-6.2-astra", [8.0, 40.0, 10.0, 0.4]),
+            ("gpt-6.3-astra", [8.0, 40.0, 10.0, 0.4]),
+        ]
     }
 
     fn args(&self, call: &Call, server_args: &[&str], scratch: &Path) -> Vec<OsString> {
@@ -147,7 +173,11 @@ impl Adapter for Codex {
     }
 
     fn decoder(&self) -> Option<Box<dyn Decoder>> {
-        Some(Box::new(Stream))
+        Some(Box::<Stream>::default())
+    }
+
+    fn read_log(&self, workspace: &Workspace, outcome: &mut Outcome) {
+        session_log::read(workspace, outcome);
     }
 }
 
@@ -176,18 +206,31 @@ fn catalog_without_tools(call: &Call, scratch: &Path) -> Option<PathBuf> {
     path.to_str().map(PathBuf::from)
 }
 
-struct Stream;
+#[derive(Default)]
+struct Stream {
+    /// The latest `error` event, unless the agent has gone on since.
+    error: Option<String>,
+}
 
 impl Decoder for Stream {
     fn decode(&mut self, kind: &str, line: &Value) -> Option<Vec<Event>> {
         let mut events = Vec::new();
+        if kind.starts_with("item.") && line["item"]["type"] != "error" {
+            self.error = None;
+        }
         match kind {
             "item.started" => events.extend(item_started(&line["item"])),
             "item.completed" => events = item_completed(&line["item"]),
-            "item.updated" | "thread.started" | "turn.started" => {}
+            "thread.started" => {
+                if let Some(id) = line["thread_id"].as_str() {
+                    events.push(Event::Session(id.to_owned()));
+                }
+            }
+            "item.updated" | "turn.started" => {}
             // Errors also occur in calls that succeed. Only `turn.failed` is a verdict.
             "error" => {
                 let message = text(&line["message"]);
+                self.error = Some(message.clone());
                 if message.starts_with("Reconnecting") {
                     events.push(Event::Step(Step::Retrying(message)));
                 }
@@ -200,13 +243,16 @@ impl Decoder for Stream {
                 events.push(Event::Finished(None));
             }
             "turn.failed" => {
-                let message = text(&line["error"]["message"]);
-                let class = classify(&message);
-                events.push(Event::Finished(Some(Failure { class, message })));
+                let failure = errors::failure(text(&line["error"]["message"]));
+                events.push(Event::Finished(Some(failure)));
             }
             _ => return None,
         }
         Some(events)
+    }
+
+    fn last_error(&mut self) -> Option<Failure> {
+        self.error.take().map(errors::failure)
     }
 }
 
@@ -243,8 +289,16 @@ fn item_completed(item: &Value) -> Vec<Event> {
                 events.push(Event::Step(step));
             }
         }
-        Some("command_execution") if item["status"] == "declined" => {
-            events.push(Event::Step(Step::Denied("shell".into())));
+        Some("command_execution") => {
+            let mut output = text(&item["aggregated_output"]);
+            if item["status"] == "declined" {
+                events.push(Event::Step(Step::Denied("shell".into())));
+                "the permission to run it was denied".clone_into(&mut output);
+            }
+            events.push(Event::CommandEnded {
+                command: text(&item["command"]),
+                error: (item["exit_code"] != 0).then_some(output),
+            });
         }
         _ => {}
     }
@@ -261,46 +315,4 @@ fn tokens(usage: &Value) -> Option<Tokens> {
         cache_write: count(&usage["cache_write_input_tokens"]),
         cache_read: count(&usage["cached_input_tokens"]),
     })
-}
-
-/// This CLI gives its errors no codes, so they are told apart by their wording.
-fn classify(message: &str) -> FailureClass {
-    const NOT_SIGNED_IN: &[&str] = &[
-        "401 Unauthorized",
-        "sign in again",
-        "Missing environment variable",
-    ];
-    const UNKNOWN_MODEL: &[&str] = &["does not exist", "model is not supported"];
-    const TRANSIENT: &[&str] = &[
-        "429 Too Many Requests",
-        "at capacity",
-        "high demand",
-        "stream disconnected",
-        "Connection failed",
-    ];
-    if message.contains("hit your usage limit") {
-        let resets_at = reset_time::find(message, Timestamp::now(), &TimeZone::system());
-        FailureClass::UsageLimit { resets_at }
-    } else if message.contains("Quota exceeded") {
-        FailureClass::NoCredit
-    } else if contains_any(message, NOT_SIGNED_IN) {
-        FailureClass::NotSignedIn
-    } else if contains_any(message, UNKNOWN_MODEL) {
-        FailureClass::UnknownModel
-    } else if contains_any(message, TRANSIENT) {
-        FailureClass::Transient
-    } else {
-        FailureClass::of_status(http_status(message))
-    }
-}
-
-fn contains_any(message: &str, phrases: &[&str]) -> bool {
-    phrases.iter().any(|phrase| message.contains(phrase))
-}
-
-fn http_status(message: &str) -> Option<u64> {
-    static STATUS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"status:? ([0-9]{3})").expect("a valid regex"));
-    let found = STATUS.captures(message)?;
-    found[1].parse().ok()
 }

@@ -10,17 +10,19 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use super::{
-    Access, Adapter, Decoder, Defaults, Facts, count, message, server_failure, text, tool_step,
-    with_extra_args,
+    Access, Adapter, Decoder, Defaults, Facts, OpenCommands, count, message, server_failure, text,
+    tool_step, with_extra_args,
 };
 use crate::call::Call;
-use crate::event::{Event, Failure, FailureClass, Step, Tokens, Usage};
+use crate::event::{Event, Failure, FailureClass, ModelUse, Step, Tokens, Usage};
 use crate::{Cost, McpServer, Outcome, Pricing, price, reset_time};
 
 /// The stream has no token counts; the CLI writes them here.
 const USAGE_FILE: &str = "usage.json";
 /// What the CLI says, on stderr or in its stream, about a model that it does not offer.
 const MODEL_REFUSED: &str = "from --model flag is not available";
+/// The CLI counts billionths of an AI credit, and a credit costs a cent.
+const NANO_CREDITS_PER_USD: f64 = 1e11;
 
 pub(super) struct Copilot;
 
@@ -54,16 +56,45 @@ impl Adapter for Copilot {
         }
     }
 
-    /// Copilot bills requests, unless the user brings a key and so gives the model's token prices.
+    /// Copilot bills AI credits. Older plans bill requests, and a user who brings a key pays for
+    /// tokens.
     fn cost(&self, pricing: &Pricing, model: &str, outcome: &Outcome) -> Cost {
+        let usage = &outcome.usage;
         let premium_requests = pricing.copilot.premium_requests(model, outcome);
-        let mut usd = premium_requests.map(|count| count * pricing.copilot.request_rate);
-        if pricing.models.contains_key(model) {
-            usd = price::of_tokens(pricing, model, outcome).or(usd);
-        }
-        Cost {
-            usd,
+        let by_request = Cost {
+            usd: premium_requests.map(|count| count * pricing.copilot.request_rate),
             premium_requests,
+            assumed_usd: None,
+        };
+        let by_use = Cost {
+            usd: price::of_call(pricing, model, outcome),
+            premium_requests: usage.premium_requests.filter(|&count| count > 0.0),
+            assumed_usd: None,
+        };
+
+        if pricing.models.contains_key(model) && by_use.usd.is_some() {
+            return Cost {
+                usd: by_use.usd,
+                ..by_request
+            };
+        }
+        if pricing.copilot.multipliers.contains_key(model) {
+            return by_request;
+        }
+        if usage.cost_usd.is_some() {
+            return by_use;
+        }
+        if by_use.premium_requests.is_some() || pricing.copilot != CopilotPricing::default() {
+            return by_request;
+        }
+        if by_use.usd.is_some_and(|usd| usd > 0.0) {
+            return by_use;
+        }
+        // Nothing says how this call is billed, so one request is only a guess.
+        let assumed_usd = price::at_dearest(&price::all_prices(), outcome).or(by_request.usd);
+        Cost {
+            assumed_usd: assumed_usd.filter(|&usd| usd > 0.0),
+            ..by_request
         }
     }
 
@@ -97,20 +128,22 @@ impl Adapter for Copilot {
         Some(Box::<Stream>::default())
     }
 
-    fn tokens_on_file(&self, scratch: &Path) -> Option<Tokens> {
-        let bytes = zurdo_host::files::read_regular(&scratch.join(USAGE_FILE), 1 << 20).ok()?;
-        let report: Value = serde_json::from_slice(&bytes).ok()?;
-        let mut total = Tokens::default();
-        for model in report["modelMetrics"].as_object()?.values() {
-            let usage = &model["usage"];
-            total.include(Tokens {
-                input: count(&usage["inputTokens"]),
-                output: count(&usage["outputTokens"]),
-                cache_write: count(&usage["cacheWriteTokens"]),
-                cache_read: count(&usage["cacheReadTokens"]),
-            });
+    fn read_scratch(&self, scratch: &Path, outcome: &mut Outcome) {
+        let bytes = zurdo_host::files::read_regular(&scratch.join(USAGE_FILE), 1 << 20);
+        let Ok(report) = serde_json::from_slice::<Value>(&bytes.unwrap_or_default()) else {
+            return;
+        };
+        let usage = &mut outcome.usage;
+        if let Some(models) = report["modelMetrics"].as_object() {
+            for (model, metrics) in models {
+                outcome.models.push(model_use(model, metrics));
+            }
+            usage.tokens = Some(ModelUse::total(&outcome.models).unwrap_or_default());
         }
-        Some(total)
+        usage.cost_usd = usd_of_credits(&report).or(usage.cost_usd);
+        if usage.premium_requests.is_none() {
+            usage.premium_requests = report["totalPremiumRequestCost"].as_f64();
+        }
     }
 
     fn classify_refusal(&self, stderr: &str) -> FailureClass {
@@ -122,6 +155,27 @@ impl Adapter for Copilot {
             FailureClass::DidNotStart
         }
     }
+}
+
+fn model_use(model: &str, metrics: &Value) -> ModelUse {
+    let usage = &metrics["usage"];
+    ModelUse {
+        model: model.to_owned(),
+        tokens: Tokens {
+            input: count(&usage["inputTokens"]),
+            output: count(&usage["outputTokens"]),
+            cache_write: count(&usage["cacheWriteTokens"]),
+            cache_read: count(&usage["cacheReadTokens"]),
+        },
+        usd: usd_of_credits(metrics),
+        ..ModelUse::default()
+    }
+}
+
+/// Plans that are not billed in credits report zero.
+fn usd_of_credits(totals: &Value) -> Option<f64> {
+    let nano_credits = totals["totalNanoAiu"].as_f64()?;
+    (nano_credits > 0.0).then_some(nano_credits / NANO_CREDITS_PER_USD)
 }
 
 /// `[pricing.copilot]`
@@ -164,10 +218,13 @@ impl CopilotPricing {
 
 #[derive(Default)]
 struct Stream {
-    /// The latest `session.error`, which counts only if the result then fails.
+    /// The latest `session.error`, which counts only if the call fails or gives no reply.
     error: Option<Failure>,
     /// The tool that was called last. The event for a denied call does not name its tool.
     last_tool: String,
+    has_replied: bool,
+    commands: OpenCommands,
+    usage: Usage,
 }
 
 impl Decoder for Stream {
@@ -175,13 +232,28 @@ impl Decoder for Stream {
         let data = &line["data"];
         let mut events = Vec::new();
         match kind {
-            "assistant.message" => events.extend(message(&data["content"])),
+            "assistant.message" => {
+                self.has_replied = true;
+                events.extend(message(&data["content"]));
+            }
             "tool.execution_start" => {
                 self.last_tool = text(&data["toolName"]);
                 events.push(tool_call(&self.last_tool, &data["arguments"]));
+                if self.last_tool == "bash" {
+                    self.commands
+                        .start(&data["toolCallId"], &data["arguments"]["command"]);
+                }
             }
-            "tool.execution_complete" if data["error"]["code"] == "denied" => {
-                events.push(Event::Step(Step::Denied(self.last_tool.clone())));
+            "tool.execution_complete" => {
+                if data["error"]["code"] == "denied" {
+                    events.push(Event::Step(Step::Denied(self.last_tool.clone())));
+                }
+                events.extend(self.commands.end(&data["toolCallId"], tool_error(data)));
+            }
+            // It prices a call that is killed before it writes its usage file.
+            "session.usage_checkpoint" => {
+                self.usage.cost_usd = usd_of_credits(data);
+                events.push(Event::Usage(self.usage));
             }
             "assistant.turn_retry" => {
                 events.push(Event::Step(Step::Retrying(text(&data["reason"]))));
@@ -194,10 +266,8 @@ impl Decoder for Stream {
                 });
             }
             "result" => {
-                events.push(Event::Usage(Usage {
-                    premium_requests: line["usage"]["premiumRequests"].as_f64(),
-                    ..Usage::default()
-                }));
+                self.usage.premium_requests = line["usage"]["premiumRequests"].as_f64();
+                events.push(Event::Usage(self.usage));
                 events.push(Event::Finished(self.failure(line)));
             }
             _ if is_bookkeeping(kind) => {}
@@ -205,13 +275,17 @@ impl Decoder for Stream {
         }
         Some(events)
     }
+
+    fn last_error(&mut self) -> Option<Failure> {
+        self.error.take()
+    }
 }
 
 impl Stream {
     /// Why the call failed, or `None` if `result` reports success.
     fn failure(&mut self, result: &Value) -> Option<Failure> {
         if result["exitCode"].as_i64()? == 0 {
-            return None;
+            return self.error.take().filter(|_| !self.has_replied);
         }
         if let Some(error) = self.error.take() {
             return Some(error);
@@ -243,13 +317,31 @@ fn tool_call(name: &str, input: &Value) -> Event {
     tool_step(name, input, is_edit)
 }
 
+/// The output of a tool that failed. A command that exits with an error counts as a success for
+/// the CLI, which adds a line of its own to the output.
+fn tool_error(data: &Value) -> Option<String> {
+    if data["success"] == false {
+        return Some(text(&data["error"]["message"]));
+    }
+    if data["shellExecution"]["exitCode"].as_i64()? == 0 {
+        return None;
+    }
+    let content = data["result"]["content"].as_str().unwrap_or_default();
+    let (output, _) = content.rsplit_once("<shellId").unwrap_or((content, ""));
+    Some(output.to_owned())
+}
+
 fn classify(error: &Value) -> FailureClass {
     let kind = error["errorType"].as_str().unwrap_or_default();
     let message = text(&error["message"]);
     let status = error["statusCode"].as_u64();
+    let code = error["errorCode"].as_str().unwrap_or_default();
+    if code == "billing_not_configured" {
+        return FailureClass::NoCredit;
+    }
     let is_long_limit = matches!(
-        error["errorCode"].as_str(),
-        Some("user_weekly_rate_limited" | "user_global_rate_limited")
+        code,
+        "user_weekly_rate_limited" | "user_global_rate_limited" | "user_model_rate_limited"
     );
     if kind == "quota" || status == Some(402) || is_long_limit {
         let resets_at = reset_time::find(&message, Timestamp::now(), &TimeZone::system());
@@ -259,7 +351,7 @@ fn classify(error: &Value) -> FailureClass {
     let was_disconnected =
         status.is_none() && (message.contains("retried") || message.contains("connect"));
     match kind {
-        "authentication" => FailureClass::NotSignedIn,
+        "authentication" | "authorization" => FailureClass::NotSignedIn,
         "rate_limit" => FailureClass::Transient,
         _ if message.contains(MODEL_REFUSED) => FailureClass::UnknownModel,
         "query" if was_disconnected => FailureClass::Transient,
@@ -274,7 +366,9 @@ mod tests {
     #[test]
     fn tokens_come_from_the_usage_file() {
         let scratch = tempfile::tempdir().unwrap();
-        assert_eq!(Copilot.tokens_on_file(scratch.path()), None);
+        let mut outcome = Outcome::default();
+        Copilot.read_scratch(scratch.path(), &mut outcome);
+        assert_eq!(outcome.usage.tokens, None);
         let capture = concat!(
             env!("CARGO_MANIFEST_DIR"),
             "/tests/captures/copilot/tools.usage.json"
@@ -286,6 +380,7 @@ mod tests {
             cache_write: 0,
             cache_read: 160,
         };
-        assert_eq!(Copilot.tokens_on_file(scratch.path()), Some(expected));
+        Copilot.read_scratch(scratch.path(), &mut outcome);
+        assert_eq!(outcome.usage.tokens, Some(expected));
     }
 }

@@ -9,15 +9,17 @@ list::adapters! {
     copilot::Copilot,
 }
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
 use serde_json::Value;
+use zurdo_host::Workspace;
 
 pub use self::copilot::CopilotPricing;
 use crate::call::Call;
-use crate::event::{Event, Step, Tokens};
+use crate::event::{Event, Failure, FailureClass, Step};
 use crate::price::{self, Rates};
 use crate::{Cost, McpServer, Outcome, Permissions, Pricing};
 
@@ -84,10 +86,14 @@ pub(crate) trait Adapter: Sync {
 
     /// What a call cost. Most CLIs bill by the token.
     fn cost(&self, pricing: &Pricing, model: &str, outcome: &Outcome) -> Cost {
-        Cost {
-            usd: price::of_tokens(pricing, model, outcome).or(outcome.usage.cost_usd),
-            premium_requests: None,
+        let mut cost = Cost {
+            usd: price::of_call(pricing, model, outcome),
+            ..Cost::default()
+        };
+        if cost.usd.is_none() {
+            cost.assumed_usd = price::at_dearest(self.prices(), outcome);
         }
+        cost
     }
 
     /// All arguments, including `server_args` from [`register`](Self::register) and the user's
@@ -107,14 +113,15 @@ pub(crate) trait Adapter: Sync {
     /// A reader for one call's JSON lines, or `None` if the program's stdout is plain text.
     fn decoder(&self) -> Option<Box<dyn Decoder>>;
 
-    /// Token counts that the CLI wrote to `scratch` instead of its stream.
-    fn tokens_on_file(&self, _scratch: &Path) -> Option<Tokens> {
-        None
-    }
+    /// Adds to `outcome` what the CLI wrote to `scratch` instead of its stream.
+    fn read_scratch(&self, _scratch: &Path, _outcome: &mut Outcome) {}
+
+    /// Adds to `outcome` what only the CLI's own log knows. Unlike `scratch`, it outlasts the call.
+    fn read_log(&self, _workspace: &Workspace, _outcome: &mut Outcome) {}
 
     /// The class of a complaint on stderr from a CLI that printed no event.
-    fn classify_refusal(&self, _stderr: &str) -> crate::FailureClass {
-        crate::FailureClass::DidNotStart
+    fn classify_refusal(&self, _stderr: &str) -> FailureClass {
+        FailureClass::DidNotStart
     }
 }
 
@@ -122,6 +129,11 @@ pub(crate) trait Decoder {
     /// The events in one JSON line of type `kind`. The list is empty for a line that is only
     /// bookkeeping, and `None` means that the type is unknown.
     fn decode(&mut self, kind: &str, line: &Value) -> Option<Vec<Event>>;
+
+    /// The latest error in a stream that broke off before its verdict.
+    fn last_error(&mut self) -> Option<Failure> {
+        None
+    }
 }
 
 /// What the call's own flags must grant.
@@ -167,7 +179,43 @@ fn text(value: &Value) -> String {
 }
 
 fn count(value: &Value) -> u64 {
-    value.as_u64().unwrap_or(0)
+    match value.as_u64() {
+        Some(count) => count,
+        // A gateway may write a count as `100.0`.
+        None => value.as_f64().unwrap_or(0.0) as u64,
+    }
+}
+
+/// The class of the first of `wordings` that is in `message`. They must be in lower case.
+fn class_by_wording(message: &str, wordings: &[(&str, FailureClass)]) -> Option<FailureClass> {
+    let message = message.to_lowercase().replace('’', "'");
+    for &(wording, class) in wordings {
+        if message.contains(wording) {
+            return Some(class);
+        }
+    }
+    None
+}
+
+/// The commands that an agent has started and that have not ended, by the id of their tool call.
+#[derive(Default)]
+struct OpenCommands(HashMap<String, String>);
+
+impl OpenCommands {
+    /// Keeps a stream whose commands never end from filling memory.
+    const LIMIT: usize = 100;
+
+    fn start(&mut self, id: &Value, command: &Value) {
+        if self.0.len() < Self::LIMIT {
+            self.0.insert(text(id), text(command));
+        }
+    }
+
+    /// `None` if the tool call with this id was no command.
+    fn end(&mut self, id: &Value, error: Option<String>) -> Option<Event> {
+        let command = self.0.remove(&text(id))?;
+        Some(Event::CommandEnded { command, error })
+    }
 }
 
 /// The elements of a JSON array. Any other value has none.
