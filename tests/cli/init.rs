@@ -29,8 +29,8 @@ fn coverage(repo: &Repo) -> Coverage {
 #[test]
 fn each_default_config_compiles_cleanly_and_is_enough_to_run() {
     for (provider, model) in [
-        ("anthropic", "claude-haiku-4-5"),
-        ("codex", "gpt-5.5"),
+        ("anthropic", "claude-haiku-5-5"),
+        ("codex", "gpt-6-luna"),
         ("copilot", "auto"),
     ] {
         let repo = Repo::new().prd(HELLO);

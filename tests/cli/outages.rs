@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{HELLO, Repo, one_task, pluck, replay, wait_until};
+use crate::support::{HELLO, Repo, one_task, pluck, prints, replay, wait_until};
 
 const CLIS: [(&str, &str); 3] = [
     ("anthropic", "claude"),
@@ -136,6 +136,42 @@ fn a_reset_too_far_off_says_when_to_come_back() {
 }
 
 #[test]
+fn a_monthly_spend_limit_says_when_to_come_back() {
+    for case in ["spend_limit", "tier_cap"] {
+        let repo = failing_at_first(CLIS[0], 9, &replay("claude", case));
+        repo.zurdo(RUN)
+            .assert_exit(3)
+            .assert_stderr("come back after 00:00 UTC on 2099-01-01");
+        assert_eq!(repo.task("task-hello")["attempts"], 0);
+        assert_eq!(repo.calls(), 1);
+    }
+}
+
+#[test]
+fn on_paid_extra_usage_a_429_is_no_reason_to_wait_for_the_plan_s_reset() {
+    let event = prints(&[json!({"type": "rate_limit_event", "rate_limit_info": {
+        "status": "rejected", "resetsAt": 4_000_000_000_u64,
+        "overageStatus": "allowed", "isUsingOverage": true,
+    }})]);
+    let on_extra_usage = format!("{event}; {}", replay("claude", "rate_limit"));
+    let repo = failing_at_first(CLIS[0], 1, &on_extra_usage);
+    repo.zurdo(RUN).assert_exit(0);
+    assert_eq!(repo.events("transient_retry").len(), 1);
+}
+
+#[test]
+fn a_cli_that_dies_after_an_error_and_before_its_verdict_has_that_error() {
+    for cli in [CLIS[1], CLIS[2]] {
+        let broken_off = format!("({}) | sed '$d'", replay(cli.1, "auth"));
+        let repo = failing_at_first(cli, 9, &broken_off);
+        repo.zurdo(RUN)
+            .assert_exit(3)
+            .assert_stderr("is not signed in");
+        assert_eq!(repo.calls(), 1);
+    }
+}
+
+#[test]
 fn one_ctrl_c_ends_a_wait() {
     let repo = failing_at_first(CLIS[0], 1, &claude_limit_ending_in(3600));
     let run = repo.start(RUN);
@@ -169,6 +205,10 @@ fn what_waiting_cannot_mend_stops_at_once_with_no_attempt_used() {
         (CLIS[0], "auth", 3, "claude auth login"),
         (CLIS[0], "not_logged_in", 3, "claude auth login"),
         (CLIS[0], "no_credit", 3, "no credit"),
+        (CLIS[0], "org_disabled", 3, "disabled organization"),
+        (CLIS[1], "out_of_credits", 3, "out of credits"),
+        (CLIS[1], "spend_cap", 3, "hit your spend cap"),
+        (CLIS[1], "not_in_plan", 3, "upgrade to Plus"),
         (CLIS[0], "root", 3, "cannot be used with root"),
         (CLIS[0], "unknown_model", 4, "[effort_map.anthropic]"),
         (CLIS[1], "auth", 3, "codex login"),

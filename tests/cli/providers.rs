@@ -85,7 +85,7 @@ fn steps_tokens_and_cost_are_shown_and_can_be_hidden() {
         .assert_stdout(
             "│ Writing the file.\n    │ edit: /repo/hello.txt\n    │ Bash: cat hello.txt\n",
         )
-        .assert_stdout("600 tokens in, 28 out · $0.0006")
+        .assert_stdout("600 tokens in, 28 out · $0.0012")
         .assert_stdout("bills the API key in ANTHROPIC_API_KEY")
         .assert_never("\"type\"");
     run("--quiet-agent")

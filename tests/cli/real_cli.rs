@@ -199,10 +199,30 @@ impl Rig {
 
 fn default_model(provider: &str) -> &'static str {
     if provider == "anthropic" {
-        "claude-haiku-4-5"
+        "claude-haiku-5-5"
     } else {
         "gpt-5.5"
     }
+}
+
+#[test]
+#[ignore = "needs the real CLIs"]
+fn claude_stops_at_the_cap_in_the_middle_of_a_call() {
+    let rig = Rig::for_failures("anthropic", "claude-opus-5-6", "");
+    let steps = json!([{"run": "true", "times": 9}]);
+    rig.zurdo(steps, "", &format!("{RUN} --max-cost 0.001"))
+        .assert_exit(6);
+    rig.assert_attempts(0);
+    assert_eq!(rig.requests().len(), 2);
+}
+
+#[test]
+#[ignore = "needs the real CLIs"]
+fn codex_is_charged_for_a_call_that_fails_late() {
+    let rig = Rig::for_failures("codex", "gpt-6.2-sol", "");
+    let steps = json!([{"run": "true"}, {"fail": "no_credit"}]);
+    rig.zurdo(steps, "", RUN).assert_exit(3);
+    assert_eq!(rig.repo.report()["totals"]["tokens_in"], 140);
 }
 
 fn the_probe_offers_no_tools(provider: &'static str) {

@@ -25,7 +25,7 @@ fn a_report_counts_criteria_attempts_and_money() {
     repo.zurdo("run prd.md --skip-model-check").assert_exit(5);
     let report = repo.report();
 
-    // A call of claude-haiku-4-5 in this capture: 400 fresh, 40 written, 160 read and 28 out make $0.000606.
+    // The CLI prices each call in this capture at $0.001196.
     let totals = &report["totals"];
     assert_eq!(
         json!([
@@ -42,7 +42,7 @@ fn a_report_counts_criteria_attempts_and_money() {
             totals["partial"],
             totals["tokens_partial"]
         ]),
-        json!([0.002424, false, false])
+        json!([0.004784, false, false])
     );
     assert_eq!(totals["breakdown"]["executor"]["tokens_in"], 2400);
     assert_eq!(
@@ -86,7 +86,7 @@ fn a_report_counts_criteria_attempts_and_money() {
     let usage = &report["model_usage"][0];
     assert_eq!(
         json!([usage["provider"], usage["model"], usage["iteration_count"]]),
-        json!(["anthropic", "claude-haiku-4-5", 4])
+        json!(["anthropic", "claude-haiku-5-5", 4])
     );
 
     let saved: Value = serde_json::from_str(&repo.sh("cat .zurdo/prd-*/reports/*.json")).unwrap();

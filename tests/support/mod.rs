@@ -71,6 +71,30 @@ pub(crate) fn replay(cli: &str, case: &str) -> String {
     format!("cat '{stem}.stdout.jsonl'; cat '{stem}.stderr.txt' >&2; exit $(cat '{stem}.exit')")
 }
 
+/// Like [`replay`] for codex, which also leaves its session log in the home folder.
+pub(crate) fn replay_with_session_log(case: &str) -> String {
+    let stem = format!(
+        "{}/stdlib/providers/tests/captures/codex/{case}",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    format!(
+        r#"day=$HOME/.codex/sessions/2026/12/29; mkdir -p "$day"
+        id=$(head -n 1 '{stem}.stdout.jsonl' | cut -d'"' -f8)
+        cp '{stem}.session.jsonl' "$day/rollout-2026-12-29T10-45-00-$id.jsonl"; {}"#,
+        replay("codex", case)
+    )
+}
+
+/// A shell command that prints each of `events` as a line of JSON.
+pub(crate) fn prints(events: &[serde_json::Value]) -> String {
+    let mut script = "printf '%s\\n'".to_owned();
+    for event in events {
+        script += " ";
+        script += &shlex::try_quote(&event.to_string()).unwrap();
+    }
+    script
+}
+
 /// The value of `field` in each element of a JSON array.
 pub(crate) fn pluck(array: &serde_json::Value, field: &str) -> serde_json::Value {
     array

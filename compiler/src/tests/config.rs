@@ -75,7 +75,7 @@ fn defaults_follow_from_other_keys() {
             config.executor().cli.as_str(),
             config.effort_map["work"]["high"].as_str()
         ),
-        ("codex", "gpt-5.5")
+        ("codex", "gpt-6.3-astra")
     );
     assert!(config.roles.reasoner.is_some() && config.roles.reasoner == config.roles.analyzer);
     assert_eq!(config.verification.clean_room, CleanRoom::Env);

@@ -33,7 +33,7 @@ fn a_plan_has_what_was_written_and_where() {
     );
     assert_eq!(
         (plan.model(task), plan.max_attempts(task)),
-        (Some("claude-sonnet-4-6"), 3)
+        (Some("claude-sonnet-5-6"), 3)
     );
     assert_eq!(task.criteria[0].text, "the limit holds");
     assert_eq!(task.criteria[0].proves, [task.requirements[0].id.clone()]);

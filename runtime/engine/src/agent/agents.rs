@@ -10,7 +10,8 @@ use zurdo_compiler::{Config, Provider, ProviderKind};
 use zurdo_host::process::Ending;
 use zurdo_providers::{Live, McpServer, Outcome, Step};
 
-use super::{Answer, Budget, NOT_UNDERSTOOD, Pause, Request, mcp};
+use super::call::call_within;
+use super::{Answer, Budget, Fruitless, NOT_UNDERSTOOD, Pause, Request, mcp};
 use crate::model::{CallRecord, Events, Halt, Spend};
 use crate::state::{CallFiles, Change, Filing, Recorder};
 use crate::worktree::Processes;
@@ -20,6 +21,7 @@ use crate::{Result, RunEvent};
 pub(crate) struct Agents<'a> {
     pub budget: &'a Budget,
     pub pause: &'a Pause,
+    pub fruitless: &'a Fruitless,
     pub halt: &'a Halt<'a>,
     pub recorder: Recorder<'a>,
 }
@@ -54,7 +56,14 @@ impl<'a> Agents<'a> {
         })));
         self.recorder.save_all(changes)?;
 
-        let answer = super::call(request, self.config(), self.halt.interrupts, &|live| {
+        if route.provider.kind == ProviderKind::Command {
+            // This is said before the call, while the user may still be watching.
+            self.budget
+                .warn_of_missing_usage(&route.model, self.events());
+        }
+        let max_usd = self.limit_for(request);
+        let interrupts = self.halt.interrupts;
+        let answer = call_within(max_usd, request, self.config(), interrupts, &|live| {
             if request.role.is_executor() {
                 self.events().emit(match live {
                     Live::Raw(bytes) => RunEvent::AgentOutput(bytes.to_vec()),
@@ -70,9 +79,11 @@ impl<'a> Agents<'a> {
         if let (Some(_), Some(why)) = (&request.server, &outcome.server_failure) {
             mcp::warn_of_missing_server(why, self.events());
         }
-        let was_answered = outcome.failure.is_none();
-        self.budget
-            .charge(&route.model, &answer.spend, was_answered, self.events());
+        if answer.ending == Ending::Exited(0) && route.provider.name == self.config().roles.executor
+        {
+            self.pause.note_working_cli();
+        }
+        self.budget.charge(&route.model, &answer, self.events());
         if let Some(key) = &outcome.billed_key
             && self.events().is_first("billing")
         {
@@ -82,6 +93,16 @@ impl<'a> Agents<'a> {
             ));
         }
         Ok(answer)
+    }
+
+    /// What the CLI is told that it may spend. It goes by its own prices, so it is told nothing
+    /// where the user has given others.
+    fn limit_for(&self, request: &Request) -> Option<f64> {
+        let prices = &self.config().pricing.models;
+        if !request.role.is_executor() || prices.contains_key(&request.route.model) {
+            return None;
+        }
+        self.budget.funds_left()
     }
 
     /// zurdo's MCP server for an agent that works in `root`, if the config wants it to have one.
@@ -129,13 +150,11 @@ impl<'a> Agents<'a> {
             let Some(files) = CallFiles::stored(self.recorder.folder(), name) else {
                 continue;
             };
-            let outcome = self.replay(&call.provider, &files.file("out"), &mut |_| {});
-            let spend = Spend::of(
-                self.config(),
-                self.kind_of(&call.provider),
-                &call.model,
-                &outcome,
-            );
+            let kind = self.kind_of(&call.provider);
+            let mut outcome = self.replay(&call.provider, &files.file("out"), &mut |_| {});
+            outcome.complete_from_log(kind, self.recorder.project.workspace());
+            let cost = zurdo_providers::cost(&self.config().pricing, kind, &call.model, &outcome);
+            let spend = Spend::of(&outcome, &cost);
             if !files.exist() {
                 self.recorder
                     .save_all(vec![closed(&files, &spend, Filing::NeverStarted)])?;

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use zurdo_compiler::Config;
 use zurdo_host::{counted, locked};
 
+use super::Answer;
 use crate::model::{Events, Spend};
 use crate::{Cause, Error, Result};
 
@@ -72,29 +73,51 @@ impl Budget {
         }
     }
 
-    /// `was_answered` tells a call that has no price from one that failed before it cost anything.
-    pub(super) fn charge(&self, model: &str, spend: &Spend, was_answered: bool, events: &Events) {
-        if let Some(usd) = spend.cost_usd_est {
+    /// The dollars that may still be spent, if there is a limit.
+    pub(super) fn funds_left(&self) -> Option<f64> {
+        let left = Spend::round(self.max_usd? - *locked(&self.usd));
+        (left > 0.0).then_some(left)
+    }
+
+    /// Counts a call's cost, and warns if the limit cannot rely on the figure.
+    pub(super) fn charge(&self, model: &str, answer: &Answer, events: &Events) {
+        let Answer { spend, outcome, .. } = answer;
+        if let Some(usd) = answer.assumed_usd.or(spend.cost_usd_est) {
             let mut used = locked(&self.usd);
             *used = Spend::round(*used + usd);
+        }
+        if answer.assumed_usd.is_some() && spend.tokens_in.is_some() {
+            self.warn_of_missing_price(model, events);
             return;
         }
-        if !was_answered || self.max_usd.is_none() || !events.is_first("unpriced") {
-            return;
+        let is_unknown = answer.assumed_usd.is_some() || spend.cost_usd_est.is_none();
+        // A call that fails before the model has answered costs nothing.
+        if is_unknown && (outcome.has_worked || outcome.failure.is_none()) {
+            self.warn_of_missing_usage(model, events);
         }
-        let help = match spend.tokens_in {
-            Some(_) => format!(
-                "give its prices under `[pricing.\"{model}\"]`, or limit the run with \
-                 `--max-iterations`"
-            ),
-            None => "the agent reports no usage; limit the run with `--max-iterations`".to_owned(),
-        };
-        events.warn(
-            format!(
-                "the cost of a call to `{model}` is unknown, so the cost budget cannot count it"
-            ),
-            help,
-        );
+    }
+
+    pub(super) fn warn_of_missing_usage(&self, model: &str, events: &Events) {
+        if self.max_usd.is_some() {
+            events.warn_once(
+                &format!(
+                    "the cost of a call to `{model}` is unknown, so the cost budget cannot count it"
+                ),
+                "the agent reports no usage; limit the run with `--max-iterations`",
+            );
+        }
+    }
+
+    fn warn_of_missing_price(&self, model: &str, events: &Events) {
+        if self.max_usd.is_some() {
+            events.warn_once(
+                &format!(
+                    "`{model}` has no price, so the cost budget counts it at the provider's \
+                     highest known rates"
+                ),
+                &format!("give its prices under `[pricing.\"{model}\"]`"),
+            );
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use zurdo_providers::{Call, CallError, Failure, FailureClass, Live, McpServer, O
 
 use super::Route;
 use super::out_of_tree::OutOfTree;
+use super::update::Absence;
 use crate::model::Spend;
 use crate::state::CallFiles;
 use crate::{Cause, Error, Result};
@@ -32,6 +33,8 @@ pub(crate) struct Answer {
     pub duration: Duration,
     pub outcome: Outcome,
     pub spend: Spend,
+    /// What a cap counts in place of the cost, if the real price is not known.
+    pub assumed_usd: Option<f64>,
     pub stdout_bytes: u64,
     pub stderr_bytes: u64,
     pub out_of_tree_refs: Vec<String>,
@@ -43,12 +46,26 @@ impl Answer {
     /// The failure, if it was the provider's and not the model's.
     pub(crate) fn provider_failure(&self) -> Option<&Failure> {
         let failure = self.outcome.failure.as_ref()?;
-        (failure.class != FailureClass::Other).then_some(failure)
+        match failure.class {
+            FailureClass::Other | FailureClass::CallLimit => None,
+            _ => Some(failure),
+        }
     }
 }
 
 /// `show` hears the CLI's output as it arrives.
 pub(crate) fn call(
+    request: &Request,
+    config: &Config,
+    interrupts: &Interrupts,
+    show: &dyn Fn(Live),
+) -> Result<Answer> {
+    call_within(None, request, config, interrupts, show)
+}
+
+/// A [`call`] that is to stop at `max_usd`, if its CLI can do that.
+pub(super) fn call_within(
+    max_usd: Option<f64>,
     request: &Request,
     config: &Config,
     interrupts: &Interrupts,
@@ -68,22 +85,32 @@ pub(crate) fn call(
         workspace: request.workspace,
         interrupts,
         server: request.server.as_ref(),
+        max_usd,
     };
     let mut out_of_tree = OutOfTree::new(request.workspace.root());
-    let ran = call.run(&files.transcript, &mut |live| {
+    let mut watch = |live: Live| {
         if let Live::Step(step) = live {
             out_of_tree.note(step);
         }
         show(live);
-    });
+    };
+    let mut absence = Absence::new(&config.retry);
+    let ran = loop {
+        match call.run(&files.transcript, &mut watch) {
+            Err(CallError::CannotStart(error)) if absence.wait(&call, &error)? => {}
+            ran => break ran,
+        }
+    };
     request.files.restore(&mut files)?;
     let (finished, outcome) = ran.map_err(|error| explain(provider, error))?;
+    let cost = zurdo_providers::cost(&config.pricing, provider.kind, model, &outcome);
     Ok(Answer {
         files: request.files.clone(),
         started_at,
         ending: finished.ending,
         duration: finished.duration,
-        spend: Spend::of(config, provider.kind, model, &outcome),
+        spend: Spend::of(&outcome, &cost),
+        assumed_usd: cost.assumed_usd,
         outcome,
         stdout_bytes: files.transcript.stdout.size(),
         stderr_bytes: files.transcript.stderr.size(),

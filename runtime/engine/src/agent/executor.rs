@@ -4,13 +4,13 @@ use jiff::Timestamp;
 use zurdo_compiler::Task;
 use zurdo_host::last_bytes;
 use zurdo_host::process::Ending;
-use zurdo_providers::{FailureClass, Role};
+use zurdo_providers::{Failure, FailureClass, Role};
 
-use super::{Agents, Answer, Outage, Request, Route, sleep_until};
+use super::{Agents, Answer, Outage, Request, Route, sleep_until, update};
 use crate::model::Transition;
 use crate::state::{CallFiles, Change};
 use crate::worktree::Worktree;
-use crate::{CallSummary, Result, RunEvent};
+use crate::{CallSummary, Result, RunEvent, WaitReason};
 
 const STDERR_SHOWN: usize = 400;
 
@@ -29,12 +29,19 @@ impl Executor<'_> {
     pub(crate) fn call_until_answered(&self, prompt: &str) -> Result<Answer> {
         let agents = self.agents;
         let mut outage = Outage::default();
+        let mut update = Outage::default();
         loop {
             self.wait_for_other_jobs_outage()?;
+            // Other jobs may have spent the rest since this attempt was claimed.
+            agents.budget.require_funds()?;
             let answer = self.call(prompt)?;
             if let Ending::Interrupted(signal) = answer.ending {
                 self.file_as_uncounted(&answer, "interrupted")?;
                 return Err(signal.into());
+            }
+            self.require_no_stop_at_the_cap(&answer)?;
+            if self.wait_for_update(&answer, &mut update)? {
+                continue;
             }
             let Some(failure) = answer.provider_failure() else {
                 self.warn_of_trouble(&answer);
@@ -53,16 +60,46 @@ impl Executor<'_> {
             let (reason, until) = outage
                 .next_try(&agents.config().retry, &self.route.provider, failure)
                 .map_err(|error| error.with_help_after("no attempt was used"))?;
-            agents.events().emit(RunEvent::Waiting {
-                task_id: self.task.id.to_string(),
-                attempt: self.attempt,
-                reason,
-                message: failure.message.clone(),
-                until,
-            });
-            agents.pause.extend_to(until);
-            sleep_until(until, agents.halt)?;
+            self.wait(reason, failure, until)?;
         }
+    }
+
+    /// A call that the run's cap has cut short uses no attempt. The next run goes on from its work.
+    fn require_no_stop_at_the_cap(&self, answer: &Answer) -> Result<()> {
+        if let Some(failure) = &answer.outcome.failure
+            && failure.class == FailureClass::CallLimit
+            && let Err(spent) = self.agents.budget.require_funds()
+        {
+            self.file_as_uncounted(answer, "budget-spent")?;
+            return Err(spent);
+        }
+        Ok(())
+    }
+
+    /// Waits if the CLI seems to be in the middle of an update, and says whether it did.
+    fn wait_for_update(&self, answer: &Answer, outage: &mut Outage) -> Result<bool> {
+        let retry = update::retry_settings(&self.agents.config().retry);
+        if self.agents.pause.has_cli_worked()
+            && let Some(failure) = update::failed_launch(answer)
+            && let Ok((reason, until)) = outage.next_try(&retry, &self.route.provider, &failure)
+        {
+            self.file_as_uncounted(answer, failure.class.as_str())?;
+            self.wait(reason, &failure, until)?;
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    fn wait(&self, reason: WaitReason, failure: &Failure, until: Timestamp) -> Result<()> {
+        self.agents.events().emit(RunEvent::Waiting {
+            task_id: self.task.id.to_string(),
+            attempt: self.attempt,
+            reason,
+            message: failure.message.clone(),
+            until,
+        });
+        self.agents.pause.extend_to(until);
+        sleep_until(until, self.agents.halt)
     }
 
     fn wait_for_other_jobs_outage(&self) -> Result<()> {
@@ -75,7 +112,6 @@ impl Executor<'_> {
                 .events()
                 .busy("waiting until the provider is available again");
             sleep_until(until, self.agents.halt)?;
-            self.agents.budget.require_funds()?;
         }
     }
 
@@ -193,6 +229,14 @@ impl Executor<'_> {
             events.warn(
                 format!("`{cli}` denied some of the agent's tool calls: {denied}"),
                 format!("if the task needs them, set `providers.{name}.permissions = \"full\"`"),
+            );
+        }
+        if let Some(error) = answer.outcome.commands.why_none_ran()
+            && events.is_first("no commands")
+        {
+            events.warn(
+                format!("`{cli}` could not run any of the agent's commands: {error}"),
+                "the agent cannot build or test its work; mend the CLI's sandbox or shell",
             );
         }
         self.agents

@@ -1,6 +1,7 @@
 //! Waiting for a provider that is unavailable.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -63,16 +64,28 @@ impl Outage {
 
 /// An outage that one job has met, and that every job sits out.
 #[derive(Default)]
-pub(crate) struct Pause(Mutex<Timestamp>);
+pub(crate) struct Pause {
+    end: Mutex<Timestamp>,
+    /// A CLI that has worked in this run and then fails to start is most likely being updated.
+    has_cli_worked: AtomicBool,
+}
 
 impl Pause {
     pub(super) fn extend_to(&self, time: Timestamp) {
-        let mut end = locked(&self.0);
+        let mut end = locked(&self.end);
         *end = time.max(*end);
     }
 
     pub(super) fn end(&self) -> Timestamp {
-        *locked(&self.0)
+        *locked(&self.end)
+    }
+
+    pub(super) fn note_working_cli(&self) {
+        self.has_cli_worked.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn has_cli_worked(&self) -> bool {
+        self.has_cli_worked.load(Ordering::Relaxed)
     }
 }
 

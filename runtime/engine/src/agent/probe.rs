@@ -38,6 +38,9 @@ pub(crate) fn failure(answer: &Answer) -> Option<Failure> {
         return Some(failure.clone());
     }
     let message = match answer.ending {
+        Ending::Exited(0) if answer.stdout_bytes == 0 => {
+            "it printed nothing, as a CLI may that is not signed in".to_owned()
+        }
         Ending::Exited(0) | Ending::Dismissed => return None,
         Ending::Exited(code) => format!("it exited with {code}"),
         Ending::TimedOut | Ending::Interrupted(_) => "it did not answer in time".to_owned(),
@@ -78,6 +81,7 @@ fn answers(agents: &Agents, route: &Route, tree: &Worktree) -> Result<bool> {
 
     if let Some(failure) = failure(&answer) {
         route.require_recoverable(&failure)?;
+        agents.fruitless.note_failed_probe(route, &answer);
         agents.events().warn(
             format!("could not check the model `{model}`: {}", failure.message),
             "the run goes on, and waits if the provider is still unavailable",

@@ -86,9 +86,10 @@ impl Route {
             ))
         };
         match failure.class {
-            FailureClass::Transient | FailureClass::UsageLimit { .. } | FailureClass::Other => {
-                Ok(())
-            }
+            FailureClass::Transient
+            | FailureClass::UsageLimit { .. }
+            | FailureClass::Other
+            | FailureClass::CallLimit => Ok(()),
             FailureClass::NotSignedIn => {
                 let login = zurdo_providers::facts(*kind).login_command.unwrap_or(cli);
                 let help =
@@ -96,7 +97,8 @@ impl Route {
                 refuse(Cause::ProviderUnavailable, "is not signed in", &help)
             }
             FailureClass::NoCredit => {
-                let help = "add credit to the account, or choose another provider";
+                let help =
+                    "add credit to the account or raise its limit, or choose another provider";
                 refuse(Cause::ProviderUnavailable, "has no credit", help)
             }
             FailureClass::DidNotStart => {

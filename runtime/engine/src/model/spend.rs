@@ -3,8 +3,7 @@
 use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
-use zurdo_compiler::{Config, ProviderKind};
-use zurdo_providers::Outcome;
+use zurdo_providers::{Cost, Outcome};
 
 /// What one call consumed. An unknown figure is `None`, never zero.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,12 +16,14 @@ pub struct Spend {
     pub tokens_cache_read: Option<u64>,
     pub premium_requests: Option<f64>,
     pub cost_usd_est: Option<f64>,
+    /// The call was cut off before it reported all of its usage, so the real cost is higher.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cost_partial: bool,
 }
 
 impl Spend {
-    pub(crate) fn of(config: &Config, kind: ProviderKind, model: &str, outcome: &Outcome) -> Self {
+    pub(crate) fn of(outcome: &Outcome, cost: &Cost) -> Self {
         let tokens = outcome.usage.tokens;
-        let cost = zurdo_providers::cost(&config.pricing, kind, model, outcome);
         Self {
             tokens_in: tokens.map(|tokens| tokens.input),
             tokens_out: tokens.map(|tokens| tokens.output),
@@ -30,6 +31,7 @@ impl Spend {
             tokens_cache_read: tokens.map(|tokens| tokens.cache_read),
             premium_requests: cost.premium_requests,
             cost_usd_est: cost.usd.map(Self::round),
+            cost_partial: cost.usd.is_some() && !outcome.is_finished,
         }
     }
 
@@ -47,7 +49,7 @@ pub struct Sum {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub premium_requests: Option<f64>,
     pub cost_usd_est: Option<f64>,
-    /// Some call's cost is unknown, so the real figure is higher.
+    /// Some call's cost is unknown or incomplete, so the real figure is higher.
     pub partial: bool,
     /// Some call's tokens are unknown, so the real figures are higher.
     pub tokens_partial: bool,
@@ -61,7 +63,7 @@ impl Sum {
             add(&mut sum.tokens_out, spend.tokens_out, u64::saturating_add);
             add(&mut sum.premium_requests, spend.premium_requests, f64::add);
             add(&mut sum.cost_usd_est, spend.cost_usd_est, f64::add);
-            sum.partial |= spend.cost_usd_est.is_none();
+            sum.partial |= spend.cost_usd_est.is_none() || spend.cost_partial;
             sum.tokens_partial |= spend.tokens_in.is_none() || spend.tokens_out.is_none();
         }
         sum.premium_requests = sum.premium_requests.map(Spend::round);

@@ -10,7 +10,7 @@ use super::task::TaskRunner;
 use super::{attempt_note, suites};
 use crate::advice::{RunLessons, diagnosis};
 use crate::agent::prompt::{Feedback, Prompt};
-use crate::agent::{Answer, Executor, Route, markers};
+use crate::agent::{Answer, Executor, Fruitless, Route, markers};
 use crate::gates::{self, Audience, Evidence, Rules};
 use crate::model::{
     AttemptEnd, CheckResults, Doubt, Exchange, Iteration, MergeResult, Status, TaskRecord,
@@ -47,6 +47,7 @@ impl TaskRunner<'_> {
             model: route.model.clone(),
         });
         let answer = self.call_agent(&route, attempt, &before)?;
+        let is_suspect = Fruitless::is_suspect(&route, &answer, &self.tree);
         let reply = answer.outcome.reply.as_deref().unwrap_or_default();
         let mut exchange = Exchange {
             topics: self.results.doubts.iter().map(Doubt::topic).collect(),
@@ -106,6 +107,10 @@ impl TaskRunner<'_> {
             &answer,
             Change::task(&task.id, Transition::Attempted(Box::new(end))),
         )?;
+        let was_in_vain = is_suspect && !self.results.is_green();
+        agents
+            .fruitless
+            .note_attempt(&task.id, &route, &answer, was_in_vain)?;
 
         let after = self.tree.record();
         self.announce_stall(&after);

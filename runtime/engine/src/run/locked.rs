@@ -13,7 +13,7 @@ use crate::advice::lessons::Library;
 use crate::advice::{Hook, RunLessons};
 use crate::agent::prompt::{Feedback, Prompt};
 use crate::agent::skills::skill_files;
-use crate::agent::{Agents, Budget, Pause, probe};
+use crate::agent::{Agents, Budget, Fruitless, Pause, probe};
 use crate::gates::{self, Rules, Scratch, ServiceTurns, Suites};
 use crate::model::{Events, Halt};
 use crate::project::detect;
@@ -186,6 +186,7 @@ impl LockedRun<'_> {
             agents: Agents {
                 budget: &Budget::new(config, options.max_iterations, options.max_cost_usd),
                 pause: &Pause::default(),
+                fruitless: &Fruitless::default(),
                 halt: &halt,
                 recorder,
             },
@@ -197,6 +198,7 @@ impl LockedRun<'_> {
         };
         let has_work = passed_before.len() < tasks.len();
         let result = run_tasks(&context, &tasks, options, has_work);
+        let result = result.and(context.agents.fruitless.give_attempts_back(&context.agents));
         Ok(ending::end(
             &context,
             &config_guard,

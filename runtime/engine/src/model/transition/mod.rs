@@ -39,6 +39,8 @@ pub(crate) enum Transition {
     Rechecked(Box<Recheck>),
     AgentCalled,
     Attempted(Box<AttemptEnd>),
+    /// So many of its last attempts do not count after all, since the agent could not work.
+    AttemptsGivenBack(usize),
     /// An earlier attempt's transcript made way for a new one of the same name.
     TranscriptMoved {
         iteration: usize,
@@ -164,6 +166,7 @@ impl TaskRecord {
                 self.agent_called = true;
             }
             Transition::Attempted(end) => self.record_attempt(*end, now),
+            Transition::AttemptsGivenBack(count) => self.give_back(count),
             Transition::TranscriptMoved {
                 iteration,
                 stdout,
@@ -320,6 +323,19 @@ impl TaskRecord {
         } else if attempt >= end.max_attempts {
             self.run_out_of_attempts();
         }
+    }
+
+    fn give_back(&mut self, count: usize) {
+        let kept = self.iterations.len().saturating_sub(count);
+        self.iterations.truncate(kept);
+        self.advice
+            .diagnoses
+            .retain(|diagnosis| diagnosis.after_iterations <= kept);
+        let attempts = self.attempts.saturating_sub(count as u32);
+        if self.status == Status::Failed {
+            self.reopen();
+        }
+        self.attempts = attempts;
     }
 
     fn record_diagnosis(&mut self, fingerprint: String, opinion: Option<Opinion>) {
