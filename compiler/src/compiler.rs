@@ -3,8 +3,9 @@ use std::sync::Arc;
 
 use salsa::Setter;
 
+use crate::admission;
 use crate::config::ConfigFile;
-use crate::db::{self, Database, PrdFile};
+use crate::db::{self, Database, PrdFile, Shared};
 use crate::decode::{Refusal, decode};
 use crate::diagnostic::Finding;
 use crate::lints::{self, Levels, Silenced, Subject};
@@ -106,9 +107,7 @@ impl Compiler {
 
     /// Reads the config from the tree again.
     pub fn reload_config(&mut self) {
-        self.config = ConfigFile::load(&*self.db.outside.tree, &|source| {
-            db::pattern(&self.db, source)
-        });
+        self.config = ConfigFile::load(&*self.db.outside.tree, &Shared(&self.db));
         self.configure();
     }
 
@@ -257,7 +256,7 @@ impl Compiler {
     }
 
     pub(crate) fn read_config(&self, bytes: &[u8]) -> ConfigFile {
-        ConfigFile::new(bytes, &|source| db::pattern(&self.db, source))
+        ConfigFile::new(bytes, &Shared(&self.db))
     }
 
     pub(crate) fn config_report(&self, file: &ConfigFile) -> FileFindings {
@@ -297,7 +296,7 @@ impl Compiler {
         let Some(&file) = self.files.get(path) else {
             let file = PrdFile::new(&self.db, RepoPath::new(path).ok(), Arc::clone(text));
             self.files.insert(path.to_owned(), file);
-            self.db.warm_up(file);
+            admission::warm_up(&self.db, file);
             return file;
         };
         if file.text(&self.db) != text {

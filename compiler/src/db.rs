@@ -3,21 +3,16 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use zurdo_grammar::{PartKind, outline};
+use zurdo_grammar::{PartKind, outline_up_to};
 
 use crate::diagnostic::Finding;
+use crate::limits::{MAX_SECTION_LINES, MAX_SECTIONS};
 use crate::lints::Subject;
-use crate::lower::LoweredTask;
+use crate::lower::{LoweredTask, Matchers};
 use crate::notes::Notes;
 use crate::parse::{Prose, TaskSyntax};
 use crate::surroundings::{Outside, Surroundings};
-use crate::{Pattern, RepoPath, lints, lower, parse};
-
-/// Below this many chunks, starting threads costs more than it saves.
-const MIN_PARALLEL_CHUNKS: usize = 64;
-/// A file of junk can have millions, most of which are never looked at.
-const MAX_PARALLEL_CHUNKS: usize = 20_000;
+use crate::{Glob, GlobError, Pattern, RepoPath, lints, lower, parse};
 
 #[salsa::db]
 pub(crate) trait Db: salsa::Database {
@@ -48,19 +43,6 @@ impl Database {
             outside: Arc::new(outside),
         }
     }
-
-    /// Works through the chunks of a large file on all cores, so that later queries find them done.
-    pub(crate) fn warm_up(&self, file: PrdFile) {
-        let count = chunks(self, file).len();
-        if count >= MIN_PARALLEL_CHUNKS {
-            let indices = (0..count.min(MAX_PARALLEL_CHUNKS))
-                .into_par_iter()
-                .with_min_len(16);
-            indices.for_each_with(self.clone(), |db, index| {
-                _ = lint_chunk(db, chunks(db, file)[index].1)
-            });
-        }
-    }
 }
 
 #[salsa::input]
@@ -87,7 +69,7 @@ struct PatternText<'db> {
     text: String,
 }
 
-/// Each chunk, and its offset in the file.
+/// Each chunk, and its offset in the file. One more than the limit shows that it was passed.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn chunks(db: &dyn Db, file: PrdFile) -> Vec<(usize, Chunk<'_>)> {
     let text = file.text(db);
@@ -101,7 +83,10 @@ pub(crate) fn chunks(db: &dyn Db, file: PrdFile) -> Vec<(usize, Chunk<'_>)> {
             Chunk::new(db, file, key, part.span.of(text).to_owned()),
         )
     };
-    outline(text).into_iter().map(chunk).collect()
+    outline_up_to(text, MAX_SECTIONS + 1, MAX_SECTION_LINES)
+        .into_iter()
+        .map(chunk)
+        .collect()
 }
 
 #[salsa::tracked]
@@ -111,9 +96,7 @@ pub(crate) fn parse_task<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> TaskSyntax 
 
 #[salsa::tracked]
 pub(crate) fn lower_task<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> LoweredTask {
-    lower::lower_task(chunk.text(db), parse_task(db, chunk), &|source| {
-        pattern(db, source)
-    })
+    lower::lower_task(chunk.text(db), parse_task(db, chunk), &Shared(db))
 }
 
 #[salsa::tracked]
@@ -146,8 +129,25 @@ pub(crate) fn notes<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> &'db Notes {
     }
 }
 
-pub(crate) fn pattern(db: &dyn Db, source: &str) -> Pattern {
-    interned_pattern(db, PatternText::new(db, source)).clone()
+/// Gives equal patterns, and equal globs, one compiled form.
+pub(crate) struct Shared<'db>(pub(crate) &'db dyn Db);
+
+impl Matchers for Shared<'_> {
+    fn pattern(&self, source: &str) -> Pattern {
+        interned_pattern(self.0, PatternText::new(self.0, source)).clone()
+    }
+
+    fn glob(&self, source: &str) -> Result<Glob, GlobError> {
+        if !Glob::is_wild(source) {
+            return Glob::new(source);
+        }
+        interned_glob(self.0, PatternText::new(self.0, source)).clone()
+    }
+}
+
+#[salsa::tracked]
+fn interned_glob<'db>(db: &'db dyn Db, text: PatternText<'db>) -> Result<Glob, GlobError> {
+    Glob::new(text.text(db))
 }
 
 #[salsa::tracked]

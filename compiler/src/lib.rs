@@ -2,6 +2,7 @@
 //!
 //! The compiler does no I/O of its own: it reads through a [`Tree`], and runs nothing.
 
+mod admission;
 mod compiler;
 mod config;
 mod db;
@@ -12,6 +13,7 @@ mod explain;
 mod fix;
 mod ir;
 mod lesson;
+mod limits;
 mod lints;
 mod lower;
 mod notes;
@@ -39,7 +41,7 @@ pub use runner::{Invocation, Runner};
 pub use tree::{Entry, Tree};
 pub use zurdo_grammar::{Span, is_prd};
 
-/// The largest PRD or config that is compiled.
+/// The largest PRD that is compiled.
 pub const MAX_FILE_BYTES: u64 = 32 * 1024 * 1024;
 
 pub const LESSONS_FOLDER: &str = "lessons";

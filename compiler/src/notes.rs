@@ -1,6 +1,7 @@
 //! What parsing and lowering notice on the way, besides their result.
 
 use crate::diagnostic::Finding;
+use crate::limits::MAX_PROBLEMS;
 use crate::{Search, Span};
 
 /// Errors, and the facts that lints judge.
@@ -72,7 +73,7 @@ pub(crate) struct Allow {
 impl Notes {
     /// Records a finding. The `None` lets a caller give up in the same expression.
     pub(crate) fn reject<T>(&mut self, finding: Finding) -> Option<T> {
-        self.findings.push(finding);
+        self.report(finding);
         None
     }
 
@@ -80,11 +81,17 @@ impl Notes {
         self.findings.iter().any(Finding::is_error)
     }
 
+    /// One problem past the limit has the file refused, so more need not be kept.
     pub(crate) fn report(&mut self, finding: Finding) {
-        self.findings.push(finding);
+        if self.findings.len() <= MAX_PROBLEMS {
+            self.findings.push(finding);
+        }
     }
 
     pub(crate) fn deviate(&mut self, span: Span, what: &'static str, canonical: impl Into<String>) {
+        if self.deviations.len() > MAX_PROBLEMS {
+            return;
+        }
         self.deviations.push(Deviation {
             span,
             what,
@@ -122,8 +129,9 @@ impl Notes {
             allows,
             scaffold_markers,
         } = other;
-        self.findings
-            .extend(findings.into_iter().map(|finding| finding.moved(&place)));
+        for finding in findings {
+            self.report(finding.moved(&place));
+        }
         self.deviations
             .extend(deviations.into_iter().map(|it| Deviation {
                 span: place(it.span),

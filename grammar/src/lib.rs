@@ -22,5 +22,5 @@ pub use document::{
     allowed_families, is_scaffold_marker, loose_entry, requirement,
 };
 pub use lines::lines;
-pub use outline::{Part, PartKind, is_prd, outline};
+pub use outline::{Part, PartKind, is_prd, outline, outline_up_to};
 pub use span::Span;

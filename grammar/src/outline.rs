@@ -21,6 +21,12 @@ pub enum PartKind {
 
 /// The parts of a PRD, which cover all of it but a byte order mark and front matter.
 pub fn outline(text: &str) -> Vec<Part> {
+    outline_up_to(text, usize::MAX, usize::MAX)
+}
+
+/// [`outline`], for a caller that refuses `most_parts` parts, or a part of more than `most_lines`
+/// lines. Once it has seen either, that part takes all the rest of the text.
+pub fn outline_up_to(text: &str, most_parts: usize, most_lines: usize) -> Vec<Part> {
     let after_mark = text.len() - text.trim_start_matches('\u{feff}').len();
     let front_matter = parse(Rule::opening, text, Span::new(after_mark, text.len()));
     let start = front_matter
@@ -34,7 +40,12 @@ pub fn outline(text: &str) -> Vec<Part> {
     };
     let mut awaits_criteria = false;
     let mut landmarks = Lines::new(text, start, Rule::landmark);
-    while let Some(line) = landmarks.next() {
+    let mut lines_seen = 0;
+    while parts.len() + 1 < most_parts
+        && lines_seen <= most_lines
+        && let Some(line) = landmarks.next()
+    {
+        lines_seen += 1;
         let LineKind::Heading(heading) = line.kind else {
             continue;
         };
@@ -53,15 +64,19 @@ pub fn outline(text: &str) -> Vec<Part> {
             continue;
         };
         awaits_criteria = kind != PartKind::Prose;
+        lines_seen = 0;
         current.span.end = line.span.start;
-        parts.push(current);
+        if !current.span.is_empty() {
+            parts.push(current);
+        }
         current = Part {
             kind,
             span: Span::new(line.span.start, text.len()),
         };
     }
-    parts.push(current);
-    parts.retain(|part| !part.span.is_empty());
+    if !current.span.is_empty() {
+        parts.push(current);
+    }
     parts
 }
 

@@ -36,7 +36,7 @@ pub(super) fn read(table: &mut Table<'_>) -> Coverage {
         let findings = &mut table.reader.notes.borrow_mut().findings;
         let unknown_keys: Vec<_> = findings
             .drain(before..)
-            .filter(|it| it.code == "unknown-config-key")
+            .filter(|it| matches!(it.code, "unknown-config-key" | "limit-exceeded"))
             .collect();
         findings.extend(unknown_keys);
     } else if is_surely_enabled

@@ -66,6 +66,11 @@ impl ConfigFile {
                 read_allow(text, line, &mut reader.notes.borrow_mut());
             }
         }
+        let mut tally = reader.tally.take();
+        tally.add_notes(&reader.notes.borrow());
+        if let Some(excess) = tally.excess(Span::at(text.trim_end().len())) {
+            return Self::unusable(Arc::clone(&source), vec![excess]);
+        }
         Self {
             source: Arc::clone(&source),
             config: Arc::new(config),

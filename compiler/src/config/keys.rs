@@ -11,16 +11,21 @@ use toml::de::DeTable;
 
 use super::file;
 use super::table::{Reader, Table};
-use crate::{Pattern, Span};
+use crate::Span;
+use crate::lower::Matchers;
 
 /// Stands in a dotted key for a name that the user picks.
 pub(crate) const ANY_NAME: &str = "NAME";
+
+struct Unshared;
+
+impl Matchers for Unshared {}
 
 /// By dotted key, parents first.
 pub(crate) static KEYS: LazyLock<Survey> = LazyLock::new(|| {
     let reader = Reader {
         survey: Some(RefCell::default()),
-        ..Reader::new("", &Pattern::new)
+        ..Reader::new("", &Unshared)
     };
     Table::read(&reader, "", Span::at(0), &DeTable::new(), file::read);
     let mut keys = reader.survey.map(RefCell::into_inner).unwrap_or_default();

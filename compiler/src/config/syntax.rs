@@ -3,7 +3,7 @@
 use toml::de::{DeTable, DeValue, Error};
 
 use super::table::INVALID;
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, MAX_DIAGNOSTICS};
 use crate::text::excerpt;
 use crate::{Source, Span};
 
@@ -59,7 +59,7 @@ pub(super) fn findings(source: &Source, errors: &[Error]) -> Vec<Finding> {
 
     let mut findings: Vec<Finding> = Vec::new();
     let mut repeated_table = Span::default();
-    for (span, message) in errors {
+    for (span, message) in errors.into_iter().take(MAX_DIAGNOSTICS + 1) {
         let line = source.line(source.line_index(span.start));
         if message.starts_with("duplicate key") {
             if span.start >= repeated_table.end {

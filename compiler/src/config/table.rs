@@ -1,6 +1,6 @@
 //! Reads a TOML table key by key. serde would stop at the first mistake; this notes each one and goes on.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use toml::de::DeTable;
@@ -9,6 +9,7 @@ use super::keys::{self, Key, Survey};
 use super::value::Value;
 use crate::Span;
 use crate::diagnostic::Finding;
+use crate::limits::Tally;
 use crate::lower::Patterns;
 use crate::notes::Notes;
 use crate::text::{closest, excerpt, one_of, suggest};
@@ -25,6 +26,9 @@ pub(super) struct Reader<'a> {
     pub(super) notes: RefCell<Notes>,
     pub(super) declared: RefCell<BTreeSet<String>>,
     pub(super) broken: RefCell<BrokenKeys>,
+    /// How many globs have been read.
+    pub(super) globs: Cell<usize>,
+    pub(super) tally: RefCell<Tally>,
     /// Present when no file is being read, and only the keys are wanted.
     pub(super) survey: Option<RefCell<Survey>>,
 }
@@ -58,6 +62,8 @@ impl<'a> Reader<'a> {
             notes,
             declared,
             broken,
+            globs: Cell::new(0),
+            tally: RefCell::default(),
             survey: None,
         }
     }

@@ -11,6 +11,7 @@ use toml::de::{DeString, DeTable, DeValue};
 use super::keys::{ANY_NAME, Shape};
 use super::table::{INVALID, Reader, Table, dotted};
 use crate::diagnostic::Finding;
+use crate::limits::{self, MAX_LISTED_GLOBS, USE_FOLDERS};
 use crate::lower::{MAX_SECONDS, path_finding};
 use crate::text::{composed, excerpt, suggest};
 use crate::{Glob, GlobError, RepoPath, Span};
@@ -308,7 +309,18 @@ impl<'a> Value<'a> {
     }
 
     pub(super) fn glob(&self) -> Option<Glob> {
-        self.located(Glob::new)
+        let earlier = self.reader.globs.replace(self.reader.globs.get() + 1);
+        if earlier == MAX_LISTED_GLOBS {
+            let message = "by here the config has more than 5,000 paths and globs";
+            let finding = limits::exceeded(self.span, message, USE_FOLDERS);
+            self.reader.report(&self.path, finding);
+        }
+        if earlier >= MAX_LISTED_GLOBS {
+            return None;
+        }
+        let glob = self.located(Glob::new)?;
+        self.reader.tally.borrow_mut().add_glob(&glob);
+        Some(glob)
     }
 
     pub(super) fn repo_path(&self) -> Option<RepoPath> {

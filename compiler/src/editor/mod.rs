@@ -15,6 +15,7 @@ pub use ids::{Id, IdKind};
 pub use outline::{OutlineItem, OutlineKind};
 pub use symbols::SymbolSlot;
 
+use crate::admission::admit;
 use crate::config::ConfigFile;
 use crate::db::{self, Chunk, Db, PrdFile};
 use crate::resolve::Placed;
@@ -45,7 +46,7 @@ impl<'a> Editor<'a> {
             source,
             config,
             around,
-            chunks: file.map_or(&[], |file| db::chunks(db, file)),
+            chunks: file.map_or(&[], |file| admit(db, file).chunks),
         }
     }
 

@@ -72,6 +72,11 @@ impl Glob {
         let Some(parsed) = &self.0.parsed else {
             return path == self.as_str();
         };
+        // Most paths are ruled out without the cost of a matcher.
+        let folder = self.literal_prefix();
+        if !folder.contains('\\') && !path.starts_with(folder) {
+            return false;
+        }
         let matcher = self.0.matcher.get_or_init(|| GlobSet::new([parsed]).ok());
         matcher
             .as_ref()

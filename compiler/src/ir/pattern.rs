@@ -26,6 +26,7 @@ struct Facts {
     required: Vec<u8>,
     can_be_empty: bool,
     named_bytes: u64,
+    weight: u64,
 }
 
 impl Pattern {
@@ -45,7 +46,23 @@ impl Pattern {
 
     /// Why the pattern does not compile, if it does not.
     pub(crate) fn problem(&self) -> Option<&str> {
-        self.facts().err()
+        match self.facts() {
+            Ok(facts) if facts.weight > SURELY_SMALL => self.regex().err(),
+            other => other.err(),
+        }
+    }
+
+    /// The memory that linting is likely to keep for it, in units of about 120 bytes.
+    pub(crate) fn cost(&self) -> u64 {
+        // The regex crate gives up on a larger one.
+        const LARGEST: u64 = 200_000;
+        match self.facts() {
+            Ok(facts) if facts.weight > SURELY_SMALL => facts.weight.min(LARGEST),
+            // Only a file that has the text has it compiled, and mostly without Unicode classes.
+            Ok(facts) if facts.required.len() >= 3 => facts.weight / 32,
+            Ok(facts) => facts.weight,
+            Err(_) => 0,
+        }
     }
 
     /// Whether it matches the empty string, and not only where a line is blank.
@@ -111,14 +128,12 @@ impl Pattern {
             regex_syntax::Error::Translate(error) => error.kind().to_string(),
             error => error.to_string(),
         })?;
-        if weight(&parsed) > SURELY_SMALL {
-            self.regex()?;
-        }
         let can_be_empty = parsed.properties().minimum_len() == Some(0);
         Ok(Facts {
             required: required(&parsed).to_vec(),
             can_be_empty,
             named_bytes: named_bytes(&parsed),
+            weight: weight(&parsed),
         })
     }
 

@@ -241,7 +241,7 @@ impl Lowerer<'_> {
             Target::File(self.path(MALFORMED, target)?)
         };
         let search = Search {
-            pattern: (self.patterns)(self.at(pattern)),
+            pattern: self.patterns.pattern(self.at(pattern)),
             target: files,
         };
         self.notes.searches.push(PlacedSearch {

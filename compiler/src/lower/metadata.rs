@@ -6,6 +6,7 @@ use zurdo_grammar::value::{self, Coverage};
 
 use super::{LoweredTask, Lowerer, Name};
 use crate::diagnostic::Finding;
+use crate::limits::{self, MAX_LISTED_GLOBS, USE_FOLDERS};
 use crate::parse::Key;
 use crate::text::{excerpt, tidy};
 use crate::{Glob, Span, TaskCoverage};
@@ -24,7 +25,7 @@ impl Lowerer<'_> {
         lowered: &mut LoweredTask,
     ) {
         if value.is_empty() {
-                        let help = match key {
+            let help = match key {
                 // A template may leave it blank, and it then excuses nothing.
                 Key::MayChange => return,
 
@@ -209,7 +210,14 @@ impl Lowerer<'_> {
 
     fn globs(&mut self, value: Span) -> Vec<Glob> {
         let mut globs = Vec::new();
-        for item in self.list(value) {
+        let items = self.list(value);
+        if let Some(&extra) = items.get(MAX_LISTED_GLOBS) {
+            let message = "this list has more than 5,000 paths and globs";
+            self.notes
+                .report(limits::exceeded(extra, message, USE_FOLDERS));
+            return globs;
+        }
+        for item in items {
             globs.extend(self.listed_glob(item));
         }
         globs

@@ -19,10 +19,20 @@ pub(crate) use task::{LoweredTask, Name, lower_task};
 pub(crate) use values::{MAX_SECONDS, is_http_url, path_finding};
 
 use crate::notes::Notes;
-use crate::{Pattern, Span};
+use crate::{Glob, GlobError, Pattern, Span};
 
-/// Gives equal patterns one compiled form.
-pub(crate) type Patterns<'a> = &'a dyn Fn(&str) -> Pattern;
+/// Where patterns and globs come from. By default each is compiled for itself.
+pub(crate) trait Matchers {
+    fn pattern(&self, source: &str) -> Pattern {
+        Pattern::new(source)
+    }
+
+    fn glob(&self, source: &str) -> Result<Glob, GlobError> {
+        Glob::new(source)
+    }
+}
+
+pub(crate) type Patterns<'a> = &'a dyn Matchers;
 
 /// The text being lowered, and what has been noticed in it.
 struct Lowerer<'a> {

@@ -111,10 +111,9 @@ pub(crate) fn lower_task(text: &str, syntax: &TaskSyntax, patterns: Patterns<'_>
         let Some((criterion, proves)) = lowerer.criterion(item) else {
             continue;
         };
-        lowerer
-            .notes
-            .findings
-            .extend(proves.iter().filter_map(|name| requirements.unknown(name)));
+        for unknown in proves.iter().filter_map(|name| requirements.unknown(name)) {
+            lowerer.notes.report(unknown);
+        }
         lowered.task.criteria.push(criterion);
         lowered.proofs.extend(proves);
     }

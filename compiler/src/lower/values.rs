@@ -81,7 +81,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn glob(&mut self, code: &'static str, span: Span) -> Option<Glob> {
-        let glob = Glob::new(&self.unescaped_path(code, span)?);
+        let path = self.unescaped_path(code, span)?;
+        let glob = self.patterns.glob(&path);
         glob.map_err(|error| {
             self.notes
                 .report(path_finding(code, span, self.at(span), &error))

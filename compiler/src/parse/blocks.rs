@@ -1,11 +1,23 @@
 //! Fences and comments, whose contents are not compiled.
 
-use zurdo_grammar::{Line, LineKind, allowed_families, is_scaffold_marker};
+use zurdo_grammar::{Line, LineKind, allowed_families, is_scaffold_marker, lines};
 
 use crate::diagnostic::Finding;
+use crate::limits::{self, MAX_SECTION_LINES};
 use crate::notes::{Allow, Notes};
 use crate::text::{excerpt, suggest, tidy_block};
 use crate::{Span, lints};
+
+/// The lines of a task or another section. `None` if there are too many.
+pub(super) fn section_lines(text: &str, notes: &mut Notes) -> Option<Vec<Line>> {
+    let lines: Vec<Line> = lines(text).take(MAX_SECTION_LINES + 1).collect();
+    let Some(line) = lines.get(MAX_SECTION_LINES) else {
+        return Some(lines);
+    };
+    let message = "by here the section has more than 250,000 lines";
+    let help = "move the long part to a file of its own, or put it in a code fence";
+    notes.reject(limits::exceeded(Span::at(line.span.start), message, help))
+}
 
 /// Reports broken blocks and collects `zurdo: allow` comments. Returns whether a block is left open.
 pub(super) fn check_blocks(text: &str, lines: &[Line], notes: &mut Notes) -> bool {

@@ -1,6 +1,6 @@
-use zurdo_grammar::{Heading, HeadingLabel, Line, LineKind, SectionName, lines};
+use zurdo_grammar::{Heading, HeadingLabel, Line, LineKind, SectionName};
 
-use super::blocks::{check_blocks, markdown};
+use super::blocks::{check_blocks, markdown, section_lines};
 use super::strays;
 use crate::Span;
 use crate::diagnostic::Finding;
@@ -19,8 +19,12 @@ pub(crate) struct Prose {
 }
 
 pub(crate) fn parse_prose(text: &str) -> Prose {
-    let lines: Vec<Line> = lines(text).collect();
     let mut prose = Prose::default();
+    let Some(lines) = section_lines(text, &mut prose.notes) else {
+        // As with an open block, what seems to be missing may be in there.
+        prose.has_open_block = true;
+        return prose;
+    };
     prose.has_open_block = check_blocks(text, &lines, &mut prose.notes);
     let starts_criteria = |line: &Line| matches!(line.kind, LineKind::Heading(it) if it.level() == 3 && it.section(text) == Some(SectionName::Criteria));
     let (free, orphaned) = lines.split_at(

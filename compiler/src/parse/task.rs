@@ -1,16 +1,18 @@
-use zurdo_grammar::{Heading, Line, LineKind, SectionName, lines};
+use zurdo_grammar::{Heading, Line, LineKind, SectionName};
 
-use super::blocks::{check_blocks, markdown};
+use super::blocks::{check_blocks, markdown, section_lines};
 use super::list::{List, is_criterion};
 use super::metadata::Metadata;
 use super::sections::{self, Section};
 use super::{Key, ListItem, MetadataEntry, strays};
 use crate::Span;
 use crate::diagnostic::Finding;
+use crate::limits;
 use crate::lower::{mentions_hint, states_hint};
 use crate::notes::{Notes, Stray, StrayPlace};
 
 const MAX_ITEMS: usize = 100_000;
+const MAX_CRITERIA_BYTES: usize = 4 << 20;
 
 /// A task as written. Its structure has been checked; its values and hints have not.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -29,8 +31,8 @@ pub(crate) struct TaskSyntax {
 
 /// `text` runs from a task's heading to the next part of the PRD.
 pub(crate) fn parse_task(text: &str) -> TaskSyntax {
-    let lines: Vec<Line> = lines(text).collect();
     let mut task = TaskSyntax::default();
+    let lines = section_lines(text, &mut task.notes).unwrap_or_default();
     let Some((first, body)) = lines.split_first() else {
         return task;
     };
@@ -65,12 +67,7 @@ pub(crate) fn parse_task(text: &str) -> TaskSyntax {
     }
 
     task.requirements.sort_by_key(|item| item.bullet);
-    if task.requirements.len() + task.criteria.len() > MAX_ITEMS {
-        let message = format!("the task has more than {MAX_ITEMS} criteria and requirements");
-        task.notes
-            .report(Finding::error("limit-exceeded", task.heading_line, message).help("split it"));
-        (task.requirements, task.criteria) = Default::default();
-    }
+    task.refuse_if_too_large();
 
     // What seems to be missing may be inside the open block.
     if !has_open_block {
@@ -82,6 +79,21 @@ pub(crate) fn parse_task(text: &str) -> TaskSyntax {
 }
 
 impl TaskSyntax {
+    fn refuse_if_too_large(&mut self) {
+        let bytes: usize = self.criteria.iter().map(|item| item.span().len()).sum();
+        let message = if self.requirements.len() + self.criteria.len() > MAX_ITEMS {
+            "the task has more than 100,000 criteria and requirements"
+        } else if bytes > MAX_CRITERIA_BYTES {
+            "the task has more than 4 MiB of criteria"
+        } else {
+            return;
+        };
+        self.notes
+            .report(limits::exceeded(self.heading_line, message, "split it"));
+        self.requirements = Vec::new();
+        self.criteria = Vec::new();
+    }
+
     fn add_misplaced_metadata(&mut self, text: &str, section: &Section<'_>) {
         for (key, line) in strays::metadata(text, section.lines) {
             if section.name == SectionName::Description && key != Key::Frozen {

@@ -10,7 +10,7 @@ use petgraph::visit::EdgeRef;
 
 use super::Placed;
 use crate::Span;
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, MAX_DIAGNOSTICS};
 use crate::ir::Dependencies;
 use crate::lower::Identity;
 use crate::text::{closest, excerpt, slug};
@@ -89,7 +89,11 @@ fn report_unknown(
             Identity::Valid(_) => {}
         }
     }
+    let before = findings.len();
     for (count, (name, places)) in unknown.into_iter().enumerate() {
+        if findings.len() - before > MAX_DIAGNOSTICS {
+            return;
+        }
         let nearest = slug("task-", name);
         if misspelt.contains(nearest.as_str()) {
             continue;
@@ -106,7 +110,7 @@ fn report_unknown(
             Some(meant) => format!("did you mean `{meant}`?"),
             None => "name a task of this PRD by its id".to_owned(),
         };
-        findings.extend(places.into_iter().map(|span| {
+        findings.extend(places.into_iter().take(MAX_DIAGNOSTICS + 1).map(|span| {
             Finding::error(
                 "unknown-dependency",
                 span,

@@ -9,10 +9,12 @@ use std::sync::Arc;
 pub(crate) use fold::fold_repeats;
 pub(crate) use settings::lumen_disabled;
 
+use crate::admission::{Admitted, admit};
 use crate::config::ConfigFile;
 use crate::db::{self, Db, PrdFile};
 use crate::diagnostic::{Finding, MAX_DIAGNOSTICS};
 use crate::ir::Dependencies;
+use crate::limits::{MAX_PROBLEMS, too_many_problems};
 use crate::lower::{Identity, LoweredTask};
 use crate::notes::Allow;
 use crate::parse::Prose;
@@ -46,9 +48,13 @@ impl<'db> Document<'db> {
         let mut first_prose = None;
         let mut has_open_block = false;
         let mut errors = 0;
-        for &(offset, chunk) in db::chunks(db, file) {
+        let Admitted { chunks, excess } = admit(db, file);
+        for &(offset, chunk) in chunks {
             if errors > MAX_DIAGNOSTICS {
                 return document;
+            }
+            if document.findings.len() > MAX_PROBLEMS {
+                return document.cut_short(too_many_problems(Span::at(offset)));
             }
             let notes = db::notes(db, chunk);
             errors += notes
@@ -80,12 +86,20 @@ impl<'db> Document<'db> {
                 ..*it
             }));
         }
+        if let Some(excess) = excess {
+            return document.cut_short(excess);
+        }
         if !has_open_block {
             document.require_title_and_tasks(file.text(db), first_prose);
         }
         document.graph = graph::link(&document.tasks, &mut document.findings);
         settings::check(&document.tasks, config, &mut document.findings);
         document
+    }
+
+    fn cut_short(mut self, excess: Finding) -> Self {
+        self.findings.push(excess);
+        self
     }
 
     /// With no title and no valid id, the file was written for some other tool.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Placed;
 use crate::config::ConfigFile;
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, MAX_DIAGNOSTICS};
 use crate::text::{excerpt, suggest};
 use crate::{CONFIG_PATH, Check, Config, Span};
 
@@ -84,6 +84,7 @@ fn unknown_services(tasks: &[Placed<'_>], config: &Config, findings: &mut Vec<Fi
             .map(|service| service.name.as_str())
     };
     let known: HashSet<_> = names().collect();
+    let before = findings.len();
     for task in tasks {
         for name in task
             .lowered
@@ -91,6 +92,9 @@ fn unknown_services(tasks: &[Placed<'_>], config: &Config, findings: &mut Vec<Fi
             .iter()
             .filter(|name| !known.contains(name.text.as_str()))
         {
+            if findings.len() - before > MAX_DIAGNOSTICS {
+                return;
+            }
             let help = if known.is_empty() {
                 format!("define it as a `[[verification.service]]` in {CONFIG_PATH}")
             } else {

@@ -254,6 +254,8 @@ impl Validation<'_> {
             self.findings
                 .diagnostics
                 .extend(compiler.diagnose(name, &bytes));
+            // Or a folder would take the memory of all its PRDs together.
+            compiler.forget(name);
         }
     }
 

@@ -329,3 +329,10 @@ fn find_related_is_listed_only_with_pyxis() {
             .contains("under `[pyxis]`")
     );
 }
+
+#[test]
+fn a_prd_past_a_limit_is_refused_as_validate_refuses_it() {
+    let repo = served().file("large.md", "## a\n".repeat(50_001));
+    let answer = Client::connect(&repo).call("validate_prd", json!({"prd": "large.md"}));
+    assert!(answer.unwrap().contains("limit-exceeded"));
+}
