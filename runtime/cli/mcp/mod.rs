@@ -5,6 +5,7 @@ mod arguments;
 mod server;
 mod stdio;
 mod tools;
+mod versions;
 
 use std::sync::mpsc;
 use std::{io, thread};

@@ -1,4 +1,4 @@
-//! The protocol's side: the handshake, and the two requests about tools.
+//! The protocol's side: the handshake or discovery, and the two requests about tools.
 
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -6,17 +6,24 @@ use std::sync::mpsc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, ClientNotification, ClientRequest, ErrorCode,
-    Implementation, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities,
-    ServerConfig, ServerResult,
+    Implementation, InitializeRequestParams, InitializeResult, ListToolsResult, MetaObject,
+    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, ServerResult,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, Service};
 use tokio::sync::oneshot;
 
-use super::tools;
+use super::{tools, versions};
 use crate::commands::Context;
 
-const PROTOCOL: ProtocolVersion = ProtocolVersion::V_2025_06_18;
+const METHODS: [&str; 5] = [
+    "initialize",
+    "server/discover",
+    "ping",
+    "tools/list",
+    "tools/call",
+];
+const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
 const INSTRUCTIONS: &str = "\
 These tools read this repository through a syntax index that is brought up to date on every call. \
 Use them in place of text search to find where something is defined or used: they skip comments \
@@ -44,7 +51,7 @@ impl Service<RoleServer> for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ServerResult, ErrorData> {
         let method = request.method();
-        if !matches!(method, "initialize" | "ping" | "tools/list" | "tools/call") {
+        if !METHODS.contains(&method) {
             let message = format!("there is no method `{method}`; this server offers only tools");
             return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None));
         }
@@ -52,7 +59,16 @@ impl Service<RoleServer> for Server {
             let message = format!("the `params` of `{method}` are missing or malformed");
             return Err(ErrorData::invalid_params(message, None));
         }
-        self.0.handle_request(request, context).await
+        let is_signed = context
+            .protocol_version()
+            .is_some_and(|it| versions::signs_results(&it));
+        let mut result = self.0.handle_request(request, context).await?;
+        match &mut result {
+            ServerResult::ListToolsResult(list) if is_signed => sign(&mut list.meta),
+            ServerResult::CallToolResult(call) if is_signed => sign(&mut call.meta),
+            _ => {}
+        }
+        Ok(result)
     }
 
     async fn handle_notification(
@@ -66,21 +82,43 @@ impl Service<RoleServer> for Server {
     fn get_info(&self) -> ServerConfig {
         ServerHandler::get_info(&self.0)
     }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        versions::supported().into()
+    }
+}
+
+fn identity() -> Implementation {
+    Implementation::new(zurdo_providers::McpServer::NAME, env!("CARGO_PKG_VERSION"))
+}
+
+fn sign(meta: &mut Option<MetaObject>) {
+    let meta = meta.get_or_insert_default();
+    meta.insert(SERVER_INFO.to_owned(), serde_json::json!(identity()));
 }
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_protocol_version(PROTOCOL)
-            .with_server_info(Implementation::new(
-                zurdo_providers::McpServer::NAME,
-                env!("CARGO_PKG_VERSION"),
-            ))
+            .with_protocol_version(versions::FALLBACK)
+            .with_server_info(identity())
             .with_instructions(INSTRUCTIONS)
     }
 
     fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
-        ProtocolVersion::known_up_to(&PROTOCOL).into()
+        versions::supported().into()
+    }
+
+    /// The SDK would go on to serve the version that was asked for, and not the one agreed on.
+    async fn initialize(
+        &self,
+        mut hello: InitializeRequestParams,
+        request: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        let answer = self.negotiate_initialize(&hello)?;
+        hello.protocol_version = answer.protocol_version.clone();
+        request.peer.set_peer_info(hello);
+        Ok(answer)
     }
 
     async fn list_tools(
@@ -99,8 +137,10 @@ impl ServerHandler for Tools {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let version = request.protocol_version();
         let work = move |context: &Context| {
-            tools::call(context, &call.name, &call.arguments.unwrap_or_default())
+            let given = call.arguments.unwrap_or_default();
+            tools::call(context, &call.name, &given, version.as_ref())
         };
         self.in_turn(request, work).await.map(Into::into)
     }

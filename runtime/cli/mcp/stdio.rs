@@ -7,13 +7,15 @@ use std::thread;
 
 use rmcp::RoleServer;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ErrorData, JsonRpcMessage, RequestId,
-    ServerJsonRpcMessage,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorData, GetMeta, JsonRpcMessage,
+    ProtocolVersion, RequestId, ServerJsonRpcMessage,
 };
 use rmcp::transport::Transport;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
+
+use super::versions;
 
 const MAX_FRAME_BYTES: usize = 1 << 20;
 
@@ -80,6 +82,8 @@ impl Transport<RoleServer> for Stdio {
 
 fn read_frames(messages: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
     let mut stdin = io::stdin().lock();
+    // A frame that cannot be read names no version, so the last one that was named stands in.
+    let mut version = None;
     loop {
         let mut frame = Vec::new();
         let mut limited = (&mut stdin).take(MAX_FRAME_BYTES as u64 + 1);
@@ -89,25 +93,39 @@ fn read_frames(messages: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> 
         let parsed = if frame.len() > MAX_FRAME_BYTES && !frame.ends_with(b"\n") {
             stdin.skip_until(b'\n')?;
             let error = ErrorData::invalid_request("a frame may have 1 MiB at most", None);
-            Err(refusal(None, error))
+            Err(Box::new((None, error)))
         } else if frame.trim_ascii().is_empty() {
             continue;
         } else {
             parse(frame.trim_ascii())
         };
         match parsed {
-            Ok(message) => messages.blocking_send(message).map_err(io::Error::other)?,
-            Err(refusal) => write_frame(&refusal)?,
+            Ok(message) => {
+                version = version_named_by(&message).or(version);
+                messages.blocking_send(message).map_err(io::Error::other)?;
+            }
+            Err(fault) => write_frame(&refusal(*fault, version.as_ref()))?,
         }
     }
 }
 
-fn parse(frame: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
+fn version_named_by(message: &ClientJsonRpcMessage) -> Option<ProtocolVersion> {
+    let JsonRpcMessage::Request(request) = message else {
+        return None;
+    };
+    match &request.request {
+        ClientRequest::InitializeRequest(hello) => Some(hello.params.protocol_version.clone()),
+        other => other.get_meta().protocol_version(),
+    }
+}
+
+/// What is wrong with a frame, and its id if that can be read.
+type Fault = (Option<RequestId>, ErrorData);
+
+fn parse(frame: &[u8]) -> Result<ClientJsonRpcMessage, Box<Fault>> {
     let value: Value = serde_json::from_slice(frame).map_err(|error| {
-        refusal(
-            None,
-            ErrorData::parse_error(format!("each line must be JSON: {error}"), None),
-        )
+        let message = format!("each line must be JSON: {error}");
+        Box::new((None, ErrorData::parse_error(message, None)))
     })?;
     match ClientJsonRpcMessage::deserialize(&value) {
         // The SDK reads a request with an unusable id as a notification, whose sender would wait
@@ -119,11 +137,13 @@ fn parse(frame: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
     let expected = "send one JSON-RPC 2.0 object, with a `method`, an object as `params`, and a \
                     string or an integer as `id`";
     let id = RequestId::deserialize(&value["id"]).ok();
-    Err(refusal(id, ErrorData::invalid_request(expected, None)))
+    Err(Box::new((id, ErrorData::invalid_request(expected, None))))
 }
 
-/// The SDK would leave out an unknown id, which JSON-RPC wants as null.
-fn refusal(id: Option<RequestId>, error: ErrorData) -> Value {
+fn refusal((id, error): Fault, version: Option<&ProtocolVersion>) -> Value {
+    if id.is_none() && version.is_some_and(versions::omits_unknown_id) {
+        return json!({"jsonrpc": "2.0", "error": error});
+    }
     json!({"jsonrpc": "2.0", "id": id, "error": error})
 }
 

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use rmcp::ErrorData;
-use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ProtocolVersion, ToolAnnotations};
 use zurdo_compiler::Config;
 use zurdo_engine::index::Index;
 use zurdo_engine::state::Channel;
@@ -13,6 +13,7 @@ use zurdo_host::Interrupts;
 use zurdo_index::Query;
 
 use super::arguments::{self, Arguments, Kind, Parameter};
+use super::versions;
 use crate::args::Format;
 use crate::commands::{Context, NO_RESULTS, check, lumen, pyxis, reason, report, review, validate};
 
@@ -226,14 +227,23 @@ pub(super) fn call(
     context: &Context,
     name: &str,
     given: &JsonObject,
+    version: Option<&ProtocolVersion>,
 ) -> Result<CallToolResult, ErrorData> {
     let broken = |message| ErrorData::invalid_params(message, None);
     let Some(tool) = TOOLS.iter().find(|tool| tool.name == name) else {
         let message = format!("there is no tool `{name}`; `tools/list` names them");
         return Err(broken(message));
     };
-    let given = Arguments::check(tool.parameters, given)
-        .map_err(|why| broken(format!("`{name}` {why}")))?;
+    let given = match Arguments::check(tool.parameters, given) {
+        Ok(given) => given,
+        Err(why) => {
+            let message = format!("`{name}` {why}");
+            if version.is_some_and(versions::answers_bad_arguments) {
+                return Ok(CallToolResult::error(vec![ContentBlock::text(message)]));
+            }
+            return Err(broken(message));
+        }
+    };
 
     let outcome = (tool.run)(context, &given);
     if let Err(error) = &outcome {

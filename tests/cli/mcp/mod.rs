@@ -4,6 +4,7 @@ mod injection;
 mod official_client;
 mod protocol;
 mod tools;
+mod versions;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};

@@ -28,7 +28,9 @@ fn it_calls_itself_zurdo_and_offers_only_tools() {
     for (asked, agreed) in [
         ("2025-06-18", "2025-06-18"),
         ("2024-11-05", "2024-11-05"),
-        ("2099-01-01", "2025-06-18"),
+        ("2025-11-25", "2025-11-25"),
+        ("2026-07-28", "2025-11-25"),
+        ("2099-01-01", "2025-11-25"),
     ] {
         let repo = served();
         let result = &Client::start(&repo, "").ask("initialize", hello(asked))["result"];
@@ -64,7 +66,7 @@ fn a_broken_request_is_refused_and_the_server_goes_on() {
         ),
         (
             request(1, "server/discover", json!({})).into(),
-            -32601,
+            -32602,
             json!(1),
         ),
         (
