@@ -13,6 +13,8 @@ pub(super) enum Reply {
     Stalled(Vec<u8>),
     Endless,
     Missing,
+    /// It redirects to this location.
+    Moved(String),
 }
 
 pub(super) struct Hub {
@@ -55,6 +57,12 @@ fn send(mut stream: TcpStream, reply: Reply) -> io::Result<()> {
             return write!(
                 stream,
                 "HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
+            );
+        }
+        Reply::Moved(location) => {
+            return write!(
+                stream,
+                "HTTP/1.1 302 Found\r\nLocation: {location}\r\nContent-Length: 0\r\n\r\n"
             );
         }
         Reply::Endless => {

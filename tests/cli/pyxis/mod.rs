@@ -7,6 +7,8 @@ mod hub;
 mod install;
 mod passages;
 #[cfg(feature = "embeddings")]
+mod proxy;
+#[cfg(feature = "embeddings")]
 mod real_model;
 mod store;
 

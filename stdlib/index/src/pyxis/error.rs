@@ -40,8 +40,8 @@ impl Error {
             Self::Caching(..) => "check that there is 100 MB free and that you may write there, or set XDG_CACHE_HOME \
                 to another folder"
                 .to_owned(),
-            Self::Download { .. } => "check the network and try again; HF_ENDPOINT names a mirror, and `--from DIR` \
-                needs no network"
+            Self::Download { .. } => "check the network and the proxy, and try again; \
+                HF_ENDPOINT names a mirror, and `--from DIR` needs no network"
                 .to_owned(),
             Self::BadSource { .. } => format!(
                 "name a folder with {} and {} of {}",
