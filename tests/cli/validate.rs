@@ -314,6 +314,15 @@ fn formats_for_ci_keep_the_exit_code_and_escape_the_user_s_text() {
         ),
         (json!(["error", "warning"]), &json!(false))
     );
+    for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
+        let short = rule["shortDescription"]["text"].as_str().unwrap();
+        let full = rule["fullDescription"]["text"].as_str().unwrap();
+        assert!(full.starts_with(short), "{full}");
+        assert!(
+            !full.contains("```") && full.chars().count() <= 1024,
+            "{full}"
+        );
+    }
     let place = &run["results"][1]["locations"][0]["physicalLocation"];
     assert_eq!(place["artifactLocation"]["uri"], "a%2Cb%3A%20%C3%A9.md");
     assert_eq!(

@@ -20,6 +20,7 @@ pub(super) fn log(findings: &Findings) -> Value {
             rules.push(json!({
                 "id": explanation.code,
                 "shortDescription": {"text": explanation.summary()},
+                "fullDescription": {"text": full_description(&explanation.text)},
                 "help": {"text": explanation.text, "markdown": explanation.text},
             }));
         }
@@ -48,6 +49,22 @@ pub(super) fn log(findings: &Findings) -> Value {
             "properties": findings.facts,
         }],
     })
+}
+
+/// The explanation without its examples, in as many whole paragraphs as GitHub accepts.
+fn full_description(explanation: &str) -> String {
+    const MAX_CHARACTERS: usize = 1024;
+    let mut paragraphs = explanation.split("\n\n");
+    let mut text = paragraphs.next().unwrap_or_default().to_owned();
+    for paragraph in paragraphs {
+        let length = text.chars().count() + 1 + paragraph.chars().count();
+        if paragraph.starts_with("Wrong") || paragraph.starts_with('|') || length > MAX_CHARACTERS {
+            break;
+        }
+        text.push(' ');
+        text.push_str(paragraph);
+    }
+    text.replace('\n', " ")
 }
 
 fn result(diagnostic: &Diagnostic) -> Value {
