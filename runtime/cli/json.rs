@@ -10,6 +10,7 @@ use zurdo_engine::{Cause, Error, Result};
 
 use crate::args::Command;
 use crate::commands::{doctor, report, state};
+use crate::reports::junit;
 use crate::terminal::Terminal;
 
 const SCHEMA_VERSION: u32 = 1;
@@ -52,15 +53,17 @@ pub(crate) fn report_failure(command: &Command, error: &Error, terminal: &Termin
     }
 }
 
-/// Prints the failure for a command line that did not parse, but that asks for JSON all the same.
+/// Prints the failure for a command line that did not parse, but that asks for JSON or JUnit.
 pub(crate) fn report_bad_usage(error: &clap::Error) {
     let words: Vec<String> = std::env::args_os()
         .skip(1)
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    let wants_json = words.windows(2).any(|pair| pair == ["--format", "json"])
-        || words.iter().any(|word| word == "--format=json");
-    if !wants_json || !error.use_stderr() {
+    let wants = |format: &str| {
+        words.windows(2).any(|pair| pair == ["--format", format])
+            || words.contains(&format!("--format={format}"))
+    };
+    if !(wants("json") || wants("junit")) || !error.use_stderr() {
         return;
     }
     let Some(command) = words.iter().find(|word| Command::has_subcommand(word)) else {
@@ -77,6 +80,10 @@ pub(crate) fn report_bad_usage(error: &clap::Error) {
         message,
         format!("see `zurdo {command} --help`"),
     );
+    if !wants("json") {
+        let _ = writeln!(io::stdout(), "{}", junit::of_failure(&error));
+        return;
+    }
     let name = if command == "state" {
         state::LIST_NAME
     } else {

@@ -156,3 +156,11 @@ fn no_color_holds_for_help_and_usage_errors_too() {
         assert!(is_styled("") && !is_styled("--no-color"), "{args}");
     }
 }
+
+#[test]
+fn bad_usage_is_one_failed_case_in_junit() {
+    Repo::new()
+        .zurdo("check --format junit")
+        .assert_exit(2)
+        .assert_stdout(r#"tests="1" failures="1""#);
+}
