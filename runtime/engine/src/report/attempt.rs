@@ -21,6 +21,9 @@ pub struct AttemptReport {
     pub passed: bool,
     pub criteria_passed: usize,
     pub criteria_total: usize,
+    /// This and the next are what Zurdo 1.x counts as criteria.
+    pub hints_passed: usize,
+    pub hints_total: usize,
     pub failed_hints: Vec<String>,
     pub summary: String,
     pub failed_criteria: Vec<FailedCriterion>,
@@ -47,6 +50,7 @@ impl AttemptReport {
     pub(super) fn new(task: &OutlinedTask, iteration: &Iteration) -> Self {
         let criteria = by_criterion(task, &iteration.results.criteria_results);
         let criteria_total = criteria.len();
+        let hints_total = iteration.results.criteria_results.len();
         let mut criteria_passed = 0;
         let mut failed_hints = Vec::new();
         let mut failed_criteria = Vec::new();
@@ -79,6 +83,8 @@ impl AttemptReport {
             passed: iteration.results.is_green(),
             criteria_passed,
             criteria_total,
+            hints_passed: hints_total - failed_hints.len(),
+            hints_total,
             failed_hints,
             summary,
             failed_criteria,

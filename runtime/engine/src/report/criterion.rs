@@ -89,6 +89,16 @@ impl CriterionReport {
         reports
     }
 
+    /// As in an attempt, a `[manual]` hint counts as passed once its criterion was checked.
+    pub(super) fn hints_passed(&self) -> usize {
+        let is_passed = |hint: &&String| match self.result_of(hint) {
+            Some(result) => result.passed,
+            None if *hint == HintResult::MANUAL => self.verdict != Verdict::NotRun,
+            None => !matches!(self.verdict, Verdict::NotRun | Verdict::Failed),
+        };
+        self.hints.iter().filter(is_passed).count()
+    }
+
     pub fn is_manual(&self) -> bool {
         self.hints.iter().any(|hint| hint == HintResult::MANUAL)
     }

@@ -95,6 +95,8 @@ pub struct Stalled {
 /// Attempts in a row that failed in the same way.
 #[derive(Clone, Debug, Serialize)]
 pub struct FingerprintStall {
+    /// The same as `task_id`, under the name that Zurdo 1.x gives it.
+    pub id: String,
     pub task_id: String,
     pub fingerprint: String,
     pub repeat_count: usize,
@@ -103,6 +105,8 @@ pub struct FingerprintStall {
 /// An attempt whose tool calls named paths outside the repository.
 #[derive(Clone, Debug, Serialize)]
 pub struct OutOfTree {
+    /// The same as `task_id`, under the name that Zurdo 1.x gives it.
+    pub id: String,
     pub task_id: String,
     pub attempt: u32,
     pub refs: Vec<String>,
@@ -221,6 +225,7 @@ fn fingerprint_stalls(record: &RunRecord, outline: &Outline) -> Vec<FingerprintS
             && streak.length >= outline.stall_attempts.max(2) as usize
         {
             stalls.push(FingerprintStall {
+                id: id.clone(),
                 task_id: id.clone(),
                 fingerprint: fingerprint.clone(),
                 repeat_count: streak.length,
@@ -250,6 +255,7 @@ fn out_of_tree(record: &RunRecord) -> Vec<OutOfTree> {
             let refs = iteration.results.out_of_tree_refs.to_vec();
             if !refs.is_empty() {
                 attempts.push(OutOfTree {
+                    id: id.clone(),
                     task_id: id.clone(),
                     attempt: iteration.attempt,
                     refs,

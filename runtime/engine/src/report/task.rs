@@ -21,6 +21,9 @@ pub struct TaskReport {
     pub wall_clock_ms: u64,
     pub criteria_passed_final: usize,
     pub criteria_total: usize,
+    /// This and the next are what Zurdo 1.x counts as criteria.
+    pub hints_passed_final: usize,
+    pub hints_total: usize,
     #[serde(flatten)]
     pub sum: Sum,
     pub criteria: Vec<CriterionReport>,
@@ -102,6 +105,12 @@ impl TaskReport {
         } else {
             green_before_work.len()
         };
+        let hints_total = criteria.iter().map(|it| it.hints.len()).sum();
+        let hints_passed_final = if record.status.is_passed() && !regressed {
+            hints_total
+        } else {
+            criteria.iter().map(CriterionReport::hints_passed).sum()
+        };
         Self {
             id: task.id.clone(),
             title: task.title.clone(),
@@ -114,6 +123,8 @@ impl TaskReport {
             wall_clock_ms: iterations.iter().map(AttemptReport::milliseconds).sum(),
             criteria_passed_final,
             criteria_total: criteria.len(),
+            hints_passed_final,
+            hints_total,
             sum: Sum::of(spends),
             criteria,
             doubts: DoubtReport::all(&task.id, record, review_log),
