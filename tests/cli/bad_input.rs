@@ -64,16 +64,11 @@ fn a_broken_config_is_shown_at_its_place() {
 }
 
 #[test]
-fn run_says_what_its_config_lacks() {
+fn only_run_needs_a_config() {
     let repo = Repo::new().prd(HELLO);
     repo.zurdo("run prd.md")
         .assert_exit(2)
         .assert_stderr("zurdo init");
-    repo.write(".zurdo/config.toml", "");
-    repo.zurdo("run prd.md")
-        .assert_exit(2)
-        .assert_stderr("[coverage]\n")
-        .assert_stderr("enabled = false");
     repo.zurdo("validate prd.md").assert_exit(0);
 }
 

@@ -124,7 +124,10 @@ fn the_config_the_cli_and_git_are_checked() {
             rows(&document, "config", "fail"),
             rows(&document, "config", "warn")
         ),
-        (vec!["coverage"], vec!["integrity", ".zurdo/config.toml:2"])
+        (
+            vec![],
+            vec!["coverage", "integrity", ".zurdo/config.toml:2"]
+        )
     );
     assert_eq!(
         (

@@ -210,7 +210,7 @@ fn python_is_measured_in_its_own_environment_and_with_unittest_if_there_is_no_py
 #[test]
 fn the_table_that_run_offers_can_be_pasted() {
     let repo = Repo::new()
-        .prd(HELLO)
+        .prd(&HELLO.replace("**Effort**", "**Coverage**: 90\n**Effort**"))
         .file("go.mod", "module a\n")
         .file(".zurdo/config.toml", "providers.anthropic.cli = 'absent'\n");
     let screen = repo

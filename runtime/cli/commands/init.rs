@@ -131,7 +131,7 @@ fn sync(context: &Context, tables: &Tables, interrupts: &Interrupts) -> Result<S
     });
     if config.coverage.is_none() {
         lines.push(format!(
-            "It has no `[coverage]` table, which `run` needs. Add this:\n\n{}",
+            "It has no `[coverage]` table, so the coverage gate is off. Add this:\n\n{}",
             coverage.text.trim()
         ));
     }

@@ -5,6 +5,7 @@ pub(crate) mod check;
 pub(crate) mod completions;
 mod demo;
 pub(crate) mod doctor;
+mod dry_run;
 pub(crate) mod explain;
 pub(crate) mod heal;
 pub(crate) mod help;

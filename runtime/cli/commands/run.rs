@@ -6,10 +6,9 @@ use zurdo_engine::state::RunStatus;
 use zurdo_engine::{Cause, Compiled, Error, Observer, Prd, Result, state};
 use zurdo_host::{Interrupts, printable};
 
-use super::Context;
+use super::{Context, dry_run};
 use crate::exit::{self, Code};
 use crate::reports::markdown;
-use crate::terminal::layout::one_line;
 use crate::terminal::progress::{AgentView, Brief, Progress};
 use crate::terminal::{BOLD, figures, summary};
 
@@ -74,7 +73,7 @@ pub(crate) struct Run {
     /// --no-progress
     #[arg(long, conflicts_with_all = ["quiet_agent", "no_progress"])]
     raw_agent: bool,
-    /// Print the order and the first prompts, and run nothing
+    /// Print what this run would do, with each task's next prompt, and run nothing
     #[arg(long)]
     dry_run: bool,
 }
@@ -110,12 +109,21 @@ impl Run {
     }
 
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
+        let global = context.global;
+        // clap does not see this conflict when the global flag comes before the command.
+        if self.raw_agent && (global.quiet_agent || global.no_progress) {
+            return Err(Error::new(
+                Cause::Usage,
+                "`--raw-agent` excludes `--quiet-agent` and `--no-progress`",
+                "give only one of them",
+            ));
+        }
         if !self.dry_run {
             recover(context, &self.prd)?;
         }
         let compiled = context.compile(&self.prd)?;
         if self.dry_run {
-            return self.preview(context, &compiled);
+            return dry_run::print(context, &compiled, &self.options(), self.reset);
         }
         let outcome = self.drive(context, &compiled)?;
         if let Err(error) = &outcome.result {
@@ -143,14 +151,6 @@ impl Run {
             global,
             terminal,
         } = context;
-        // clap does not see this conflict when the global flag comes before the command.
-        if self.raw_agent && (global.quiet_agent || global.no_progress) {
-            return Err(Error::new(
-                Cause::Usage,
-                "`--raw-agent` excludes `--quiet-agent` and `--no-progress`",
-                "give only one of them",
-            ));
-        }
         static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
         let is_parallel = self.options().jobs(&compiled.plan.config) > 1;
         let attempts = if is_parallel {
@@ -291,19 +291,5 @@ impl Run {
             Cause::SweepFailed if has_regressed => format!("zurdo run {prd}{flags} --retry-failed"),
             _ => format!("zurdo run {prd}{tasks}{flags} --resume"),
         }
-    }
-
-    fn preview(&self, context: &Context, compiled: &Compiled) -> Result<Code> {
-        let prompts = run::dry_run(&context.project, compiled, &self.options())?;
-        let order: Vec<&str> = prompts.iter().map(|(task, _)| task.id.as_str()).collect();
-        let order = order.join(", ");
-        let mut text = format!("A dry run: nothing is run or written.\nOrder: {order}");
-        for (task, prompt) in &prompts {
-            let model = one_line(compiled.plan.model(task).unwrap_or_default());
-            text += &format!("\n\n{BOLD}━━ {}, with {model} ━━{BOLD:#}\n\n", task.id);
-            text += &printable(prompt.trim_end());
-        }
-        context.terminal.result(&text)?;
-        Ok(exit::SUCCESS)
     }
 }

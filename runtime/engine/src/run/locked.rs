@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use zurdo_compiler::{Plan, Situation, Task};
+use zurdo_compiler::{Plan, Task};
 use zurdo_host::Interrupts;
 
 use super::context::RunContext;
@@ -11,12 +11,10 @@ use super::preflight::{Preflight, Ready};
 use super::{Options, Outcome, closing, ending, selection, suites, work};
 use crate::advice::lessons::Library;
 use crate::advice::{Hook, RunLessons};
-use crate::agent::prompt::{Feedback, Prompt};
 use crate::agent::skills::skill_files;
 use crate::agent::{Agents, Budget, Fruitless, Pause, probe};
-use crate::gates::{self, Rules, Scratch, ServiceTurns, Suites};
+use crate::gates::{Scratch, ServiceTurns, Suites, coverage};
 use crate::model::{Events, Halt};
-use crate::project::detect;
 use crate::state::{self, Locks, Purpose, Recorder, ResultFiles, RunLock, StateFolder, Store};
 use crate::worktree::UserTree;
 use crate::{Compiled, Observer, Project, Result, RunEvent};
@@ -49,40 +47,7 @@ pub fn lock<'a>(
     })
 }
 
-/// The tasks in order, each with its first prompt. Runs nothing and writes nothing.
-pub fn dry_run<'a>(
-    project: &Project,
-    compiled: &'a Compiled,
-    options: &Options,
-) -> Result<Vec<(&'a Task, String)>> {
-    let plan = &compiled.plan;
-    let library = Library::load(project, &plan.config.reason);
-    let mut prompts = Vec::new();
-    for task in runnable_tasks(project, plan, options)? {
-        let prompt = Prompt {
-            plan,
-            task,
-            workspace: project.workspace(),
-            attempt: 1,
-            is_in_copy: false,
-            rules: gates::rules(&Rules {
-                plan,
-                task,
-                clean_room: options.clean_room(&plan.config),
-                has_suite: plan
-                    .config
-                    .enabled_integrity()
-                    .is_some_and(|it| !it.suites.is_empty()),
-            }),
-            lessons: &library.advice(&Situation::declared_by(task)),
-            feedback: Feedback::default(),
-        };
-        prompts.push((task, prompt.render()));
-    }
-    Ok(prompts)
-}
-
-fn runnable_tasks<'a>(
+pub(super) fn runnable_tasks<'a>(
     project: &Project,
     plan: &'a Plan,
     options: &Options,
@@ -90,10 +55,9 @@ fn runnable_tasks<'a>(
     if !plan.has_config {
         return Err(project.missing_config());
     }
-    if plan.config.coverage.is_none() {
-        return Err(detect::missing_coverage(project));
-    }
-    selection::with_dependencies(plan, &options.only)
+    let tasks = selection::with_dependencies(plan, &options.only)?;
+    coverage::require_table(project, plan, &tasks)?;
+    Ok(tasks)
 }
 
 impl LockedRun<'_> {
@@ -178,6 +142,7 @@ impl LockedRun<'_> {
             recorder.events.note(note);
         }
         let library = Library::load(project, &config.reason);
+        coverage::warn_without_table(plan, &recorder.events);
         warn_of_surroundings(&recorder);
         library.warn_of_skipped(observer);
         warn_of_missing_skills(&recorder, &tasks);

@@ -13,6 +13,7 @@ mod journal;
 mod locked;
 mod merge;
 mod preflight;
+mod preview;
 mod reconcile;
 mod schedule;
 mod selection;
@@ -24,7 +25,8 @@ mod work;
 use zurdo_compiler::{CleanRoom, Config};
 
 pub use self::ending::Outcome;
-pub use self::locked::{LockedRun, dry_run, lock};
+pub use self::locked::{LockedRun, lock};
+pub use self::preview::{Foreseen, Preview, Step, dry_run, preview};
 pub(crate) use self::selection::named_tasks;
 
 /// The flags of `zurdo run`.

@@ -30,23 +30,13 @@ impl ConfigGuard {
         folder: &StateFolder,
         accept_changes: bool,
     ) -> Result<Self> {
+        if !accept_changes {
+            Self::require_same_gates(project, compiled)?;
+        }
         let copies = project.private_folder().join("configs");
         let config = compiled.config_bytes.clone().unwrap_or_default();
         let running = Locks::of(project).others_running(folder);
-        for copy in entries(&copies) {
-            if copy.extension() != Some("toml".as_ref()) {
-                continue;
-            }
-            let earlier = fs::read(&copy).unwrap_or_default();
-            if !accept_changes && !have_same_gates(&earlier, &config) {
-                let tables = name_changed(&earlier, &config);
-                let message = format!("{tables} in {CONFIG_PATH} changed during an earlier run");
-                let help = format!(
-                    "compare it with {}; undo the change, or keep it with `--accept-changes`",
-                    copy.display()
-                );
-                return Err(Error::new(Cause::GatesChanged, message, help));
-            }
+        for copy in earlier_copies(project) {
             let owner = copy.file_stem().unwrap_or_default();
             if !running.iter().any(|slug| owner == slug.as_str()) {
                 fs::remove_file(&copy).writing(&copy)?;
@@ -60,6 +50,24 @@ impl ConfigGuard {
             copy,
             config,
         })
+    }
+
+    /// Refuses gates that changed during an earlier run. It only reads.
+    pub(crate) fn require_same_gates(project: &Project, compiled: &Compiled) -> Result<()> {
+        let config = compiled.config_bytes.clone().unwrap_or_default();
+        for copy in earlier_copies(project) {
+            let earlier = fs::read(&copy).unwrap_or_default();
+            if !have_same_gates(&earlier, &config) {
+                let tables = name_changed(&earlier, &config);
+                let message = format!("{tables} in {CONFIG_PATH} changed during an earlier run");
+                let help = format!(
+                    "compare it with {}; undo the change, or keep it with `--accept-changes`",
+                    copy.display()
+                );
+                return Err(Error::new(Cause::GatesChanged, message, help));
+            }
+        }
+        Ok(())
     }
 
     /// Names the tables that have changed since the run began, if any have.
@@ -80,6 +88,12 @@ impl Drop for ConfigGuard {
             let _ = fs::remove_file(&self.copy);
         }
     }
+}
+
+fn earlier_copies(project: &Project) -> Vec<PathBuf> {
+    let mut copies = entries(&project.private_folder().join("configs"));
+    copies.retain(|copy| copy.extension() == Some("toml".as_ref()));
+    copies
 }
 
 fn name_changed(one: &[u8], other: &[u8]) -> &'static str {

@@ -27,7 +27,7 @@ const RESTORING_PATCH: &str = "restore-frozen.patch";
 pub(super) const ARCHIVE: &str = ".archive";
 
 #[derive(Clone, Debug)]
-pub struct StateFolder(PathBuf);
+pub struct StateFolder(pub(super) PathBuf);
 
 impl StateFolder {
     pub fn of(project: &Project, prd: &Prd) -> Self {

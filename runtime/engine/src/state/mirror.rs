@@ -46,6 +46,11 @@ impl Mirror {
         }
     }
 
+    /// For reading the mirrored state where it lies.
+    pub(crate) fn as_folder(&self) -> StateFolder {
+        StateFolder(self.0.clone())
+    }
+
     /// Whether a run is going on, or died.
     pub(crate) fn is_left(&self) -> bool {
         self.0.join(RECORD).exists()

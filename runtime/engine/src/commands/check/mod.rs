@@ -119,6 +119,9 @@ impl Check<'_> {
         selected.retain(|task| named.is_empty() || named.iter().any(|it| it.id == task.id));
 
         let events = Events::new(self.observer, Some(plan));
+        if self.base.is_some() {
+            gates::coverage::warn_without_table(plan, &events);
+        }
         let mut checker =
             Checker::new(compiled, self.project.workspace(), self.interrupts, &events);
         if self.clean_room {

@@ -147,7 +147,10 @@ impl Doctor<'_> {
 
     fn config_rows(&self, config: &Config, warnings: &[Diagnostic]) -> Result<Vec<Row>> {
         let coverage = match &config.coverage {
-            None => Row::of_error(Health::Fail, "coverage", &missing_coverage(self.project)),
+            None => {
+                let missing = missing_coverage(self.project, "the coverage gate is off");
+                Row::of_error(Health::Warn, "coverage", &missing)
+            }
             Some(coverage) if coverage.enabled => Row::ok("coverage", "the gate is on"),
             Some(_) => Row::ok("coverage", "the gate is off"),
         };

@@ -4,6 +4,7 @@ mod exemptions;
 mod measure;
 mod omitted;
 mod sharing;
+mod unconfigured;
 mod wording;
 
 use zurdo_compiler::{Config, Coverage, CoverageSource, Task, TaskCoverage};
@@ -15,6 +16,7 @@ pub(super) use self::measure::Reports;
 pub(super) use self::sharing::{
     require_first_report, require_unshared_reports, run_with_suite, source_of, source_to_share,
 };
+pub(crate) use self::unconfigured::{require_table, warn_without_table};
 use super::changes::Changes;
 use super::scratch::Tried;
 use super::services::Services;

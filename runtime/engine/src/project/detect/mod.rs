@@ -228,13 +228,13 @@ fn passes(probe: &str, project: &Project, interrupts: &Interrupts) -> Result<boo
 }
 
 /// The error for a config without `[coverage]`, with a table to paste.
-pub(crate) fn missing_coverage(project: &Project) -> Error {
+pub(crate) fn missing_coverage(project: &Project, consequence: &str) -> Error {
     // Nothing is written, so a signal may simply end the process.
     let table = match coverage_table(project, &Interrupts::default()) {
         Ok(table) => table,
         Err(error) => return error,
     };
-    let message = "the config has no `[coverage]` table, which `run` needs";
+    let message = format!("the config has no `[coverage]` table, so {consequence}");
     let help = format!(
         "add this to {CONFIG_PATH}; `enabled = false` is all that it takes to go without the \
          gate:\n\n{}",

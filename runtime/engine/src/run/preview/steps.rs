@@ -1,0 +1,164 @@
+//! What would become of each task, if every attempt passed.
+
+use std::collections::{HashSet, VecDeque};
+
+use zurdo_checks::DiskTree;
+use zurdo_compiler::{Check, Hint, RepoPath, Task};
+
+use super::{Foreseen, Step, max_attempts};
+use crate::advice::{RunLessons, diagnosis};
+use crate::agent::prompt::{Feedback, Prompt};
+use crate::gates::{self, Audience, Evidence, Rules};
+use crate::model::{CheckResults, Status, TaskRecord};
+use crate::run::Options;
+use crate::run::schedule::{Concurrency, Schedule};
+use crate::state::RunRecord;
+use crate::{Compiled, Project};
+
+pub(super) struct Forecast<'a, 'plan> {
+    pub project: &'a Project,
+    pub compiled: &'plan Compiled,
+    pub options: &'a Options,
+    pub record: &'a RunRecord,
+    pub lessons: &'a RunLessons,
+}
+
+impl<'plan> Forecast<'_, 'plan> {
+    pub(super) fn steps(&self, tasks: Vec<&'plan Task>) -> Vec<Step<'plan>> {
+        let plan = &self.compiled.plan;
+        let mut attempts_left = max_attempts(&plan.config, self.options).unwrap_or(usize::MAX);
+        let mut unmet = HashSet::new();
+        let mut steps = Vec::new();
+        for task in self.in_starting_order(tasks) {
+            let record = self.record_of(task);
+            let blocker = task.depends_on.iter().find(|id| unmet.contains(id));
+            let is_spent =
+                record.status == Status::Failed || record.attempts >= plan.max_attempts(task);
+            let is_green = !record.status.is_passed() && self.is_green(task, record);
+            let foreseen = if record.status.is_passed() {
+                Foreseen::NoAttempt("it has passed".to_owned())
+            } else if let Some(blocker) = blocker {
+                unmet.insert(&task.id);
+                Foreseen::NoAttempt(format!("it is blocked, unless {blocker} passes"))
+            } else if is_spent {
+                if !is_green {
+                    unmet.insert(&task.id);
+                }
+                let why = "it has failed, and is only checked again; \
+                           `--retry-failed` gives it new attempts";
+                Foreseen::NoAttempt(why.to_owned())
+            } else if attempts_left == 0 {
+                Foreseen::NoAttempt("the budget of attempts may be spent by then".to_owned())
+            } else {
+                attempts_left -= usize::from(!is_green);
+                self.attempt(task, record, is_green)
+            };
+            steps.push(Step { task, foreseen });
+        }
+        steps
+    }
+
+    fn record_of(&self, task: &Task) -> &TaskRecord {
+        let record = self.record.task(task.id.as_str());
+        record.expect("a reconciled record has every task of the plan")
+    }
+
+    fn jobs(&self) -> usize {
+        self.options.jobs(&self.compiled.plan.config)
+    }
+
+    /// With several jobs, it supposes that they end in the order in which they started.
+    fn in_starting_order(&self, tasks: Vec<&'plan Task>) -> Vec<&'plan Task> {
+        if self.jobs() == 1 {
+            return tasks;
+        }
+        let mut order = Vec::new();
+        let mut open = Vec::new();
+        for task in tasks {
+            let record = self.record_of(task);
+            if record.status.is_passed() {
+                order.push(task);
+            } else {
+                open.push((task, Concurrency::of(record)));
+            }
+        }
+        let mut schedule = Schedule::new(open, self.jobs());
+        let mut running = VecDeque::new();
+        loop {
+            while let Some(task) = schedule.start_next() {
+                order.push(task);
+                running.push_back(task);
+            }
+            match running.pop_front() {
+                Some(task) => schedule.finish(task),
+                None => return order,
+            }
+        }
+    }
+
+    /// Whether the task's hints are known to hold without running anything, and that would do.
+    fn is_green(&self, task: &Task, record: &TaskRecord) -> bool {
+        let is_guarded = self.compiled.plan.config.enabled_integrity().is_some();
+        let is_all_manual = task.hints().all(|hint| hint.check == Check::Manual);
+        if record.attempts == 0 && (task.always_run || is_all_manual && is_guarded) {
+            return false;
+        }
+        let tree = DiskTree::new(self.project.workspace());
+        let prd = RepoPath::new(self.compiled.prd.name()).ok();
+        let holds = |hint: &Hint| match &hint.check {
+            Check::File(check) => check.evaluate(&tree, prd.as_ref()).is_ok(),
+            other => *other == Check::Manual,
+        };
+        task.hints().all(holds)
+    }
+
+    fn attempt(&self, task: &Task, record: &TaskRecord, is_green: bool) -> Foreseen {
+        let plan = &self.compiled.plan;
+        let nothing = CheckResults::default();
+        let latest = record.latest_results().filter(|_| record.was_worked_on());
+        let red = latest.filter(|results| !results.is_green());
+        let evidence = Evidence {
+            plan: Some(plan),
+            ..Evidence::of(latest.unwrap_or(&nothing))
+        };
+        let has_suite = match &record.integrity.baseline {
+            Some(baseline) => !baseline.results.is_empty(),
+            None => plan
+                .config
+                .enabled_integrity()
+                .is_some_and(|it| !it.suites.is_empty()),
+        };
+        let prompt = Prompt {
+            plan,
+            task,
+            workspace: self.project.workspace(),
+            attempt: record.attempts + 1,
+            is_in_copy: self.jobs() > 1 && !record.is_unfinished_in_place(),
+            rules: gates::rules(&Rules {
+                plan,
+                task,
+                clean_room: self.options.clean_room(&plan.config),
+                has_suite,
+            }),
+            lessons: &self.lessons.for_prompt(plan, task, red),
+            feedback: Feedback {
+                last_attempt: record.iterations.last(),
+                red,
+                findings: gates::findings(&evidence, Audience::Agent),
+                diagnosis: red.and_then(|red| diagnosis::guidance(record, red)),
+                left_out: None,
+            },
+        };
+        let caveat = if is_green {
+            Some("Its hints hold now. If they and the gates still do, it passes with no attempt.")
+        } else if red.is_some() {
+            Some("The feedback is from the last recorded checks. The run checks again first.")
+        } else {
+            None
+        };
+        Foreseen::Attempt {
+            prompt: prompt.render(),
+            caveat,
+        }
+    }
+}
