@@ -8,7 +8,8 @@ use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand
 
 use crate::commands::{
     analyze, check, completions, doctor, explain, heal, help, init, lsp, lumen, man_pages, mcp,
-    plan, pyxis, reason, report, review, run, scaffold, skills, state, validate, vela, verify,
+    plan, pyxis, reason, report, review, run, scaffold, skills, state, undo, validate, vela,
+    verify,
 };
 
 /// Compiles a markdown PRD into a plan, drives a coding agent through it, and checks every
@@ -52,6 +53,7 @@ pub(crate) enum Command {
     Verify(verify::Verify),
     Report(report::Report),
     Review(review::Review),
+    Undo(undo::Undo),
     Doctor(doctor::Doctor),
     /// Deprecated: the model rows of `doctor`
     #[command(after_help = doctor::HELP)]

@@ -31,6 +31,8 @@ pub(crate) fn code(cause: Cause) -> Code {
         | Cause::VelaNotRunning
         | Cause::SuiteBroken
         | Cause::CopyBroken
+        | Cause::TreeMoved
+        | Cause::Entangled
         | Cause::SetupFailed => 3,
         Cause::UnknownModel
         | Cause::StateUnreadable

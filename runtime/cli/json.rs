@@ -7,11 +7,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use zurdo_engine::doctor::Section;
 use zurdo_engine::{Cause, Error, Result};
+use zurdo_host::secrets;
 
 use crate::args::Command;
 use crate::commands::{doctor, report, state};
 use crate::reports::junit;
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, ci_log};
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -122,8 +123,9 @@ fn envelope(command: &str, data: &impl Serialize) -> Value {
 }
 
 fn render(document: &impl Serialize) -> String {
-    let json = serde_json::to_string_pretty(document).expect("documents have only string keys");
-    escape_for_terminals(&json)
+    let mut document = json!(document);
+    secrets::mask_json(&mut document);
+    ci_log::as_json(escape_for_terminals(&format!("{document:#}")))
 }
 
 /// JSON leaves DEL and the C1 controls raw, and some terminals obey them. They can only occur

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use tracing::Level;
 use tracing_subscriber::fmt::writer::BoxMakeWriter;
 use zurdo_engine::{Cause, Error, Result};
-use zurdo_host::files;
+use zurdo_host::{files, secrets};
 
 use crate::args::{Format, Global, LogLevel};
 use crate::terminal;
 
 pub(crate) fn install(global: &Global) -> Result<()> {
     let writer = match &global.log_file {
-        None => BoxMakeWriter::new(|| AboveSpinner),
+        None => BoxMakeWriter::new(|| Masked(AboveSpinner)),
         Some(path) => {
             let file = files::private_options()
                 .read(false)
@@ -28,7 +28,8 @@ pub(crate) fn install(global: &Global) -> Result<()> {
                         "give `--log-file` a path in a folder that you can write to",
                     )
                 })?;
-            BoxMakeWriter::new(Arc::new(file))
+            let file = Arc::new(file);
+            BoxMakeWriter::new(move || Masked(Arc::clone(&file)))
         }
     };
     let level = match global.level() {
@@ -48,6 +49,21 @@ pub(crate) fn install(global: &Global) -> Result<()> {
         Format::Json => builder.json().flatten_event(true).init(),
     }
     Ok(())
+}
+
+/// The log has the arguments of every command. Each write is one whole line.
+struct Masked<W>(W);
+
+impl<W: Write> Write for Masked<W> {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(line);
+        self.0.write_all(secrets::mask(&text).as_bytes())?;
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 struct AboveSpinner;

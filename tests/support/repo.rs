@@ -24,6 +24,15 @@ providers.copilot.cli = "no-copilot-here"
 coverage.enabled = false
 "#;
 
+/// `ZURDO_TEST_GIT` names a folder with another git.
+fn search_path() -> String {
+    let usual = "/usr/bin:/bin:/usr/local/bin";
+    match std::env::var("ZURDO_TEST_GIT") {
+        Ok(folder) => format!("{folder}:{usual}"),
+        Err(_) => usual.to_owned(),
+    }
+}
+
 pub(crate) struct Repo {
     /// `$REPO` to agents and hints, which may be working in a copy.
     pub root: PathBuf,
@@ -151,9 +160,9 @@ impl Repo {
         ))
     }
 
-    /// What zurdo has left in the temporary folder.
+    /// The folders of copies that zurdo has left.
     pub(crate) fn copies(&self) -> String {
-        self.sh("ls $TMPDIR | grep zurdo-jobs || true")
+        self.sh("ls $TMPDIR ~/.local/state/zurdo/copies 2>&1 | grep ^zurdo-jobs || true")
     }
 
     pub(crate) fn note(&self, name: &str) -> String {
@@ -182,7 +191,7 @@ impl Repo {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         command
-            .env("PATH", "/usr/bin:/bin:/usr/local/bin")
+            .env("PATH", search_path())
             .env("HOME", scratch.join("home"))
             .env("TMPDIR", scratch.join("tmp"));
         command

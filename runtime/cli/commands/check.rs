@@ -90,7 +90,9 @@ impl Check {
             interrupts,
             observer: &Brief(terminal),
         };
-        let compiled = check.compile(Prd::locate(project, prd))?;
+        let prd = Prd::locate(project, prd);
+        context.warn_of_unused_config(&prd);
+        let compiled = check.compile(prd)?;
         terminal.diagnostics(&compiled.warnings);
         let mut checked = check.run(&compiled)?;
         if self.accept_doubts {
@@ -109,7 +111,7 @@ impl Check {
             Format::Github => {
                 let mut lines = lines::github_of_check(&checked);
                 lines.push(total(&checked));
-                terminal.result(&lines.join("\n"))?;
+                terminal.annotations(&lines)?;
             }
         }
         let cause = if checked.is_red {

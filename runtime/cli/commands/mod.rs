@@ -23,6 +23,7 @@ pub(crate) mod run;
 pub(crate) mod scaffold;
 pub(crate) mod skills;
 pub(crate) mod state;
+pub(crate) mod undo;
 pub(crate) mod validate;
 pub(crate) mod vela;
 pub(crate) mod verify;
@@ -30,6 +31,7 @@ pub(crate) mod verify;
 use std::io;
 use std::path::Path;
 
+use zurdo_compiler::CONFIG_PATH;
 use zurdo_engine::{Cause, Compiled, Error, Prd, Project, Result};
 use zurdo_host::Interrupts;
 
@@ -78,6 +80,7 @@ pub(crate) fn dispatch(cli: &Cli, terminal: &'static Terminal) -> Result<Code> {
         Command::Verify(command) => command.execute(&context()?),
         Command::Report(command) => command.execute(&context()?),
         Command::Review(command) => command.execute(&context()?),
+        Command::Undo(command) => command.execute(&context()?),
         Command::Doctor(command) => command.execute(&context()?),
         Command::CheckModels => {
             terminal.deprecated("check-models", "doctor");
@@ -127,9 +130,23 @@ impl Context<'_> {
     }
 
     fn compile_located(&self, prd: Prd) -> Result<Compiled> {
+        self.warn_of_unused_config(&prd);
         let compiled = self.project.compile(prd)?;
         self.terminal.diagnostics(&compiled.warnings);
         Ok(compiled)
+    }
+
+    fn warn_of_unused_config(&self, prd: &Prd) {
+        let Some(package) = self.project.package_with_unused_config(prd) else {
+            return;
+        };
+        let root = self.project.root().display();
+        let package = package.to_string_lossy();
+        let argument = shlex::try_quote(&package).unwrap_or_default();
+        self.terminal.warning(
+            &format!("{package}/{CONFIG_PATH} is not used, since the root is {root}"),
+            &format!("to make the package the root, give `--repo-root {argument}`"),
+        );
     }
 }
 

@@ -192,7 +192,12 @@ impl Run {
                 "`zurdo report --format md` gives the same report",
             );
         }
-        terminal.say(&summary::render(&outcome, terminal.width()));
+        terminal.say(&summary::render(
+            &outcome,
+            project,
+            &compiled.prd,
+            terminal.width(),
+        ));
         Ok(outcome)
     }
 

@@ -47,18 +47,15 @@ impl Findings {
             .failures
             .first()
             .map_or(Cause::DoesNotCompile, |(_, error)| error.cause);
-        let print_lines = |lines: Vec<String>| {
-            if lines.is_empty() {
-                Ok(())
-            } else {
-                terminal.result(&lines.join("\n"))
-            }
-        };
         match format {
             Format::Json => json::print_envelope(command, &self.data(), terminal)?,
             Format::Sarif => json::print(&sarif::log(&self), terminal)?,
-            Format::Short => print_lines(lines::short(&self))?,
-            Format::Github => print_lines(lines::github(&self))?,
+            Format::Short => {
+                for line in lines::short(&self) {
+                    terminal.result(&line)?;
+                }
+            }
+            Format::Github => terminal.annotations(&lines::github(&self))?,
             Format::Text => {
                 if self.diagnostics.iter().any(Diagnostic::is_error) {
                     terminal.error(&Error::does_not_compile(self.diagnostics));

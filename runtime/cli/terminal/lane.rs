@@ -2,19 +2,20 @@
 
 use console::measure_text_width;
 use jiff::Timestamp;
+use zurdo_host::secrets;
 
 use super::layout::{LOG_WIDTH, cut, hanging};
 use super::spinner::UNLABELLED;
 use super::verdicts::Verdicts;
-use super::{DIM, Terminal};
+use super::{DIM, Terminal, ci_log};
 
-/// A raw line is held back until it ends, or is this long.
+/// A raw line is held back until it ends or is this long, so that a secret in it is seen whole.
 const RAW_LINE_BYTES: usize = 1 << 20;
 
 pub(super) struct Lane<'a> {
     terminal: &'a Terminal,
     label: String,
-    /// Of raw output, the line that has not ended. Without a label only its last byte is kept.
+    /// Of raw output, the line that has not ended.
     open_line: Vec<u8>,
 }
 
@@ -73,14 +74,6 @@ impl<'a> Lane<'a> {
     }
 
     pub(super) fn raw(&mut self, bytes: &[u8]) {
-        if !self.is_of_job() {
-            self.open_line = match bytes.last() {
-                None | Some(b'\n') => Vec::new(),
-                Some(&last) => vec![last],
-            };
-            let _ = self.terminal.write_stdout(bytes);
-            return;
-        }
         for part in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.open_line.extend(part);
             if part.ends_with(b"\n") || self.open_line.len() >= RAW_LINE_BYTES {
@@ -94,10 +87,11 @@ impl<'a> Lane<'a> {
         if line.is_empty() {
             return;
         }
-        let mut bytes = Vec::new();
-        if self.is_of_job() {
-            bytes.extend_from_slice(self.label.as_bytes());
-            bytes.extend_from_slice(line.strip_suffix(b"\n").unwrap_or(&line));
+        let line = line.strip_suffix(b"\n").unwrap_or(&line);
+        let mut bytes = Vec::from(self.label.as_str());
+        for chunk in line.utf8_chunks() {
+            bytes.extend(ci_log::as_text(&secrets::mask(chunk.valid())).as_bytes());
+            bytes.extend(chunk.invalid());
         }
         bytes.push(b'\n');
         let _ = self.terminal.write_stdout(&bytes);

@@ -5,6 +5,7 @@
 
 pub(crate) mod assist;
 mod banner;
+pub(crate) mod ci_log;
 pub(crate) mod figures;
 mod lane;
 pub(crate) mod layout;
@@ -21,7 +22,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use anstyle::{AnsiColor, Style};
 use zurdo_compiler::Diagnostic;
 use zurdo_engine::{Error, Result};
-use zurdo_host::{locked, printable};
+use zurdo_host::{locked, printable, secrets};
 
 use self::spinner::Spinner;
 use crate::args::{Format, Global, LogLevel};
@@ -101,8 +102,19 @@ impl Terminal {
     /// What a command was asked for. Failing to deliver it is an error, unless the reader has
     /// simply left.
     pub(crate) fn result(&self, text: &str) -> Result<()> {
+        self.exact_result(self.styled(text, self.colors_stdout).as_bytes())
+    }
+
+    /// Lines that CI is meant to obey.
+    pub(crate) fn annotations(&self, lines: &[String]) -> Result<()> {
+        let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+        self.exact_result(text.as_bytes())
+    }
+
+    /// A result that a program reads, such as a patch.
+    pub(crate) fn exact_result(&self, bytes: &[u8]) -> Result<()> {
         self.stop_spinner();
-        match self.write_stdout(self.styled(text, self.colors_stdout).as_bytes()) {
+        match self.write_stdout(bytes) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 Err(Error::cannot_write("stdout".as_ref(), &error))
             }
@@ -152,7 +164,8 @@ impl Terminal {
                 }
             }
             if self.prints_problems {
-                self.write_stderr(diagnostic.render(self.colors_stderr).as_bytes());
+                let text = diagnostic.render(self.colors_stderr);
+                self.write_stderr(ci_log::as_text(&secrets::mask(&text)).as_bytes());
             }
         }
     }
@@ -161,7 +174,7 @@ impl Terminal {
     pub(crate) fn note(&self, message: &str) {
         tracing::info!("{}", printable(message));
         if self.shows_warnings && self.prints_problems {
-            self.write_stderr(format!("{}\n", layout::one_line(message)).as_bytes());
+            self.write_stderr(self.styled(&layout::one_line(message), false).as_bytes());
         }
     }
 
@@ -230,9 +243,10 @@ impl Terminal {
 
     fn styled(&self, text: &str, in_color: bool) -> String {
         if in_color {
-            format!("{text}\n")
+            format!("{}\n", ci_log::as_text(text))
         } else {
-            format!("{}\n", anstream::adapter::strip_str(text))
+            let plain = anstream::adapter::strip_str(text).to_string();
+            format!("{}\n", ci_log::as_text(&plain))
         }
     }
 

@@ -168,6 +168,8 @@ impl TermLike for Narrower {
 
     fn flush(&self) -> io::Result<()> {
         self.written.store(0, Ordering::Relaxed);
-        self.term.flush()
+        // indicatif panics at an error, and a run has to outlast its terminal.
+        let _ = self.term.flush();
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use zurdo_engine::report::{OfTask, Report, TaskReport, Verdict};
 use zurdo_engine::run::Outcome;
 use zurdo_engine::state::Status;
+use zurdo_engine::{Prd, Project};
 use zurdo_host::printable;
 
 use super::figures::{self, counted, some_of};
@@ -11,7 +12,12 @@ use super::progress::status_word;
 use super::verdicts::Verdicts;
 use super::{BOLD, YELLOW};
 
-pub(crate) fn render(outcome: &Outcome, width: Option<usize>) -> String {
+pub(crate) fn render(
+    outcome: &Outcome,
+    project: &Project,
+    prd: &Prd,
+    width: Option<usize>,
+) -> String {
     let report = &outcome.report;
     let tasks: Vec<&TaskReport> = report
         .tasks
@@ -44,8 +50,12 @@ pub(crate) fn render(outcome: &Outcome, width: Option<usize>) -> String {
     lines.extend(closing_checks(report, Verdicts { indent: 0, width }));
     lines.extend(doubts(&tasks, width));
     lines.extend(for_the_reviewer(outcome, &tasks, width));
-    lines.extend(tasks.iter().filter_map(|task| undoing(task, width)));
-    lines.extend(tasks.iter().filter_map(|task| unmerged(task, width)));
+    lines.extend(tasks.iter().filter_map(|task| undoing(task, prd, width)));
+    lines.extend(
+        tasks
+            .iter()
+            .filter_map(|task| unmerged(task, project, width)),
+    );
     lines.join("\n")
 }
 
@@ -162,7 +172,7 @@ pub(crate) fn changed_evidence<'a>(
     ))
 }
 
-fn undoing(task: &TaskReport, width: Option<usize>) -> Option<String> {
+fn undoing(task: &TaskReport, prd: &Prd, width: Option<usize>) -> Option<String> {
     if task.undo_patches.is_empty() {
         return None;
     }
@@ -171,33 +181,28 @@ fn undoing(task: &TaskReport, width: Option<usize>) -> Option<String> {
         advice +=
             "A run was killed in mid-task, so what you edited before resuming it is among them. ";
     }
-    advice += "To undo them, from the root (add `--reject` if later work changed the same lines):";
-    let mut text = format!("\n{}", hanging("", &advice, width));
-    for patch in &task.undo_patches {
-        text += &applying(patch);
-    }
-    Some(text)
+    advice += "Your own edits from while it ran cannot be told from them. This lists the files, and \
+               takes the edits out:";
+    let command = printable(&format!("zurdo undo {} {}", prd.argument(), task.id));
+    Some(format!("\n{}\n  {command}", hanging("", &advice, width)))
 }
 
 /// Says where a task's unmerged work is. That of an unfinished task is taken up by the next run.
-fn unmerged(task: &TaskReport, width: Option<usize>) -> Option<String> {
+fn unmerged(task: &TaskReport, project: &Project, width: Option<usize>) -> Option<String> {
     let path = task.unmerged_patch.as_ref()?;
     let (advice, place) = match task.status {
-        Status::Failed => ("To bring them in, from the root:", applying(path)),
+        Status::Failed => (
+            "To bring them in, from the root:",
+            project.apply_command(path),
+        ),
         _ => (
             "The next run goes on from them. They are kept in:",
-            format!("\n  {}", printable(path)),
+            path.clone(),
         ),
     };
     let advice = format!("The edits of {} are not in the tree. {advice}", task.id);
-    Some(format!("\n{}{place}", hanging("", &advice, width)))
-}
-
-fn applying(patch: &str) -> String {
-    format!(
-        "\n  git apply {}",
-        printable(&shlex::try_quote(patch).unwrap_or_default())
-    )
+    let place = printable(&place);
+    Some(format!("\n{}\n  {place}", hanging("", &advice, width)))
 }
 
 /// Id, status, attempts, time, criteria and cost.

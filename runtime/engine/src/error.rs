@@ -3,7 +3,9 @@
 use std::io;
 use std::path::Path;
 
+use strsim::damerau_levenshtein;
 use zurdo_compiler::Diagnostic;
+use zurdo_host::git::{DamagedStore, OLDEST_MERGING_GIT};
 use zurdo_host::{Signal, counted};
 use zurdo_index::pyxis;
 
@@ -57,6 +59,10 @@ pub enum Cause {
     CopyBroken,
     /// Every task has passed, and a doubt awaits a person.
     DoubtsOpen,
+    /// Git put other files into the working tree during the run, as a switch of branch does.
+    TreeMoved,
+    /// A task's changes cannot be told apart from others.
+    Entangled,
 }
 
 /// What went wrong and, always, what to do about it.
@@ -111,6 +117,37 @@ impl Error {
             format!("cannot compare the working tree with its baseline: {error}"),
             help,
         )
+        .unless_store_is_damaged(&error)
+    }
+
+    pub(crate) fn unknown_task<'a>(id: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        let with_prefix = format!("task-{id}");
+        let distance = |known: &&str| {
+            damerau_levenshtein(known, id).min(damerau_levenshtein(known, &with_prefix))
+        };
+        let help = match known.min_by_key(distance) {
+            Some(nearest) if distance(&nearest) <= 2 => format!("did you mean `{nearest}`?"),
+            _ => "`zurdo plan` lists the ids of a PRD's tasks".to_owned(),
+        };
+        Self::new(Cause::Usage, format!("no task is called `{id}`"), help)
+    }
+
+    pub(crate) fn git_too_old(purpose: &str, help: &str) -> Self {
+        let (major, minor) = OLDEST_MERGING_GIT;
+        let message = format!("{purpose} needs git {major}.{minor} or later");
+        Self::new(Cause::NoBaseline, message, help)
+    }
+
+    /// A damaged store needs other advice, whatever was being done when `error` came.
+    pub(crate) fn unless_store_is_damaged(self, error: &io::Error) -> Self {
+        let Some(store) = DamagedStore::behind(error) else {
+            return self;
+        };
+        let help = format!(
+            "zurdo's snapshot store is damaged, and your files are not: delete {}, then run again",
+            store.path.display()
+        );
+        Self { help, ..self }
     }
 
     pub fn cannot_write(path: &Path, error: &io::Error) -> Self {
@@ -125,6 +162,7 @@ impl Error {
             format!("cannot write {}: {error}", path.display()),
             help,
         )
+        .unless_store_is_damaged(error)
     }
 }
 

@@ -115,6 +115,10 @@ impl Stamp {
         }
     }
 
+    pub(crate) fn size(&self) -> u64 {
+        self.size
+    }
+
     /// False while another write could still get the same stamp. File times move in steps: a kernel tick, or up to
     /// two seconds where they have no fraction.
     pub fn is_settled(&self) -> bool {

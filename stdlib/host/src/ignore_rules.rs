@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 
-use crate::git::Git;
-use crate::{Workspace, files, is_state};
+use crate::git::{Git, Location};
+use crate::{Workspace, files, is_state, names};
 
 /// Written by merely running tests or opening a folder, also where nobody has written a `.gitignore` yet.
 pub(crate) const ALWAYS_IGNORED: [&str; 3] = ["__pycache__/", ".pytest_cache/", ".DS_Store"];
@@ -23,6 +23,16 @@ pub struct IgnoreRules {
     /// Tracked, and so not ignored, although a rule matches.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     tracked: BTreeSet<String>,
+    /// If the root is a package of a larger repository, the folders above it from the top down.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    above: Vec<OuterRules>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct OuterRules {
+    /// From the folder that has the rules to the root.
+    to_root: String,
+    rules: Vec<String>,
 }
 
 /// A part of the tree to look through.
@@ -54,8 +64,11 @@ impl IgnoreRules {
         let root = workspace.root();
         let mut outer = ALWAYS_IGNORED.map(str::to_owned).to_vec();
         let mut tracked = BTreeSet::new();
-        if Git::is_repository(root) && !areas.is_empty() {
-            let git = Git::of(workspace);
+        let mut above = Vec::new();
+        let git = Git::of(workspace);
+        if !areas.is_empty()
+            && let Some(location) = git.location()
+        {
             let local = git.path(&["rev-parse", "--git-path", "info/exclude"]).ok();
             outer.extend(
                 [global_excludes(&git, workspace), local]
@@ -65,30 +78,39 @@ impl IgnoreRules {
             );
             tracked.extend(git.tracked_despite_rules().unwrap_or_default());
             tracked.retain(|path: &String| areas.iter().any(|area| area.holds(path)));
+            if !location.is_top() {
+                above = rules_above(&location, std::mem::take(&mut outer));
+            }
         }
         outer.extend(read_rules(&root.join(".gitignore")));
         let mut by_folder = BTreeMap::from([(String::new(), outer)]);
         for area in areas {
             let mut rules_of = |folder: &str| {
-                let read = || read_rules(&root.join(folder).join(".gitignore"));
+                let read = || read_rules(&root.join(names::to_path(folder)).join(".gitignore"));
                 by_folder
                     .entry(folder.to_owned())
                     .or_insert_with(read)
                     .clone()
             };
-            Walk::through(root, area, &mut rules_of);
+            Walk::through(root, area, &above, &mut rules_of);
         }
         by_folder.retain(|_, rules| !rules.is_empty());
-        Self { by_folder, tracked }
+        Self {
+            by_folder,
+            tracked,
+            above,
+        }
     }
 
     /// The files, links and other non-folders in `area` that these rules do not ignore. Links are not followed.
     pub fn list(&self, root: &Path, area: &Area) -> Vec<String> {
-        let mut found = Walk::through(root, area, &mut |folder| {
+        let mut found = Walk::through(root, area, &self.above, &mut |folder| {
             self.by_folder.get(folder).cloned().unwrap_or_default()
         });
-        let is_there =
-            |path: &&String| area.holds(path) && root.join(path).symlink_metadata().is_ok();
+        let is_there = |path: &&String| {
+            let file = root.join(names::to_path(path));
+            area.holds(path) && file.symlink_metadata().is_ok()
+        };
         found.extend(
             self.tracked
                 .iter()
@@ -97,6 +119,23 @@ impl IgnoreRules {
                 .cloned(),
         );
         found
+    }
+}
+
+/// `outside` are the rules from outside the tree, which count from its top.
+fn rules_above(location: &Location, mut outside: Vec<String>) -> Vec<OuterRules> {
+    let mut above = Vec::new();
+    let mut folder = location.top.clone();
+    let mut rest = location.prefix.components();
+    loop {
+        let to_root = names::to_text(rest.as_path());
+        let Some(next) = rest.next() else {
+            return above;
+        };
+        let mut rules = std::mem::take(&mut outside);
+        rules.extend(read_rules(&folder.join(".gitignore")));
+        above.push(OuterRules { to_root, rules });
+        folder.push(next);
     }
 }
 
@@ -131,6 +170,8 @@ struct Walk<'a> {
     rules_of: &'a mut dyn FnMut(&str) -> Vec<String>,
     /// One for each folder from the root down to the current one.
     matchers: Vec<Gitignore>,
+    /// One for each folder above the root, with the way from there to the root.
+    outer_matchers: Vec<(Gitignore, PathBuf)>,
     found: Vec<String>,
 }
 
@@ -138,16 +179,23 @@ impl<'a> Walk<'a> {
     fn through(
         root: &'a Path,
         area: &Area,
+        above: &[OuterRules],
         rules_of: &'a mut dyn FnMut(&str) -> Vec<String>,
     ) -> Vec<String> {
         if !root.join(area.folder).is_dir() {
             return Vec::new();
+        }
+        let mut outer_matchers = Vec::new();
+        for outer in above {
+            let to_root = root.join(names::to_path(&outer.to_root));
+            outer_matchers.push((matcher(root, &outer.rules), to_root));
         }
         let mut walk = Self {
             root,
             depth: area.depth,
             rules_of,
             matchers: Vec::new(),
+            outer_matchers,
             found: Vec::new(),
         };
         let mut folder = String::new();
@@ -164,12 +212,12 @@ impl<'a> Walk<'a> {
 
     fn visit(&mut self, folder: &str) {
         self.enter(folder);
-        for entry in fs::read_dir(self.root.join(folder))
+        for entry in fs::read_dir(self.root.join(names::to_path(folder)))
             .into_iter()
             .flatten()
             .flatten()
         {
-            let path = child(folder, &entry.file_name().to_string_lossy());
+            let path = child(folder, &names::to_text(entry.file_name()));
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
             if entry.file_name() == ".git" || is_state(&path) || self.is_ignored(&path, is_folder) {
                 continue;
@@ -184,26 +232,33 @@ impl<'a> Walk<'a> {
     }
 
     fn enter(&mut self, folder: &str) {
-        let mut builder = GitignoreBuilder::new(self.root.join(folder));
-        // Like git, pass over a line that is no pattern.
-        (self.rules_of)(folder)
-            .iter()
-            .for_each(|rule| _ = builder.add_line(None, rule));
-        self.matchers
-            .push(builder.build().unwrap_or_else(|_| Gitignore::empty()));
+        let rules = (self.rules_of)(folder);
+        let folder = self.root.join(names::to_path(folder));
+        self.matchers.push(matcher(&folder, &rules));
     }
 
+    /// The innermost rule that matches decides.
     fn is_ignored(&self, path: &str, is_folder: bool) -> bool {
-        let path = self.root.join(path);
-        let mut verdicts = self
-            .matchers
-            .iter()
-            .rev()
-            .map(|matcher| matcher.matched(&path, is_folder));
-        verdicts
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
+        let path = names::to_path(path);
+        let inner = self.matchers.iter().map(|matcher| (matcher, self.root));
+        let outer = self.outer_matchers.iter().map(|it| (&it.0, it.1.as_path()));
+        for (matcher, root) in outer.chain(inner).rev() {
+            let verdict = matcher.matched(root.join(&path), is_folder);
+            if !verdict.is_none() {
+                return verdict.is_ignore();
+            }
+        }
+        false
     }
+}
+
+fn matcher(folder: &Path, rules: &[String]) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    for rule in rules {
+        // Like git, pass over a line that is no pattern.
+        let _ = builder.add_line(None, rule);
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 fn child(folder: &str, name: &str) -> String {

@@ -1,6 +1,9 @@
-//! Other people's text, made safe for a terminal.
+//! Other people's text, made safe to show.
 
-/// `text` without escape sequences, control characters or direction overrides. Line breaks and tabs stay.
+use crate::secrets::mask;
+
+/// `text` without escape sequences, control characters, direction overrides or secrets. Line breaks
+/// and tabs stay.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     // Line by line, so that an escape sequence left open cannot swallow the lines after it.
@@ -15,13 +18,14 @@ pub fn printable(text: &str) -> String {
         );
         shown.extend(line.ends_with('\n').then_some('\n'));
     }
-    shown
+    mask(&shown).into_owned()
 }
 
-/// One line of a file, with what [`printable`] would drop spelt out, so that nothing in it can hide from a reviewer.
+/// One line of a file, with what [`printable`] would drop spelt out, so that nothing in it can
+/// hide from a reviewer. Secrets are masked.
 pub fn visible(line: &str) -> String {
     let mut shown = String::with_capacity(line.len());
-    for c in line.chars() {
+    for c in mask(line).chars() {
         if c != '\t' && is_invisible(c) {
             shown.extend(c.escape_default())
         } else {

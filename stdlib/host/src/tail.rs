@@ -1,5 +1,10 @@
 //! The end of a stream of any length, in constant memory.
 
+use crate::secrets::mask;
+
+/// This much more is kept, so that a secret at the cut is still recognised.
+const MARGIN: usize = 4096;
+
 /// Keeps the last `limit` bytes pushed, and counts them all.
 #[derive(Debug)]
 pub struct Tail {
@@ -19,10 +24,11 @@ impl Tail {
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.total += bytes.len() as u64;
+        let wanted = self.limit + MARGIN;
         self.kept
-            .extend_from_slice(&bytes[bytes.len().saturating_sub(self.limit)..]);
-        if self.kept.len() > 2 * self.limit {
-            self.kept.drain(..self.kept.len() - self.limit);
+            .extend_from_slice(&bytes[bytes.len().saturating_sub(wanted)..]);
+        if self.kept.len() > 2 * wanted {
+            self.kept.drain(..self.kept.len() - wanted);
         }
     }
 
@@ -30,16 +36,10 @@ impl Tail {
         self.total
     }
 
-    /// At most `limit` bytes of text, starting on a whole character.
+    /// At most `limit` bytes of text, starting on a whole character, with secrets masked.
     pub fn text(&self) -> String {
-        let kept = &self.kept[self.kept.len().saturating_sub(self.limit)..];
-        let was_cut = self.total > kept.len() as u64;
-        let torn = kept
-            .iter()
-            .take(3)
-            .take_while(|&&byte| was_cut && byte & 0xC0 == 0x80)
-            .count();
-        last_bytes(&String::from_utf8_lossy(&kept[torn..]), self.limit).to_owned()
+        let text = String::from_utf8_lossy(&self.kept);
+        last_bytes(&mask(&text), self.limit).to_owned()
     }
 }
 

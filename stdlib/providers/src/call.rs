@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use zurdo_host::files::AppendFile;
 use zurdo_host::process::{Command, Ending, Finished, Listener, Stream};
-use zurdo_host::{Interrupts, Tail, Workspace};
+use zurdo_host::{Interrupts, Tail, TempFolder, Workspace};
 
 use crate::event::{Failure, Step};
 use crate::reader::{Outcome, Reader};
@@ -106,9 +106,7 @@ impl Call<'_> {
         show: &mut dyn FnMut(Live),
     ) -> Result<(Finished, Outcome), CallError> {
         let adapter = adapters::of(self.provider.kind);
-        let scratch = tempfile::Builder::new()
-            .prefix("zurdo-call-")
-            .tempdir()
+        let scratch = TempFolder::new("call")
             .map_err(|error| CallError::CannotWrite(std::env::temp_dir(), error))?;
 
         // If the MCP server cannot be registered, the call goes ahead without it.

@@ -61,7 +61,7 @@ fn the_run_diff_has_everything_since_the_first_baseline_across_resumes() {
 }
 
 #[test]
-fn the_summary_names_the_patches_that_undo_a_failed_task_and_nothing_else() {
+fn the_report_names_the_patches_that_undo_a_failed_task_and_nothing_else() {
     let agent = format!(
         "case $CALL in 1) {EVERY_KIND_OF_CHANGE};; 2) echo '*.log' >.gitignore; echo again >>edited;; esac"
     );
@@ -73,13 +73,11 @@ fn the_summary_names_the_patches_that_undo_a_failed_task_and_nothing_else() {
     repo.zurdo(&format!("{RUN} --max-iterations 1"))
         .assert_exit(6);
     repo.write("mine", "between the runs");
-    let summary = repo.zurdo(RUN).assert_exit(5).stdout;
+    repo.zurdo(RUN).assert_exit(5);
 
-    let commands: Vec<&str> = summary
-        .lines()
-        .filter(|line| line.contains("git apply"))
-        .map(git_apply)
-        .collect();
+    let patches = repo.report()["tasks"][0]["undo_patches"].clone();
+    let patches = patches.as_array().unwrap().iter();
+    let commands: Vec<String> = patches.map(|path| format!("git apply {path}")).collect();
     repo.sh(&format!("{} && rm mine", commands.join(" && ")));
     assert_eq!((tree(&repo), commands.len()), (before, 2));
 }
@@ -169,14 +167,14 @@ fn files_that_were_ignored_before_the_work_are_in_no_patch() {
     let repo = repo.agent(": >.gitignore; echo 2 >build/kept; echo new >logs/new.txt");
     repo.zurdo(&format!("{RUN} --max-iterations 1"))
         .assert_exit(6);
-    let summary = repo.zurdo(RUN).assert_exit(5).stdout;
+    repo.zurdo(RUN).assert_exit(5);
     repo.try_sh("grep -r SECRET .zurdo").assert_exit(1);
     assert_says(
         &repo.state_file("run-diff.patch"),
         &["+++ b/build/kept", "+++ b/logs/new.txt"],
     );
 
-    repo.sh(git_apply(&summary));
+    repo.zurdo("undo prd.md task-a").assert_exit(0);
     assert_eq!(
         repo.sh("cat .env build/out logs/* build/kept"),
         "SECRET\nSECRET\nSECRET\n1\n"
@@ -196,9 +194,9 @@ fn the_patches_that_undo_a_task_and_restore_its_frozen_files_apply_in_either_ord
         .assert_exit(5)
         .assert_stdout("Next: mend that, then zurdo run prd.md --retry-failed");
     repo.sh(&format!(
-        "{} && {}",
+        "{} && git apply {}",
         git_apply(&ran.stderr),
-        git_apply(&ran.stdout)
+        repo.report()["tasks"][0]["undo_patches"][0]
     ));
     assert_eq!(tree(&repo), before);
 }

@@ -180,7 +180,10 @@ fn an_old_git_and_a_temporary_folder_in_the_tree_are_refused() {
     repo.try_sh(&format!("PATH=$NOTES:$PATH $ZURDO {RUN}"))
         .assert_exit(3)
         .assert_stderr("needs git 2.38 or later");
-    repo.try_sh(&format!("mkdir tmp; TMPDIR=$PWD/tmp $ZURDO {RUN}"))
-        .assert_exit(3)
-        .assert_stderr("point TMPDIR elsewhere");
+
+    let repo = jobs(&[("task-a", &["[file-exists: a]"], "pwd >a")]);
+    repo.sh(&format!(
+        "mkdir tmp; XDG_STATE_HOME=$PWD/state TMPDIR=$PWD/tmp $ZURDO {RUN}"
+    ));
+    assert!(!repo.read("a").starts_with(repo.root.to_str().unwrap()));
 }

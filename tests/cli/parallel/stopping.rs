@@ -99,7 +99,7 @@ fn a_finished_attempt_s_work_outlives_its_copy_however_the_run_is_resumed() {
     run.signal(Signal::KILL);
     run.wait();
     // As a restart does.
-    repo.sh("rm -rf $TMPDIR/zurdo-jobs-*");
+    repo.sh("rm -r ~/.local/state/zurdo/copies/zurdo-jobs-*");
     repo.zurdo(RUN).assert_exit(0);
     assert_eq!(
         (repo.read("steps"), of_tasks(&repo, "attempts_used")),

@@ -1,11 +1,11 @@
 //! `hooks.on_event`. A hook is advice: whatever it does, the run goes on.
 
-use std::io::{self, Write};
 use std::time::Duration;
+use std::{fs, io};
 
 use serde_json::Value;
 use zurdo_host::process::{Command, Ending, Tails};
-use zurdo_host::{Interrupts, Workspace};
+use zurdo_host::{Interrupts, TempFolder, Workspace};
 
 use crate::Compiled;
 use crate::model::Events;
@@ -68,9 +68,10 @@ impl<'a> Hook<'a> {
     }
 
     fn run(&self, entry: &Value, output: &mut Tails) -> io::Result<Ending> {
-        let mut input = tempfile::NamedTempFile::new()?;
-        writeln!(input, "{entry}")?;
-        let command = Command::shell(self.script, self.workspace).stdin(input.path());
+        let folder = TempFolder::new("hook")?;
+        let input = folder.path().join("event");
+        fs::write(&input, format!("{entry}\n"))?;
+        let command = Command::shell(self.script, self.workspace).stdin(&input);
         let finished = command.run(TIME_LIMIT, self.interrupts, output)?;
         self.processes.keep(finished.leftovers);
         Ok(finished.ending)

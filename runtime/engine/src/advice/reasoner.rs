@@ -62,7 +62,7 @@ impl Reasoner<'_> {
                 task_id: task.id.as_str(),
                 attempt,
             },
-            prompt,
+            prompt: &agents.recorder.compiled.masked(prompt),
             timeout: agents.config().timeouts.agent,
             files: CallFiles::of_reasoning(agents.recorder.folder(), &task.id, attempt, purpose),
             workspace: &tree.workspace,

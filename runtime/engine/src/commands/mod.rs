@@ -7,4 +7,5 @@ pub mod doctor;
 pub mod index;
 pub mod init;
 pub mod review;
+pub mod undo;
 pub mod verify;

@@ -45,11 +45,11 @@ pub use results::{
 };
 pub use spend::{Breakdown, Spend, Sum, Totals};
 pub use task::Status;
-pub(crate) use task::{CriterionSummary, TaskRecord};
+pub(crate) use task::{CriterionSummary, Reopening, TaskRecord};
 pub(crate) use task_integrity::{Exchange, FoundSuite, SuiteBaseline, TaskIntegrity};
 pub use tolerant::Tolerant;
 pub(crate) use transition::{AttemptEnd, Recheck, Transition};
-pub(crate) use work::{LeftOut, Unmerged, Work, WorkPeriod};
+pub(crate) use work::{Landing, LeftOut, Unmerged, Work, WorkPeriod};
 
 /// The fields of a stored object that this version does not know. They survive a rewrite.
 pub(crate) type UnknownFields = serde_json::Map<String, serde_json::Value>;

@@ -70,6 +70,9 @@ pub(crate) struct TaskRecord {
     /// The final sweep found it red, so it must pass every gate even if no agent has worked on it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub regressed: bool,
+    /// Why it is open again, if that bears on its next attempt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reopening: Option<Reopening>,
     /// The latest pass of the checks, when it was not part of an attempt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_check: Option<CheckResults>,
@@ -95,6 +98,15 @@ pub(crate) struct TaskRecord {
     pub unknown: UnknownFields,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", tag = "reason")]
+pub(crate) enum Reopening {
+    /// The PRD asks for more, which its old hints cannot show.
+    Reworded,
+    /// Its work was taken out of the tree.
+    Undone,
+}
+
 impl TaskRecord {
     pub(crate) fn was_worked_on(&self) -> bool {
         self.agent_called || !self.iterations.is_empty()
@@ -109,6 +121,7 @@ impl TaskRecord {
     pub(crate) fn latest_results(&self) -> Option<&CheckResults> {
         match &self.last_check {
             Some(results) => Some(results),
+            None if self.reopening == Some(Reopening::Undone) => None,
             None => Some(&self.iterations.last()?.results),
         }
     }
@@ -128,6 +141,29 @@ impl TaskRecord {
         let mut periods = Vec::from_iter(&self.periods);
         periods.retain(|period| !period.is_in_copy || period.to.is_none());
         WorkPeriod::join(&periods, now)
+    }
+
+    /// How many of its periods it had when it last passed. It is 0 unless it was reopened since.
+    pub(crate) fn periods_that_passed(&self) -> usize {
+        let last = self.periods.iter().rposition(|period| period.has_passed);
+        last.map_or(0, |index| index + 1)
+    }
+
+    /// [`lasting_work`](Self::lasting_work), without the work with which it passed earlier.
+    pub(crate) fn work_since_passing(&self, now: Option<&TreeId>) -> Vec<Work> {
+        let mut periods = Vec::from_iter(&self.periods[self.periods_that_passed()..]);
+        periods.retain(|period| !period.is_in_copy || period.to.is_none());
+        WorkPeriod::join(&periods, now)
+    }
+
+    /// Whether the tree has anything that an agent did for it, as far as the record can tell.
+    pub(crate) fn has_work_to_judge(&self) -> bool {
+        self.was_worked_on() && self.reopening != Some(Reopening::Undone)
+    }
+
+    /// Whether it needs an attempt even if its hints are green.
+    pub(crate) fn needs_attempt(&self) -> bool {
+        self.reopening == Some(Reopening::Reworded)
     }
 
     /// The attempts of the current budget.

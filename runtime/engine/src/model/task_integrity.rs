@@ -83,6 +83,14 @@ impl TaskIntegrity {
         }
     }
 
+    /// For when the task's work is out of the tree. No doubt's number is used twice.
+    pub(super) fn forget_work(&mut self) {
+        *self = Self {
+            last_number: self.last_number,
+            ..Self::default()
+        };
+    }
+
     /// For a fresh budget of attempts. The baseline stays.
     pub(super) fn reopen(&mut self) {
         self.answered.clear();

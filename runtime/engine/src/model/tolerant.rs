@@ -11,11 +11,23 @@ use serde_json::Value;
 pub struct Tolerant<T> {
     value: T,
     found: Option<Value>,
+    is_unreadable: bool,
+}
+
+impl<T> Tolerant<T> {
+    /// Whether the value is only the default that stands in. A verdict must then count as red.
+    pub(crate) fn is_unreadable(&self) -> bool {
+        self.is_unreadable
+    }
 }
 
 impl<T> From<T> for Tolerant<T> {
     fn from(value: T) -> Self {
-        Self { value, found: None }
+        Self {
+            value,
+            found: None,
+            is_unreadable: false,
+        }
     }
 }
 
@@ -39,8 +51,10 @@ impl<T: Serialize> Serialize for Tolerant<T> {
 impl<'de, T: DeserializeOwned + Default> Deserialize<'de> for Tolerant<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let found = Value::deserialize(deserializer)?;
+        let value = T::deserialize(&found);
         Ok(Self {
-            value: T::deserialize(&found).unwrap_or_default(),
+            is_unreadable: value.is_err() && !found.is_null(),
+            value: value.unwrap_or_default(),
             found: Some(found),
         })
     }

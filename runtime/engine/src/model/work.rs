@@ -32,9 +32,52 @@ pub(crate) struct WorkPeriod {
         skip_serializing_if = "std::ops::Not::not"
     )]
     pub is_in_copy: bool,
+    /// What merging it changed in the user's tree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub landing: Option<Landing>,
+    /// The task had passed with this work, and was reopened later.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_passed: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Landing {
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub work: Work,
 }
 
 impl WorkPeriod {
+    pub(super) fn open(from: TreeId, is_in_copy: bool, now: Timestamp) -> Self {
+        Self {
+            started_at: now,
+            from,
+            to: None,
+            ended_late: false,
+            is_in_copy,
+            landing: None,
+            has_passed: false,
+        }
+    }
+
+    /// What it changed in the user's tree. Work that is still going on ends at `now`.
+    pub(crate) fn in_user_tree(&self, now: Option<&TreeId>) -> Option<Work> {
+        if self.is_in_copy {
+            return None;
+        }
+        if let Some(landing) = &self.landing {
+            return Some(landing.work.clone());
+        }
+        Some(Work {
+            from: self.from.clone(),
+            to: self.to.as_ref().or(now)?.clone(),
+        })
+    }
+
+    pub(crate) fn landed_at(&self) -> Timestamp {
+        self.landing.as_ref().map_or(self.started_at, |it| it.at)
+    }
+
     /// The work of `periods`, joined where nothing happened in between. An open period ends at
     /// `now`, and is left out without it.
     pub(super) fn join(periods: &[&Self], now: Option<&TreeId>) -> Vec<Work> {

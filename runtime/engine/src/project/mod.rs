@@ -2,28 +2,27 @@
 
 pub(crate) mod detect;
 pub(crate) mod globs;
+mod places;
 pub(crate) mod prd;
+mod repository_watch;
 pub mod user_files;
 pub(crate) mod vela;
 
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sha1::{Digest, Sha1};
 use zurdo_checks::DiskTree;
 use zurdo_compiler::{CONFIG_PATH, Compiler, Config, Diagnostic, MAX_FILE_BYTES, Plan};
 use zurdo_host::git::Git;
-use zurdo_host::{Workspace, files};
+use zurdo_host::{Workspace, files, secrets};
 
 pub use self::prd::Prd;
+pub(crate) use self::repository_watch::RepositoryWatch;
 use crate::error::Writing;
 use crate::{Cause, Error, Result};
 
-/// Its name in a git directory.
-const PRIVATE_FOLDER: &str = "zurdo";
 const IGNORE_FILE: &str =
     "# Run state is local, and transcripts can hold secrets.\n*\n!.gitignore\n!config.toml\n";
 
@@ -46,11 +45,17 @@ impl Compiled {
     pub(crate) fn prd_hash(&self) -> String {
         prd::hash(&self.prd_bytes)
     }
+
+    /// A prompt without secrets. What the PRD itself says stays, since the task may be about it.
+    pub(crate) fn masked(&self, prompt: &str) -> String {
+        let prd = String::from_utf8_lossy(&self.prd_bytes);
+        secrets::mask_unless_in(prompt, &prd).into_owned()
+    }
 }
 
 impl Project {
     /// `root` if it is given. Otherwise the nearest ancestor with `.git`, or else with `.zurdo`, or
-    /// else the working directory.
+    /// else the working directory. If a repository has no config, a package with one is the root.
     pub fn find(root: Option<&Path>) -> Result<Self> {
         Self::find_from(Path::new("."), root)
     }
@@ -65,7 +70,7 @@ impl Project {
         })?;
         let found = match root {
             Some(_) => None,
-            None => nearest_with(&folder, ".git").or_else(|| nearest_with(&folder, ".zurdo")),
+            None => root_above(&folder),
         };
         Ok(Self {
             workspace: Workspace::inheriting(found.unwrap_or(&folder)),
@@ -95,6 +100,21 @@ impl Project {
 
     pub fn config_path(&self) -> PathBuf {
         self.root().join(CONFIG_PATH)
+    }
+
+    /// The root of a package that has a config of its own, and holds `prd` or the working directory.
+    pub fn package_with_unused_config(&self, prd: &Prd) -> Option<PathBuf> {
+        let here = Path::new(".").canonicalize().unwrap_or_default();
+        let folders = prd.file().ancestors().chain(here.ancestors());
+        let mut inside = folders.filter(|it| it.starts_with(self.root()) && *it != self.root());
+        let package = inside.find(|folder| folder.join(CONFIG_PATH).is_file())?;
+        Some(package.to_owned())
+    }
+
+    /// Git's `user.name`.
+    pub(crate) fn user_name(&self) -> Option<String> {
+        let name = Git::of(&self.workspace).line(&["config", "--get", "user.name"]);
+        name.ok().filter(|name| !name.is_empty())
     }
 
     pub fn compiler(&self) -> Compiler {
@@ -170,56 +190,17 @@ impl Project {
             "run `zurdo init` to write one",
         )
     }
+}
 
-    /// The git directory, if the root is the top of a work tree.
-    pub(crate) fn git_dir(&self) -> Option<PathBuf> {
-        let marker = self.root().join(".git");
-        if !marker.is_file() {
-            return Git::is_repository(self.root()).then_some(marker);
+fn root_above(folder: &Path) -> Option<&Path> {
+    let Some(top) = nearest_with(folder, ".git") else {
+        return nearest_with(folder, ".zurdo");
+    };
+    match nearest_with(folder, CONFIG_PATH) {
+        Some(package) if package.starts_with(top) && !top.join(CONFIG_PATH).exists() => {
+            Some(package)
         }
-        let git = Git::of(&self.workspace);
-        git.path(&["rev-parse", "--absolute-git-dir"]).ok()
-    }
-
-    pub(crate) fn snapshot_store(&self) -> PathBuf {
-        self.private_folder().join("store")
-    }
-
-    /// A folder outside the working tree, for what must survive `git clean -fdx`.
-    pub(crate) fn private_folder(&self) -> PathBuf {
-        let name = hex::encode(Sha1::digest(self.root().as_os_str().as_bytes()));
-        let outside_git = self.state_home().join("zurdo").join(name);
-        match self.git_dir() {
-            // Once the folder outside git is in use it stays in use. Otherwise an agent's
-            // `git init` would leave the locks and the guards behind.
-            Some(git_dir) if !outside_git.exists() => git_dir.join(PRIVATE_FOLDER),
-            _ => outside_git,
-        }
-    }
-
-    /// This working tree's private folder, and those of the repository's other working trees.
-    pub(crate) fn private_folders(&self) -> Vec<PathBuf> {
-        let mut folders = Vec::new();
-        if self.git_dir().is_some()
-            && let Ok(common) = Git::of(&self.workspace).path(&["rev-parse", "--git-common-dir"])
-        {
-            for linked in entries(&common.join("worktrees")) {
-                folders.push(linked.join(PRIVATE_FOLDER));
-            }
-            folders.push(common.join(PRIVATE_FOLDER));
-        }
-        folders.push(self.private_folder());
-        folders
-    }
-
-    fn state_home(&self) -> PathBuf {
-        if let Some(folder) = self.workspace.var("XDG_STATE_HOME") {
-            return PathBuf::from(folder);
-        }
-        match self.workspace.var("HOME") {
-            Some(home) => Path::new(home).join(".local/state"),
-            None => std::env::temp_dir(),
-        }
+        _ => Some(top),
     }
 }
 

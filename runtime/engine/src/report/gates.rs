@@ -44,13 +44,18 @@ impl GateReport {
         }
         let mut failed_standing_rules = results.standing_results.to_vec();
         failed_standing_rules.retain(|result| !result.passed);
+        let mut gate_findings = results.gate_findings.clone();
+        for gate in results.unreadable_gates() {
+            let outcome = ": the stored result cannot be read; `zurdo verify` checks again";
+            gate_findings.push(Finding::named(false, gate, outcome));
+        }
         Self {
             frozen_violations: results.frozen_violations.clone(),
             failed_standing_rules,
             coverage: Option::clone(&results.coverage),
             clean_room: Option::clone(&results.clean_room),
             merge: results.merge.clone(),
-            gate_findings: results.gate_findings.clone(),
+            gate_findings,
             flags: results.flags.clone(),
             build_files: results.build_files.to_vec(),
             test_files: results.test_files.to_vec(),

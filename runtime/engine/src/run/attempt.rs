@@ -7,7 +7,7 @@ use zurdo_host::process::Ending;
 use zurdo_host::{last_bytes, printable};
 
 use super::task::TaskRunner;
-use super::{attempt_note, suites};
+use super::{attempt_note, reopening, suites};
 use crate::advice::{RunLessons, diagnosis};
 use crate::agent::prompt::{Feedback, Prompt};
 use crate::agent::{Answer, Executor, Fruitless, Route, markers};
@@ -30,6 +30,7 @@ impl TaskRunner<'_> {
         let Self { context, task, .. } = *self;
         let agents = &context.agents;
         agents.halt.check()?;
+        self.tree.require_unmoved()?;
         agents.budget.claim_attempt()?;
         agents.budget.require_funds()?;
         suites::take_task_baseline(context, &self.tree, self.opening.as_ref())?;
@@ -153,30 +154,36 @@ impl TaskRunner<'_> {
             tree: self.tree.tree,
         };
         let note = attempt_note::post(context, &self.tree);
-        let answer = executor.call_until_answered(&prompt.render())?;
+        let prompt = context.recorder().compiled.masked(&prompt.render());
+        let answer = executor.call_until_answered(&prompt)?;
         drop(note);
         RunLessons::count_uses(context.recorder(), task, attempt, &lessons);
         Ok(answer)
     }
 
     fn feedback<'f>(&'f self, record: &'f TaskRecord) -> Feedback<'f> {
-        let is_retry = record.was_worked_on() && !self.results.is_green();
+        let is_retry = record.has_work_to_judge() && !self.results.is_green();
         let red = is_retry.then_some(&self.results);
         let nothing = CheckResults::default();
         let evidence = Evidence {
             plan: Some(self.context.plan()),
             violations: &self.tree.violations,
             restoring_command: self.tree.restoring_command(),
-            ..Evidence::of(if record.was_worked_on() {
+            ..Evidence::of(if record.has_work_to_judge() {
                 &self.results
             } else {
                 &nothing
             })
         };
+        let mut findings = gates::findings(&evidence, Audience::Agent);
+        findings.extend(reopening::for_agent(
+            record,
+            self.context.recorder().project,
+        ));
         Feedback {
             last_attempt: record.iterations.last(),
             red,
-            findings: gates::findings(&evidence, Audience::Agent),
+            findings,
             diagnosis: red.and_then(|red| diagnosis::guidance(record, red)),
             left_out: self.left_out.as_ref(),
         }
@@ -186,6 +193,7 @@ impl TaskRunner<'_> {
     /// Says whether the agent is sent back for a doubt instead.
     fn judge_attempt(&mut self, attempt: u32, answer: &Answer) -> Result<bool> {
         let before = self.tree.snapshot.clone();
+        self.tree.require_unmoved()?;
         self.tree.tree.restart_verdicts()?;
         self.judge(Some(attempt), true)?;
         if let (Some(trees), Some(before), Some(after)) =

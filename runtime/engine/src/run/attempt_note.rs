@@ -1,6 +1,7 @@
 //! Telling `zurdo check --attempt` about the attempt that is under way.
 
 use zurdo_compiler::CleanRoom;
+use zurdo_host::names;
 
 use super::context::RunContext;
 use crate::state::{AttemptNote, PostedNote, ResultFiles};
@@ -21,7 +22,10 @@ pub(super) fn post(context: &RunContext, tree: &TaskTree) -> PostedNote {
         is_in_copy: tree.is_copy(),
         has_clean_room_flag: context.clean_room == CleanRoom::Tree,
         watch: tree.tree.watch(),
-        snapshot_store: tree.tree.trees().map(|_| recorder.project.snapshot_store()),
+        snapshot_store: tree
+            .tree
+            .trees()
+            .map(|_| names::to_text(recorder.project.snapshot_store())),
         ignored: tree
             .tree
             .ignored_at_start()

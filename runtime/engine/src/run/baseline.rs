@@ -22,11 +22,9 @@ pub(super) fn open_tree(
     events: &Events,
 ) -> Result<Worktree> {
     let needs_git = coverage::enabled(config).is_some();
-    if project.git_dir().is_none() {
+    if !project.is_in_git() {
         if needs_git {
-            return Err(coverage::needs_git(
-                "this folder is not the top of a git work tree",
-            ));
+            return Err(coverage::needs_git("this folder is in no git work tree"));
         }
         return Ok(Worktree::new(workspace, None));
     }
@@ -55,6 +53,7 @@ pub(super) fn establish(
     options: &Options,
 ) -> Result<()> {
     if let Some(snapshots) = &tree.snapshots {
+        snapshots.store().remove_empty_objects();
         baseline
             .ignored
             .extend(tree.git().ignored().map_err(Error::without_baseline)?);
@@ -137,6 +136,7 @@ fn start_at(baseline: &mut Baseline, now: Option<TreeId>, git: &Git) -> Result<(
             .line(&["status", "--porcelain", "--", ".", ":!.zurdo"])
             .map_err(Error::without_baseline)?;
         let version = git.line(&["version"]).map_err(Error::without_baseline)?;
+        baseline.commit = git.line(&["rev-parse", "--verify", "HEAD"]).ok();
         baseline.dirty = !status.is_empty();
         baseline.git_version = Some(version.trim_start_matches("git version ").to_owned());
     }

@@ -109,7 +109,9 @@ impl Sweeper<'_> {
                 background,
             },
             std::mem::take(&mut self.caches),
-        )?;
+        );
+        context.recorder().repository.require_unmoved()?;
+        let found = found?;
         self.caches = found.caches;
 
         let mut failures = Regression::among(&found.tasks, &found.results.standing_results, false);
@@ -197,6 +199,7 @@ fn complete(context: &RunContext) -> Result<()> {
     let Some(result) = completion::run(&context.checker(&context.user_tree.tree))? else {
         return Ok(());
     };
+    context.recorder().repository.require_unmoved()?;
     context
         .recorder()
         .save_all(vec![Change::Completed(result.clone())])?;

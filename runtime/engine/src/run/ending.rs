@@ -9,7 +9,9 @@ use super::context::RunContext;
 use super::suites;
 use crate::advice::RunLessons;
 use crate::report::Report;
-use crate::state::{Change, ConfigGuard, HealLog, Outline, Recorder, SavedReport};
+use crate::state::{
+    Change, ConfigGuard, HealLog, Outline, Recorder, SavedReport, wanted_snapshots,
+};
 use crate::{Cause, Error, Result, RunEvent};
 
 /// A run that got past pre-flight.
@@ -38,7 +40,9 @@ pub(super) fn end(
     let recorder = context.recorder();
     let store = recorder.store;
     let result = clean_up(context, result);
-    warn_of_edits(recorder, config_guard);
+    if recorder.repository.require_unmoved().is_ok() {
+        warn_of_edits(recorder, config_guard);
+    }
 
     let executor = &context.config().executor().name;
     let report =
@@ -90,7 +94,25 @@ fn clean_up(context: &RunContext, result: Result<()>) -> Result<()> {
         context.events().warn(message, error.help);
     }
     recorder.store.mirror.discard();
+    if !has_write_failed && context.halt().check_urgent().is_ok() {
+        prune_snapshots(context);
+    }
     result
+}
+
+/// The run does not depend on this, so a failure is only logged.
+fn prune_snapshots(context: &RunContext) {
+    let tree = &context.user_tree.tree;
+    let (Some(snapshots), Some(latest)) = (&tree.snapshots, tree.latest_snapshot()) else {
+        return;
+    };
+    if !snapshots.store().is_worth_pruning(&latest) {
+        return;
+    }
+    context.events().busy("pruning the snapshots");
+    if let Err(error) = snapshots.prune(|| wanted_snapshots(context.recorder().project)) {
+        tracing::debug!("the snapshots are not pruned: {error}");
+    }
 }
 
 fn write_run_diff(context: &RunContext) -> Result<()> {
@@ -100,6 +122,9 @@ fn write_run_diff(context: &RunContext) -> Result<()> {
     else {
         return Ok(());
     };
+    if context.recorder().repository.require_unmoved().is_err() {
+        return Ok(());
+    }
     let Some(now) = tree.snapshot()? else {
         return Ok(());
     };

@@ -81,6 +81,15 @@ impl Job<'_> {
         let files = context
             .user_tree
             .copy_for(task, &isolation(context.config()))?;
+        if let Some(path) = files.unreadable.first() {
+            context.events().warn_once(
+                &format!(
+                    "copies of the tree lack the files that you cannot read, such as {}",
+                    path.display()
+                ),
+                "if no check needs them, have git ignore them; otherwise make them readable",
+            );
+        }
         if context.agents.server_for(files.workspace.root()).is_some() {
             JobCopy::copy_indexes(original.root(), files.workspace.root());
         }

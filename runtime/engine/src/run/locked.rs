@@ -15,6 +15,7 @@ use crate::agent::skills::skill_files;
 use crate::agent::{Agents, Budget, Fruitless, Pause, probe};
 use crate::gates::{Scratch, ServiceTurns, Suites, coverage};
 use crate::model::{Events, Halt};
+use crate::project::RepositoryWatch;
 use crate::state::{self, Locks, Purpose, Recorder, ResultFiles, RunLock, StateFolder, Store};
 use crate::worktree::UserTree;
 use crate::{Compiled, Observer, Project, Result, RunEvent};
@@ -90,6 +91,7 @@ impl LockedRun<'_> {
         let config = &plan.config;
         let taken_over = lock.taken_over;
         let events = Events::new(observer, Some(plan));
+        let repository = RepositoryWatch::start(project, options.jobs(config) == 1);
         let preflight = Preflight {
             project,
             compiled,
@@ -97,6 +99,7 @@ impl LockedRun<'_> {
             tasks: &tasks,
             interrupts,
             events,
+            position: repository.position(),
             reset,
         };
         // Locals are dropped last to first. So the store, which holds the lock, is released only
@@ -110,7 +113,14 @@ impl LockedRun<'_> {
             notes,
         } = preflight.run(folder, lock)?;
         let halt = Halt::new(interrupts);
-        let user_tree = UserTree::new(tree, frozen_guard, project, &store.folder, &halt);
+        let user_tree = UserTree::new(
+            tree,
+            frozen_guard,
+            project,
+            &store.folder,
+            &halt,
+            &repository,
+        );
         let hook = Hook::new(compiled, &user_tree.tree.workspace, interrupts);
         let suites = open_suites(project, compiled, options, &store, &user_tree)?;
         let journal = Journal::new(observer, &store, hook);
@@ -120,6 +130,7 @@ impl LockedRun<'_> {
             project,
             compiled,
             events,
+            repository: &repository,
         };
 
         let mut passed_before = HashSet::new();

@@ -78,16 +78,34 @@ fn try_out(
         baseline,
     });
     let result = judge(context, there, landed, is_worked_on);
+    let result = there.require_unmoved().and(result);
     let Some(merge) = merged else { return result };
     if result.as_ref().is_ok_and(|result| result.passed) {
-        context
-            .user_tree
-            .warn_of_dropped_edits(&there.task.id, &merge.work, context.recorder())?;
+        let losses = &context.user_tree.losses;
+        losses.warn(there.tree, &there.task.id, &merge.work, context.recorder())?;
+        warn_of_unmerged_neighbours(context, copy);
         there.transfer().keep()?;
+        let landed = Transition::Landed(merge.work);
+        context.recorder().stage(&there.task.id, landed);
     } else {
         there.transfer().take_out(&merge)?;
     }
     result
+}
+
+fn warn_of_unmerged_neighbours(context: &RunContext, copy: &TaskTree) {
+    let Some(copy) = &copy.tree.copy else { return };
+    let mut paths = copy.changed_neighbours();
+    if !paths.is_empty() {
+        paths.truncate(PATHS_RECORDED);
+        context.events().warn(
+            format!(
+                "changes outside the root are not merged: {}",
+                paths.join(", ")
+            ),
+            "if tasks have to change those files, run from the top of the repository",
+        );
+    }
 }
 
 fn judge(

@@ -15,6 +15,7 @@ mod merge;
 mod preflight;
 mod preview;
 mod reconcile;
+mod reopening;
 mod schedule;
 mod selection;
 mod suites;

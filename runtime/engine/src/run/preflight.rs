@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use zurdo_compiler::Task;
-use zurdo_host::Interrupts;
+use zurdo_host::git::Position;
+use zurdo_host::{Interrupts, TempFolder};
 
 use super::reconcile::{Reconciled, reconcile};
 use super::{Options, baseline, index};
@@ -23,6 +24,8 @@ pub(super) struct Preflight<'a> {
     pub tasks: &'a [&'a Task],
     pub interrupts: &'a Interrupts,
     pub events: Events<'a>,
+    /// What git has checked out. `None` outside git.
+    pub position: Option<Position>,
     /// Whether an earlier run is archived, and not resumed.
     pub reset: bool,
 }
@@ -64,6 +67,7 @@ impl Preflight<'_> {
         if options.jobs(&plan.config) > 1 {
             Copies::require_support(&tree)?;
         }
+        TempFolder::remove_abandoned(&std::env::temp_dir());
         let rescued = worktree::clear_up_after_kill(project, &folder, &tree, plan, &self.events)?;
         if state.is_resumed {
             for Rescued { task_id, patch } in &rescued {
@@ -81,6 +85,7 @@ impl Preflight<'_> {
         if state.is_resumed {
             baseline = folder.read_baseline().unwrap_or_default();
         }
+        self.note_branch(&mut baseline);
         gates::require_tools(&self.checker(&tree))?;
         tree.index = index::repaired(
             project,
@@ -108,7 +113,12 @@ impl Preflight<'_> {
         PostedNote::discard(&folder);
         let mut notes = self.archive(&folder, &state)?;
         notes.extend(self.notes(&state, &rescued, &frozen_guard));
-        mirror.keep_inputs(compiled)?;
+        mirror.keep_inputs(compiled, self.position.as_ref())?;
+        if let Some(snapshots) = &tree.snapshots
+            && self.reset
+        {
+            snapshots.store().forget_pruning();
+        }
         let store = Store::open(
             folder,
             mirror,
@@ -126,6 +136,19 @@ impl Preflight<'_> {
             is_resumed: state.is_resumed,
             notes,
         })
+    }
+
+    fn note_branch(&self, baseline: &mut Baseline) {
+        let now = self.position.as_ref().and_then(|it| it.branch.clone());
+        if let (Some(earlier), Some(now)) = (&baseline.branch, &now)
+            && earlier != now
+        {
+            self.events.warn(
+                format!("the earlier run was on the branch `{earlier}`, and this one is on `{now}`"),
+                "if the finished tasks' work is not here, switch back, or start over with `--reset`",
+            );
+        }
+        baseline.branch = now;
     }
 
     fn checker<'s>(&'s self, tree: &'s Worktree) -> Checker<'s> {

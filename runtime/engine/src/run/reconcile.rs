@@ -45,6 +45,8 @@ pub(super) fn reconcile(
         return Err(Error::new(Cause::PlanChanged, message, help));
     }
 
+    record.require_no_half_undo(prd)?;
+
     let edit = PlanEdit::find(folder, &record, now);
     // What a run that died left in the log of heals may be its agent's.
     let is_healed = !mirror.is_left() && note_heals(&mut record, folder, now);
@@ -59,7 +61,8 @@ pub(super) fn reconcile(
     record.set_tasks(now.tasks.iter().map(|task| &task.id));
     for OutlinedTask { id, .. } in &now.tasks {
         if is_edited(id) {
-            record.transition(id, Transition::Edited);
+            let is_reworded = edit.as_ref().is_some_and(|edit| edit.rewords(id));
+            record.transition(id, Transition::Edited { is_reworded });
         } else if let Some(transition) = reopening(&record, id, options) {
             record.transition(id, transition);
         }

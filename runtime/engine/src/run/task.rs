@@ -51,7 +51,7 @@ impl<'a> TaskRunner<'a> {
         }
         self.left_out = self.tree.take_up_earlier_work()?;
         let is_owed_an_attempt = self.is_owed_an_attempt(&before);
-        let is_worked_on = (before.was_worked_on() || before.regressed) && !is_owed_an_attempt;
+        let is_worked_on = (before.has_work_to_judge() || before.regressed) && !is_owed_an_attempt;
         self.judge(None, is_worked_on)?;
         let summary = CriterionSummary::all(self.task, &self.results.criteria_results);
         self.context
@@ -142,6 +142,9 @@ impl<'a> TaskRunner<'a> {
         if is_always_run && (record.attempts == 0 || self.left_out.is_some()) {
             return true;
         }
+        if record.needs_attempt() {
+            return true;
+        }
         record.unmerged.refusal.is_some() && record.status != Status::Failed
     }
 
@@ -170,6 +173,7 @@ impl<'a> TaskRunner<'a> {
     pub(super) fn judge(&mut self, attempt: Option<u32>, is_worked_on: bool) -> Result<()> {
         let Self { context, task, .. } = *self;
         let _turns = context.service_turns.take(&task.services, context.events());
+        self.tree.require_unmoved()?;
         let mut before_hints = None;
         if context.suites.is_some() {
             before_hints = self.tree.tree.snapshot()?;
@@ -198,7 +202,9 @@ impl<'a> TaskRunner<'a> {
             before_hints,
             merged: None,
         };
-        let found = round.judge(&mut work, HintCaches::default())?;
+        let found = round.judge(&mut work, HintCaches::default());
+        self.tree.require_unmoved()?;
+        let found = found?;
 
         self.results = found.results;
         if !self.results.doubts.is_empty() {

@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use zurdo_host::files;
 
-use super::store::read_json;
+use super::store::{create_folder, read_json};
 use super::{Mirror, ResultFiles, StateFolder, SuiteIndex};
 use crate::model::TaskRecord;
 use crate::project::entries;
@@ -30,8 +29,8 @@ pub(crate) struct AttemptNote<Watch> {
     pub has_clean_room_flag: bool,
     /// What the frozen files must look like. Its form is the work tree's business.
     pub watch: Watch,
-    /// `None` outside git.
-    pub snapshot_store: Option<PathBuf>,
+    /// As `names::to_text` gives it. `None` outside git.
+    pub snapshot_store: Option<String>,
     /// What is no part of a snapshot.
     pub ignored: BTreeSet<String>,
     pub measured: Scope,
@@ -47,8 +46,8 @@ impl<Watch: Serialize + DeserializeOwned> AttemptNote<Watch> {
     pub(crate) fn post(&self, root: &Path, state: &StateFolder) -> PostedNote {
         let folder = root.join(".zurdo").join(state.slug());
         let path = folder.join(NAME);
-        let written = files::create_private_dir(&folder)
-            .and_then(|()| fs::write(&path, serde_json::to_vec(self)?));
+        let written =
+            create_folder(&folder).and_then(|()| fs::write(&path, serde_json::to_vec(self)?));
         if let Err(error) = written {
             tracing::debug!("{} is not written: {error}", path.display());
         }

@@ -20,6 +20,12 @@ pub(crate) struct Baseline {
     pub dirty: bool,
     pub captured_at: Timestamp,
     pub git_version: Option<String>,
+    /// The commit that was checked out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The branch on which the latest invocation began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// Where the latest task began.
     pub task_tree: Option<TreeId>,
     pub task_id: Option<String>,

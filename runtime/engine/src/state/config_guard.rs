@@ -4,7 +4,9 @@
 //! gates on disk are seen to equal it, so killing zurdo does not get an edit through, and neither
 //! does running another PRD.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use zurdo_compiler::CONFIG_PATH;
@@ -15,7 +17,8 @@ use crate::error::Writing;
 use crate::project::entries;
 use crate::{Cause, Compiled, Error, Project, Result};
 
-const GATE_TABLES: [&str; 3] = ["verification", "coverage", "integrity"];
+/// These cannot change a verdict, run a command or spend money. Every other table is guarded.
+const HARMLESS_TABLES: [&str; 4] = ["retry", "pyxis", "vela", "experimental"];
 
 pub(crate) struct ConfigGuard {
     project: Project,
@@ -35,11 +38,17 @@ impl ConfigGuard {
         }
         let copies = project.private_folder().join("configs");
         let config = compiled.config_bytes.clone().unwrap_or_default();
+        // Listed first, since a run that starts meanwhile takes its lock before it makes its copy.
+        let earlier = earlier_copies(project);
         let running = Locks::of(project).others_running(folder);
-        for copy in earlier_copies(project) {
+        for copy in earlier {
             let owner = copy.file_stem().unwrap_or_default();
-            if !running.iter().any(|slug| owner == slug.as_str()) {
-                fs::remove_file(&copy).writing(&copy)?;
+            if running.iter().any(|slug| owner == slug.as_str()) {
+                continue;
+            }
+            match fs::remove_file(&copy) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                removed => removed.writing(&copy)?,
             }
         }
         let copy = copies.join(format!("{}.toml", folder.slug()));
@@ -56,9 +65,12 @@ impl ConfigGuard {
     pub(crate) fn require_same_gates(project: &Project, compiled: &Compiled) -> Result<()> {
         let config = compiled.config_bytes.clone().unwrap_or_default();
         for copy in earlier_copies(project) {
-            let earlier = fs::read(&copy).unwrap_or_default();
-            if !have_same_gates(&earlier, &config) {
-                let tables = name_changed(&earlier, &config);
+            let earlier = match fs::read(&copy) {
+                // Its run has just ended.
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                earlier => earlier.unwrap_or_default(),
+            };
+            if let Some(tables) = changed_tables(&earlier, &config) {
                 let message = format!("{tables} in {CONFIG_PATH} changed during an earlier run");
                 let help = format!(
                     "compare it with {}; undo the change, or keep it with `--accept-changes`",
@@ -71,20 +83,15 @@ impl ConfigGuard {
     }
 
     /// Names the tables that have changed since the run began, if any have.
-    pub(crate) fn changed_tables(&self) -> Option<&'static str> {
+    pub(crate) fn changed_tables(&self) -> Option<String> {
         let now = self.project.read_config().unwrap_or_default();
-        (!self.is_intact()).then(|| name_changed(&now, &self.config))
-    }
-
-    fn is_intact(&self) -> bool {
-        let now = self.project.read_config().unwrap_or_default();
-        have_same_gates(&now, &self.config)
+        changed_tables(&self.config, &now)
     }
 }
 
 impl Drop for ConfigGuard {
     fn drop(&mut self) {
-        if self.is_intact() {
+        if self.changed_tables().is_none() {
             let _ = fs::remove_file(&self.copy);
         }
     }
@@ -96,29 +103,21 @@ fn earlier_copies(project: &Project) -> Vec<PathBuf> {
     copies
 }
 
-fn name_changed(one: &[u8], other: &[u8]) -> &'static str {
-    let integrity = |config: &[u8]| {
-        let mut table = toml::from_slice::<toml::Table>(config).ok()?;
-        table.remove("integrity")
-    };
-    if integrity(one) == integrity(other) {
-        "`[verification]` or `[coverage]`"
-    } else {
-        "`[integrity]`"
-    }
-}
-
-fn have_same_gates(one: &[u8], other: &[u8]) -> bool {
+/// Names the guarded tables that differ, if any do.
+fn changed_tables(one: &[u8], other: &[u8]) -> Option<String> {
     if one == other {
-        return true;
+        return None;
     }
-    let Ok(one) = toml::from_slice::<toml::Table>(one) else {
-        return false;
+    let parse = |config| toml::from_slice::<toml::Table>(config);
+    let (Ok(one), Ok(other)) = (parse(one), parse(other)) else {
+        return Some("the text".to_owned());
     };
-    let Ok(other) = toml::from_slice::<toml::Table>(other) else {
-        return false;
-    };
-    GATE_TABLES
-        .iter()
-        .all(|&name| one.get(name) == other.get(name))
+    let names: BTreeSet<&String> = one.keys().chain(other.keys()).collect();
+    let mut changed = Vec::new();
+    for name in names {
+        if !HARMLESS_TABLES.contains(&name.as_str()) && one.get(name) != other.get(name) {
+            changed.push(format!("`[{name}]`"));
+        }
+    }
+    (!changed.is_empty()).then(|| changed.join(", "))
 }

@@ -9,7 +9,7 @@ use zurdo_host::files;
 use zurdo_host::git::{TreeId, Trees};
 
 use super::record::SCHEMA_VERSION;
-use super::store::{create_parent, read_json};
+use super::store::{create_folder, create_parent, read_json};
 use super::{Baseline, CallFiles, Outline, RunRecord};
 use crate::error::Writing;
 use crate::model::Work;
@@ -20,6 +20,7 @@ pub(super) const RECORD: &str = "prd.json";
 pub(super) const OUTLINE: &str = "plan.json";
 pub(super) const JOURNAL: &str = "progress.log";
 pub(super) const LOCK: &str = "lock";
+pub(super) const IGNORE_FILE: &str = ".gitignore";
 pub(super) const BASELINE: &str = "baseline";
 pub(super) const REVIEW_LOG: &str = "review-log.jsonl";
 const RUN_DIFF: &str = "run-diff.patch";
@@ -165,6 +166,16 @@ impl StateFolder {
         self.unused_for(task, "dropped").save_patch(trees, work)
     }
 
+    /// Keeps a patch that brings back what an undo takes out, and says where.
+    pub(crate) fn save_undone_patch(
+        &self,
+        task: &str,
+        trees: &Trees,
+        work: &Work,
+    ) -> Result<PathBuf> {
+        self.unused_for(task, "undone").save_patch(trees, work)
+    }
+
     fn unused_for(&self, task: &str, label: &str) -> CallFiles {
         CallFiles::new(&self.0, format!("iterations/{task}")).with_suffix(label)
     }
@@ -206,7 +217,7 @@ impl StateFolder {
             if name == RECORD {
                 // The record goes first: from then on a crash leaves a fresh start, not half a run.
                 names.insert(0, name);
-            } else if name != LOCK && name != ARCHIVE {
+            } else if name != LOCK && name != ARCHIVE && name != IGNORE_FILE {
                 names.push(name);
             }
         }
@@ -217,7 +228,16 @@ impl StateFolder {
     }
 
     pub(crate) fn create(&self) -> Result<()> {
-        files::create_private_dir(&self.0).writing(&self.0)
+        create_folder(&self.0).writing(&self.0)
+    }
+
+    /// For when a command has ended before it wrote any state.
+    pub(super) fn remove_if_empty(&self) {
+        let ignore_file = self.0.join(IGNORE_FILE);
+        if entries(&self.0).iter().all(|path| *path == ignore_file) {
+            let _ = fs::remove_file(ignore_file);
+            let _ = fs::remove_dir(&self.0);
+        }
     }
 
     /// Where a command that holds no lock keeps its transcripts.

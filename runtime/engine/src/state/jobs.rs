@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use zurdo_host::git::{Modes, TreeId};
+use zurdo_host::names;
 
 use super::StateFolder;
 use super::store::{create_parent, read_json, write_json};
 use crate::model::Work;
+use crate::project::entries;
 use crate::{Project, Result};
 
 const COPY_NOTE: &str = ".zurdo-copy.json";
@@ -18,6 +20,7 @@ const COPY_NOTE: &str = ".zurdo-copy.json";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct JobsNote {
     /// The folder of all its copies.
+    #[serde(with = "names::as_text")]
     pub copies: PathBuf,
     /// A merge that may be in the user's tree, wholly or in part, and has not passed there.
     pub merging: Option<Merge>,
@@ -49,6 +52,17 @@ impl JobsNote {
         let _ = fs::remove_file(Self::path(project, folder));
     }
 
+    /// The copies of every PRD that has any.
+    pub(super) fn all_copies(project: &Project) -> Vec<PathBuf> {
+        let mut copies = Vec::new();
+        for path in entries(&project.private_folder().join("jobs")) {
+            if let Some(note) = read_json::<Self>(&path) {
+                copies.extend(entries(&note.copies));
+            }
+        }
+        copies
+    }
+
     fn path(project: &Project, folder: &StateFolder) -> PathBuf {
         project
             .private_folder()
@@ -61,8 +75,10 @@ impl JobsNote {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CopyNote {
     pub task_id: String,
+    #[serde(with = "names::as_text")]
     pub root: PathBuf,
     /// The root of the user's tree.
+    #[serde(with = "names::as_text")]
     pub original: PathBuf,
     /// The copy before any set-up or hint had run in it.
     pub pristine: TreeId,
@@ -74,22 +90,26 @@ pub(crate) struct CopyNote {
 
 impl CopyNote {
     pub(crate) fn read(scratch: &Path) -> Option<Self> {
-        read_json(&scratch.join(COPY_NOTE))
+        read_json(&Self::path(scratch))
     }
 
     pub(crate) fn write(&self, scratch: &Path) -> Result<()> {
-        write_json(&scratch.join(COPY_NOTE), self)
+        write_json(&Self::path(scratch), self)
     }
 
     pub(crate) fn discard(scratch: &Path) {
-        let _ = fs::remove_file(scratch.join(COPY_NOTE));
+        let _ = fs::remove_file(Self::path(scratch));
+    }
+
+    pub(super) fn path(scratch: &Path) -> PathBuf {
+        scratch.join(COPY_NOTE)
     }
 }
 
 impl Project {
     /// Whose runs these are: the user's tree if this is a job's copy of it, and otherwise this one.
     pub fn original(&self) -> Self {
-        match self.root().parent().and_then(CopyNote::read) {
+        match self.root().ancestors().skip(1).find_map(CopyNote::read) {
             Some(note) if note.root == self.root() => self.moved_to(&note.original),
             _ => self.clone(),
         }

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use zurdo_host::secrets;
 
 use crate::model::TaskRecord;
 use crate::{Cause, RunEvent, WaitReason};
@@ -13,6 +14,7 @@ pub(crate) fn entry(event: &RunEvent) -> Option<Value> {
     for (key, value) in fields.as_object()? {
         entry[key] = value.clone();
     }
+    secrets::mask_json(&mut entry);
     Some(entry)
 }
 
@@ -174,8 +176,8 @@ fn name_and_fields(event: &RunEvent) -> Option<(&'static str, Value)> {
     })
 }
 
-/// The entry for a task that a sign-off has made `passed`.
-pub(super) fn signed_entry(id: &str, task: &TaskRecord) -> Value {
+/// The entry for a task whose status a person has changed.
+pub(super) fn status_entry(id: &str, task: &TaskRecord) -> Value {
     json!({
         "event": "task_status",
         "ts": Timestamp::now(),

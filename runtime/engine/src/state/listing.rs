@@ -84,11 +84,11 @@ impl RunStatus {
         };
         let sweep_failed = match &*record.final_sweep {
             Some(sweep) => sweep.status == SweepStatus::Failed,
-            None => false,
+            None => record.final_sweep.is_unreadable(),
         };
         let gate_failed = match &*record.completion_gate {
             Some(gate) => gate.status != CompletionStatus::Passed,
-            None => false,
+            None => record.completion_gate.is_unreadable(),
         };
         if any(&[Status::Pending, Status::InProgress]) {
             Self::Unfinished

@@ -38,6 +38,7 @@ pub(crate) enum Purpose {
     Run,
     Review,
     Heal,
+    Undo,
 }
 
 impl Holder {
@@ -160,6 +161,7 @@ fn held_by(holder: Option<Holder>) -> Error {
         Purpose::Run => "running",
         Purpose::Review => "reviewing",
         Purpose::Heal => "healing",
+        Purpose::Undo => "undoing a task of",
     };
     let message = format!("another zurdo (pid {pid}) is {doing} this PRD");
     let help = format!("wait for it to end, or stop it with `kill {pid}`");
@@ -204,9 +206,7 @@ impl RunLock {
 impl Drop for RunLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(self.folder.path().join(LOCK));
-        // The folder is empty, and so is removed, only if pre-flight stopped before any state was
-        // written.
-        let _ = fs::remove_dir(self.folder.path());
+        self.folder.remove_if_empty();
         let _ = self.lock.label("");
     }
 }

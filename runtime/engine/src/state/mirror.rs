@@ -7,7 +7,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use zurdo_host::files;
+use zurdo_host::git::{Git, Position};
+use zurdo_host::{files, names};
 
 use super::folder::{BASELINE, JOURNAL, OUTLINE, RECORD, REVIEW_LOG};
 use super::{Locks, StateFolder};
@@ -16,20 +17,27 @@ use crate::{Compiled, Prd, Project, Result};
 
 const PRD: &str = "prd.md";
 const CONFIG: &str = "config.toml";
+const POSITION: &str = "position.json";
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Mirror(PathBuf);
+pub(crate) struct Mirror(#[serde(with = "names::as_text")] PathBuf);
 
 impl Mirror {
     pub(crate) fn of(project: &Project, folder: &StateFolder) -> Self {
         Self(project.private_folder().join("mirrors").join(folder.slug()))
     }
 
-    pub(crate) fn keep_inputs(&self, compiled: &Compiled) -> Result<()> {
+    pub(crate) fn keep_inputs(
+        &self,
+        compiled: &Compiled,
+        position: Option<&Position>,
+    ) -> Result<()> {
         let config = compiled.config_bytes.as_deref().unwrap_or_default();
         files::create_private_dir(&self.0).writing(&self.0)?;
         files::replace(&self.0.join(PRD), &compiled.prd_bytes).writing(&self.0)?;
-        files::replace(&self.0.join(CONFIG), config).writing(&self.0)
+        files::replace(&self.0.join(CONFIG), config).writing(&self.0)?;
+        let position = serde_json::to_vec(&position).expect("it is plain data");
+        files::replace(&self.0.join(POSITION), &position).writing(&self.0)
     }
 
     /// The PRD and the config, as the run read them.
@@ -71,10 +79,12 @@ pub fn recover(project: &Project, prd: &Prd) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     folder.create()?;
-    let mut wanted = vec![
-        (PRD, prd.file().to_owned()),
-        (CONFIG, project.config_path()),
-    ];
+    let mut wanted = Vec::new();
+    // What git took away with a switch of branch, it has to bring back itself.
+    if !has_git_moved_the_tree(project, &mirror) {
+        wanted.push((PRD, prd.file().to_owned()));
+        wanted.push((CONFIG, project.config_path()));
+    }
     // The record goes last, so that it is never there without its baseline.
     for name in [BASELINE, OUTLINE, JOURNAL, REVIEW_LOG, RECORD] {
         wanted.push((name, folder.path().join(name)));
@@ -97,6 +107,16 @@ pub fn recover(project: &Project, prd: &Prd) -> Result<Vec<String>> {
         recovered.push(project.shown(&path));
     }
     Ok(recovered)
+}
+
+fn has_git_moved_the_tree(project: &Project, mirror: &Path) -> bool {
+    let stored = fs::read(mirror.join(POSITION)).unwrap_or_default();
+    let Ok(earlier) = serde_json::from_slice::<Position>(&stored) else {
+        return false;
+    };
+    let git = Git::of(project.workspace());
+    git.position()
+        .is_ok_and(|now| git.move_between(&earlier, &now).is_some())
 }
 
 /// Replaces `target` with a hard link where there can be one, since that costs no second write.

@@ -23,6 +23,7 @@ mod stored;
 mod suite_results;
 mod transcripts;
 mod usage;
+mod wanted_snapshots;
 
 pub(crate) use attempt_note::{AttemptNote, PostedNote};
 pub(crate) use baseline::Baseline;
@@ -38,16 +39,17 @@ pub use mirror::recover;
 pub(crate) use outline::{Outline, OutlinedCriterion, OutlinedTask, UNCATEGORIZED};
 pub(crate) use plan_edit::PlanEdit;
 pub(crate) use probes::Probes;
-pub(crate) use record::{Change, Filing, RunRecord};
+pub(crate) use record::{Change, Filing, RunRecord, UndoStep, Undoing};
 pub(crate) use recorder::Recorder;
 pub(crate) use review_log::ReviewLog;
-pub use review_log::{AcceptedDoubt, Channel, SignOff, broken_chain};
+pub use review_log::{AcceptedDoubt, Channel, SignOff, Withdrawal, WithdrawalAction, broken_chain};
 pub use store::SavedReport;
 pub(crate) use store::Store;
 pub(crate) use stored::Stored;
 pub(crate) use suite_results::{ResultFiles, SuiteIndex};
 pub(crate) use transcripts::CallFiles;
 pub use usage::Usage;
+pub(crate) use wanted_snapshots::wanted_snapshots;
 
 pub use crate::model::{
     Citation, Confidence, Extraction, Injection, Opinion, PostMortem, Ruling, Spend, Status,

@@ -60,6 +60,8 @@ pub(crate) struct OutlinedCriterion {
 pub(crate) struct PlanChanges {
     pub added: Vec<String>,
     pub changed: Vec<String>,
+    /// Those of `changed` whose words ask for something that no new hint checks.
+    pub reworded: Vec<String>,
     /// Changed only in which criteria are `[temporary]`, which has no bearing on their own
     /// verdicts.
     pub marked: Vec<String>,
@@ -101,7 +103,12 @@ impl Outline {
                 Some(old) if old.unmarked() == task.unmarked() => {
                     changes.marked.push(task.id.clone())
                 }
-                Some(_) => changes.changed.push(task.id.clone()),
+                Some(old) => {
+                    changes.changed.push(task.id.clone());
+                    if task.is_reworded_from(old) {
+                        changes.reworded.push(task.id.clone());
+                    }
+                }
             }
         }
         for task in &earlier.tasks {
@@ -126,6 +133,20 @@ impl OutlinedTask {
             .zip(&self.criteria)
             .filter(|(_, it)| it.is_manual())
             .map(|(number, it)| (number, it.text.as_str()))
+    }
+
+    fn is_reworded_from(&self, old: &Self) -> bool {
+        let is_old_hint = |hint: &String| {
+            hint == HintResult::MANUAL || old.criteria.iter().any(|it| it.hints.contains(hint))
+        };
+        let asks_for_more = |criterion: &OutlinedCriterion| {
+            !old.criteria.iter().any(|it| it.text == criterion.text)
+                && criterion.hints.iter().all(is_old_hint)
+        };
+        self.title != old.title
+            || self.description != old.description
+            || self.requirements != old.requirements
+            || self.criteria.iter().any(asks_for_more)
     }
 
     fn unmarked(&self) -> Self {

@@ -41,6 +41,10 @@ impl PlanEdit {
         }
     }
 
+    pub(crate) fn rewords(&self, id: &str) -> bool {
+        matches!(self, Self::Known(changes) if changes.reworded.iter().any(|it| it == id))
+    }
+
     pub(crate) fn refusal(&self, prd: &Prd) -> Error {
         let run = format!("zurdo run {}", prd.argument());
         let effect = match self {

@@ -12,8 +12,9 @@ use super::rendered::Rendered;
 use super::review_log::ChainEnds;
 use crate::model::{
     CallRecord, CompletionResult, FinalSweep, Iteration, Spend, Status, TaskRecord, Tolerant,
-    Transition, UnknownFields,
+    Transition, UnknownFields, Work,
 };
+use crate::{Cause, Error, Prd, Result};
 
 pub(super) const SCHEMA_VERSION: u64 = 1;
 
@@ -44,8 +45,28 @@ pub(crate) struct RunRecord {
     /// lines.
     #[serde(default)]
     pub heals_seen: usize,
+    /// An undo that may have changed only some of its files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undoing: Option<Undoing>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Undoing {
+    /// The task that the command named comes last.
+    pub steps: Vec<UndoStep>,
+    /// It brings back what is taken out. The path is from the root.
+    pub patch: Option<String>,
+}
+
+/// Taking one task out of the tree.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct UndoStep {
+    pub task_id: String,
+    pub work: Work,
+    /// So many of the task's periods stay.
+    pub periods_kept: usize,
 }
 
 /// One change to a run's record. It is plain data, so it could come from another process.
@@ -109,6 +130,7 @@ impl RunRecord {
             open_calls: Vec::new(),
             review_log: None,
             heals_seen: 0,
+            undoing: None,
             unknown: UnknownFields::new(),
         }
     }
@@ -157,6 +179,18 @@ impl RunRecord {
         results
     }
 
+    pub(crate) fn require_no_half_undo(&self, prd: &Prd) -> Result<()> {
+        let Some(step) = self.undoing.as_ref().and_then(|it| it.steps.last()) else {
+            return Ok(());
+        };
+        let id = &step.task_id;
+        Err(Error::new(
+            Cause::Entangled,
+            format!("the undo of {id} was cut off half way"),
+            format!("finish it with `zurdo undo {} {id}`", prd.argument()),
+        ))
+    }
+
     /// Does nothing to a task that the record lacks.
     pub(crate) fn transition(&mut self, id: &str, transition: Transition) {
         if let Some(task) = self.tasks.get_mut(id) {
@@ -164,7 +198,7 @@ impl RunRecord {
         }
     }
 
-    pub(super) fn apply(&mut self, change: Change) {
+    pub(crate) fn apply(&mut self, change: Change) {
         match change {
             Change::Task { id, transition } => self.transition(&id, transition),
             Change::CallOpened(call) => self.open_calls.push(*call),

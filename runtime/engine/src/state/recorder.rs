@@ -8,7 +8,7 @@ use zurdo_compiler::{Check, Task, TaskId};
 use super::{Change, StateFolder, Store};
 use crate::error::Writing;
 use crate::model::{Doubt, Events, Status, TaskRecord, Transition};
-use crate::project::write_ignore_file;
+use crate::project::{RepositoryWatch, write_ignore_file};
 use crate::{Compiled, Project, Result};
 
 #[derive(Clone)]
@@ -16,6 +16,7 @@ pub(crate) struct Recorder<'a> {
     pub store: &'a Store,
     pub project: &'a Project,
     pub compiled: &'a Compiled,
+    pub repository: &'a RepositoryWatch,
     pub events: Events<'a>,
 }
 
@@ -99,9 +100,11 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    /// Writes the file if it is missing, and says whether it was.
+    /// Writes the file if it is missing, and says whether it did. One that a switch of branch or a
+    /// stash has taken would be in git's way when it comes back.
     fn put_back(&self, path: &Path, bytes: &[u8]) -> Result<bool> {
-        if path.symlink_metadata().is_ok() {
+        let is_there = || path.symlink_metadata().is_ok();
+        if is_there() || self.repository.has_git_moved_the_tree() || is_there() {
             return Ok(false);
         }
         if let Some(folder) = path.parent() {

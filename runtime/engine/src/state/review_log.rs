@@ -1,4 +1,4 @@
-//! `review-log.jsonl`: the sign-offs, each holding the hash of the one before.
+//! `review-log.jsonl`: the sign-offs and what voids them, each holding the hash of the one before.
 //!
 //! `prd.json` keeps both ends of the chain, so that a changed or cut-off last record shows too.
 
@@ -68,10 +68,46 @@ impl fmt::Display for Channel {
     }
 }
 
+/// A person has sent a task back, so its earlier sign-offs no longer count.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Withdrawal {
+    pub action: WithdrawalAction,
+    pub task_id: String,
+    pub note: Option<String>,
+    pub at: Timestamp,
+    /// Git's `user.name`.
+    pub by: Option<String>,
+    pub channel: Channel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WithdrawalAction {
+    Reject,
+    Undo,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+enum LogRecord {
+    Withdrawal(Withdrawal),
+    SignOff(SignOff),
+}
+
+impl LogRecord {
+    fn task_id(&self) -> &str {
+        match self {
+            Self::Withdrawal(it) => &it.task_id,
+            Self::SignOff(it) => &it.task_id,
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Link {
     #[serde(flatten)]
-    sign_off: SignOff,
+    record: LogRecord,
     prev_hash: String,
 }
 
@@ -87,6 +123,8 @@ pub(crate) struct ReviewLog {
     bytes: Vec<u8>,
     ends: ChainEnds,
     /// Empty if the chain is broken, since no record of it is then proven.
+    records: Vec<LogRecord>,
+    /// Those of them that still count.
     sign_offs: Vec<SignOff>,
     /// Where the chain breaks.
     pub fault: Option<String>,
@@ -104,6 +142,7 @@ impl ReviewLog {
         Self {
             bytes: Vec::new(),
             ends,
+            records: Vec::new(),
             sign_offs: Vec::new(),
             fault: None,
             is_ahead: false,
@@ -137,6 +176,7 @@ impl ReviewLog {
         Self {
             bytes,
             ends,
+            records: Vec::new(),
             sign_offs: Vec::new(),
             fault: Some(fault),
             is_ahead: false,
@@ -162,7 +202,7 @@ impl ReviewLog {
             }
             last_line = Some(number);
             before_last = Some(link.prev_hash);
-            log.push(line, link.sign_off);
+            log.push(line, link.record);
         }
         log.is_ahead = before_last.as_ref() == Some(&ends.head);
         if log.ends.head == ends.head || log.is_ahead {
@@ -187,28 +227,44 @@ impl ReviewLog {
         })
     }
 
+    pub(crate) fn has_sign_off(&self, task_id: &str) -> bool {
+        self.sign_offs.iter().any(|it| it.task_id == task_id)
+    }
+
     pub(crate) fn append(&mut self, sign_off: SignOff) {
+        self.link(LogRecord::SignOff(sign_off));
+    }
+
+    pub(super) fn withdraw(&mut self, withdrawal: Withdrawal) {
+        self.link(LogRecord::Withdrawal(withdrawal));
+    }
+
+    fn link(&mut self, record: LogRecord) {
         let link = Link {
-            sign_off,
+            record,
             prev_hash: self.ends.head.clone(),
         };
         let line = serde_json::json!(link).to_string();
-        self.push(line.as_bytes(), link.sign_off);
+        self.push(line.as_bytes(), link.record);
     }
 
-    fn push(&mut self, line: &[u8], sign_off: SignOff) {
+    fn push(&mut self, line: &[u8], record: LogRecord) {
         self.bytes.extend_from_slice(line);
         self.bytes.push(b'\n');
         self.ends.head = hex::encode(Sha256::digest(line));
-        self.sign_offs.push(sign_off);
+        match &record {
+            LogRecord::SignOff(sign_off) => self.sign_offs.push(sign_off.clone()),
+            LogRecord::Withdrawal(_) => self.sign_offs.retain(|it| it.task_id != record.task_id()),
+        }
+        self.records.push(record);
     }
 
     /// A new chain for another plan, with the sign-offs of the tasks that `is_kept`.
     pub(crate) fn restarted(self, prd_hash: &str, is_kept: impl Fn(&str) -> bool) -> Self {
         let mut log = Self::new(prd_hash);
-        for sign_off in self.sign_offs {
-            if is_kept(&sign_off.task_id) {
-                log.append(sign_off);
+        for record in self.records {
+            if is_kept(record.task_id()) {
+                log.link(record);
             }
         }
         log
@@ -229,7 +285,7 @@ impl ReviewLog {
     /// decides.
     pub(crate) fn settle(&self, record: &mut RunRecord, outline: &Outline) {
         if self.fault.is_none() {
-            record.review_log = if self.sign_offs.is_empty() {
+            record.review_log = if self.records.is_empty() {
                 None
             } else {
                 Some(self.ends.clone())

@@ -1,16 +1,16 @@
 //! The state of a run in progress. Memory is the truth, and the files are rewritten from it.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
+use std::{fs, io};
 
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zurdo_host::files::{self, AppendFile, Stamp};
-use zurdo_host::locked;
+use zurdo_host::{locked, secrets};
 
-use super::folder::{BASELINE, JOURNAL, LOCK, OUTLINE, RECORD, REVIEW_LOG};
+use super::folder::{BASELINE, IGNORE_FILE, JOURNAL, LOCK, OUTLINE, RECORD, REVIEW_LOG};
 use super::{Baseline, Change, Mirror, Outline, ReviewLog, RunLock, RunRecord, StateFolder};
 use crate::Result;
 use crate::error::Writing;
@@ -124,7 +124,9 @@ impl Store {
     pub(crate) fn save_report(&self, report: &impl Serialize) -> Result<SavedReport> {
         let path = self.folder.unused("reports", ".json");
         create_parent(&path)?;
-        write_json(&path, report)?;
+        let mut report = serde_json::json!(report);
+        secrets::mask_json(&mut report);
+        write_json(&path, &report)?;
         Ok(SavedReport(path))
     }
 
@@ -192,7 +194,20 @@ pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
 /// Makes the private folder that `path` is to be written in.
 pub(super) fn create_parent(path: &Path) -> Result<()> {
     if let Some(folder) = path.parent() {
-        files::create_private_dir(folder).writing(path)?;
+        create_folder(folder).writing(path)?;
+    }
+    Ok(())
+}
+
+/// Makes a private folder. Under `.zurdo/` it ignores itself, since `.zurdo/.gitignore` may be
+/// missing on another branch.
+pub(super) fn create_folder(folder: &Path) -> io::Result<()> {
+    files::create_private_dir(folder)?;
+    let is_outermost = |path: &&Path| path.parent().is_some_and(|it| it.ends_with(".zurdo"));
+    if let Some(outermost) = folder.ancestors().find(is_outermost)
+        && !outermost.join(IGNORE_FILE).exists()
+    {
+        fs::write(outermost.join(IGNORE_FILE), "*\n")?;
     }
     Ok(())
 }

@@ -6,10 +6,11 @@ use zurdo_host::files::AppendFile;
 
 use super::folder::{JOURNAL, OUTLINE, RECORD};
 use super::outline::{OutlinedCriterion, UNCATEGORIZED};
+use super::review_log::Withdrawal;
 use super::store::write_json;
 use super::{Outline, OutlinedTask, ReviewLog, RunRecord, SignOff, StateFolder, Status, journal};
 use crate::model::TaskRecord;
-use crate::{Prd, Project, Result};
+use crate::{Error, Prd, Project, Result};
 
 pub(crate) struct Stored {
     pub folder: StateFolder,
@@ -52,6 +53,13 @@ impl Stored {
         }
     }
 
+    pub(crate) fn task(&self, id: &str) -> Result<&TaskRecord> {
+        self.record.task(id).ok_or_else(|| {
+            let ids = self.record.tasks().map(|(id, _)| id.as_str());
+            Error::unknown_task(id, ids)
+        })
+    }
+
     pub(crate) fn knows_its_plan(&self) -> bool {
         self.outline.prd_hash == self.record.prd_hash
     }
@@ -65,30 +73,53 @@ impl Stored {
     /// Completes a sign-off that a crash left in the log alone. The caller holds the lock.
     pub(crate) fn catch_up(&self) -> Result<()> {
         if self.review_log.is_ahead {
-            write_json(&self.folder.path().join(RECORD), &self.record)
+            self.save_record()
         } else {
             Ok(())
         }
     }
 
+    /// The caller holds the lock.
+    pub(crate) fn save_record(&self) -> Result<()> {
+        write_json(&self.folder.path().join(RECORD), &self.record)
+    }
+
+    /// Voids the task's sign-offs. The caller holds the lock.
+    pub(crate) fn add_withdrawal(&mut self, withdrawal: Withdrawal) -> Result<()> {
+        self.save_outline()?;
+        self.review_log.withdraw(withdrawal);
+        self.review_log.write(&self.folder)?;
+        self.review_log.settle(&mut self.record, &self.outline);
+        self.save_record()
+    }
+
+    /// Tells the journal of a task's new status. That stands even if this cannot be written.
+    pub(crate) fn log_status(&self, id: &str) {
+        if let Some(task) = self.record.task(id) {
+            let line = format!("{}\n", journal::status_entry(id, task));
+            let _ = append_line(&self.folder.path().join(JOURNAL), &line);
+        }
+    }
+
     /// Returns the task's status afterwards. The caller holds the lock.
     pub(crate) fn add_sign_off(mut self, sign_off: SignOff) -> Result<Status> {
-        let path = |name: &str| self.folder.path().join(name);
         self.save_outline()?;
 
         let id = sign_off.task_id.clone();
         self.review_log.append(sign_off);
         self.review_log.write(&self.folder)?;
         self.review_log.settle(&mut self.record, &self.outline);
-        write_json(&path(RECORD), &self.record)?;
+        self.save_record()?;
 
-        let task = self.record.task(&id).cloned().unwrap_or_default();
-        if task.status == Status::Passed {
-            let line = format!("{}\n", journal::signed_entry(&id, &task));
-            // The sign-off stands even if the journal cannot be written.
-            let _ = append_line(&path(JOURNAL), &line);
+        let status = self
+            .record
+            .task(&id)
+            .map(|it| it.status)
+            .unwrap_or_default();
+        if status == Status::Passed {
+            self.log_status(&id);
         }
-        Ok(task.status)
+        Ok(status)
     }
 }
 

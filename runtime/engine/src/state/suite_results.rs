@@ -21,6 +21,7 @@ const TREES_KEPT: usize = 64;
 /// Each file is named by the hash of its content, so one that was edited reads as missing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ResultFiles {
+    #[serde(with = "zurdo_host::names::as_text")]
     folder: PathBuf,
 }
 

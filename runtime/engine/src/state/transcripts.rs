@@ -10,6 +10,7 @@ use zurdo_host::git::Trees;
 use zurdo_providers::Transcript;
 
 use super::StateFolder;
+use super::store::create_folder;
 use crate::Result;
 use crate::error::Writing;
 use crate::model::Work;
@@ -162,7 +163,7 @@ impl CallFiles {
 
     fn create_folder(&self) -> Result<()> {
         match self.base.join(&self.name).parent() {
-            Some(folder) => files::create_private_dir(folder).writing(folder),
+            Some(folder) => create_folder(folder).writing(folder),
             None => Ok(()),
         }
     }

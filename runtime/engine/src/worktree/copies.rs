@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::{fs, io};
 
-use zurdo_host::git::OLDEST_MERGING_GIT;
 use zurdo_host::locked;
 
-use super::{JobCopy, Worktree, temporary_folder};
+use super::{JobCopy, Worktree};
 use crate::error::Writing;
 use crate::model::Events;
 use crate::project::entries;
@@ -46,27 +45,23 @@ impl<'a> Copies<'a> {
                 format!("{help}, or give `--jobs 1`"),
             ))
         };
-        if tree.snapshots.is_none() {
+        if tree.git().location().is_none() {
             return refuse(
-                "running tasks in parallel needs git, and this folder is not the top of a work \
-                 tree",
+                "running tasks in parallel needs git, and this folder is in no work tree",
                 "run `git init`",
             );
+        }
+        if let Err(error) = tree.git().line(&["rev-parse", "--git-dir"]) {
+            let message = format!("running tasks in parallel needs git, which fails here: {error}");
+            return refuse(&message, "make `git status` work");
         }
         if !tree
             .git()
             .can_merge_trees()
             .map_err(Error::without_baseline)?
         {
-            let (major, minor) = OLDEST_MERGING_GIT;
-            let message = format!("running tasks in parallel needs git {major}.{minor} or later");
-            return refuse(&message, "upgrade git");
-        }
-        if let Ok(temporary) = std::env::temp_dir().canonicalize()
-            && temporary.starts_with(tree.root())
-        {
-            let message = "the copies for parallel tasks would lie inside the repository";
-            return refuse(message, "point TMPDIR elsewhere");
+            let help = "upgrade git, or give `--jobs 1`";
+            return Err(Error::git_too_old("running tasks in parallel", help));
         }
         Ok(())
     }
@@ -76,12 +71,12 @@ impl<'a> Copies<'a> {
         if self.folder.get().is_some() {
             return Ok(());
         }
-        let temporary = temporary_folder(self.project.root());
-        let temporary = temporary.canonicalize().writing(&temporary)?;
+        let home = self.project.home_of_copies();
+        let home = home.canonicalize().writing(&home)?;
         let random = RandomState::new().hash_one(()) as u32;
         let folder = self
             .folder
-            .get_or_init(|| temporary.join(format!("{FOLDER_PREFIX}{random:08x}")));
+            .get_or_init(|| home.join(format!("{FOLDER_PREFIX}{random:08x}")));
         self.note_merging(None)?;
         fs::DirBuilder::new()
             .mode(0o700)

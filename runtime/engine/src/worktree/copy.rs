@@ -4,10 +4,9 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use tempfile::TempDir;
 use zurdo_compiler::Isolation;
 use zurdo_host::git::{Git, TreeId, Trees};
-use zurdo_host::{Area, IgnoreRules, Workspace, files};
+use zurdo_host::{Area, IgnoreRules, TempFolder, Workspace, files, names};
 
 use super::environment;
 use crate::Result;
@@ -17,17 +16,19 @@ use crate::project::globs;
 /// Deleted when dropped.
 pub(crate) struct TreeCopy {
     pub workspace: Workspace,
-    scratch: TempDir,
+    /// The files that it lacks because they cannot be read.
+    pub unreadable: Vec<PathBuf>,
+    /// A package is copied with the whole of its repository, since it may need its neighbours.
+    pub(super) top: PathBuf,
+    original_top: PathBuf,
+    scratch: TempFolder,
 }
 
 impl TreeCopy {
     /// The tree as it is now, somewhere under `parent`.
     pub(crate) fn of(original: &Workspace, isolation: &Isolation, parent: &Path) -> Result<Self> {
         let mut copy = Self::empty(original, parent)?;
-        let folder = copy.workspace.root();
-        for path in visible_files(original).writing(folder)? {
-            copy_file(original.root(), folder, &path).writing(folder)?;
-        }
+        copy.bring_visible(original, |_| true)?;
         copy.bring_ignored(original, isolation)?;
         Ok(copy)
     }
@@ -40,6 +41,7 @@ impl TreeCopy {
         tree: &TreeId,
     ) -> Result<Self> {
         let mut copy = Self::empty(original, &std::env::temp_dir())?;
+        copy.bring_visible(original, |file| !file.starts_with(original.root()))?;
         let folder = copy.workspace.root();
         trees.check_out(tree, folder).writing(folder)?;
         copy.bring_ignored(original, isolation)?;
@@ -52,28 +54,50 @@ impl TreeCopy {
     }
 
     fn empty(original: &Workspace, parent: &Path) -> Result<Self> {
-        let scratch = tempfile::Builder::new()
-            .prefix("zurdo-copy-")
-            .tempdir_in(parent)
-            .writing(parent)?;
+        let parent = parent.canonicalize().writing(parent)?;
+        let scratch = TempFolder::within(&parent, "copy").writing(&parent)?;
+        let location = Git::of(original).location();
+        let original_top = match &location {
+            Some(location) => location.top.clone(),
+            None => original.root().to_owned(),
+        };
         // The copy keeps the folder's name, which some build tools take for the project's.
-        let name = original.root().file_name().unwrap_or("tree".as_ref());
-        let folder = scratch
-            .path()
-            .canonicalize()
-            .writing(scratch.path())?
-            .join(name);
-        fs::create_dir(&folder).writing(&folder)?;
-        if Git::is_repository(original.root()) {
+        let name = original_top.file_name().unwrap_or("tree".as_ref());
+        let top = scratch.path().join(name);
+        let mut root = top.clone();
+        if let Some(location) = &location {
+            root.extend(&location.prefix);
+        }
+        fs::create_dir_all(&root).writing(&root)?;
+        if location.is_some() {
             // For hints and build scripts that ask git something.
-            Git::of(original)
-                .clone_without_checkout(&folder)
-                .writing(&folder)?;
+            Git::of(&original.moved_to(&original_top))
+                .clone_without_checkout(&top)
+                .writing(&top)?;
         }
         Ok(Self {
-            workspace: original.moved_to(&folder),
+            workspace: original.moved_to(&root),
+            unreadable: Vec::new(),
+            top,
+            original_top,
             scratch,
         })
+    }
+
+    fn bring_visible(
+        &mut self,
+        original: &Workspace,
+        is_wanted: impl Fn(&Path) -> bool,
+    ) -> Result<()> {
+        let from = &self.original_top;
+        for path in visible_files(&original.moved_to(from)).writing(&self.top)? {
+            if is_wanted(&from.join(&path))
+                && !copy_file(from, &self.top, &path).writing(&self.top)?
+            {
+                self.unreadable.push(path);
+            }
+        }
+        Ok(())
     }
 
     /// Brings the ignored files anew, from `source`.
@@ -84,7 +108,7 @@ impl TreeCopy {
     ) -> Result<()> {
         let folder = self.workspace.root();
         for path in globs::matching(folder, &isolation.copy, &IgnoreRules::default()) {
-            fs::remove_file(folder.join(path)).writing(folder)?;
+            fs::remove_file(folder.join(names::to_path(&path))).writing(folder)?;
         }
         self.bring_ignored(source, isolation)
     }
@@ -95,8 +119,11 @@ impl TreeCopy {
         paths.insert(".zurdo/.gitignore".to_owned());
         let mut venvs = Vec::new();
         for path in paths {
-            if folder.join(&path).symlink_metadata().is_err() {
-                copy_file(original.root(), folder, path.as_ref()).writing(folder)?;
+            let file = names::to_path(&path);
+            if folder.join(&file).symlink_metadata().is_err() {
+                if !copy_file(original.root(), folder, &file).writing(folder)? {
+                    self.unreadable.push(file);
+                }
                 venvs.extend(path.strip_suffix("/pyvenv.cfg").map(|it| folder.join(it)));
             }
         }
@@ -115,17 +142,20 @@ fn visible_files(workspace: &Workspace) -> io::Result<Vec<PathBuf>> {
     }
     let rules = IgnoreRules::capture(workspace, &[Area::EVERYTHING]);
     let files = rules.list(workspace.root(), &Area::EVERYTHING);
-    Ok(files.into_iter().map(PathBuf::from).collect())
+    Ok(files.iter().map(|it| names::to_path(it)).collect())
 }
 
-/// A file that has vanished since it was listed is left out.
-fn copy_file(from: &Path, to: &Path, path: &Path) -> io::Result<()> {
+/// Returns false for a file that cannot be read. One that has vanished since it was listed is left
+/// out too.
+fn copy_file(from: &Path, to: &Path, path: &Path) -> io::Result<bool> {
     match copy_and_relink(from, to, path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(true),
+        Err(_) if fs::File::open(from.join(path)).is_err() => Ok(false),
+        Err(error) => {
             let message = format!("{}: {error}", path.display());
             Err(io::Error::new(error.kind(), message))
         }
-        _ => Ok(()),
     }
 }
 

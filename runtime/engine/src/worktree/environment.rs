@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use zurdo_compiler::Isolation;
+use zurdo_host::git::Git;
 use zurdo_host::{Workspace, files};
 
 use crate::project::entries;
@@ -15,7 +16,7 @@ const MAX_TEXT_BYTES: u64 = 1 << 20;
 /// `original` with its root at `copy`, and with the variables that lead into it leading there.
 pub(super) fn for_copy(original: &Workspace, copy: &Path, isolation: &Isolation) -> Workspace {
     let in_copy = |path: &Path| Some(copy.join(path.strip_prefix(original.root()).ok()?));
-    let mut workspace = original.moved_to(copy);
+    let mut workspace = Git::unbound(original).moved_to(copy);
     for name in ["PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV"] {
         let mut folders = Vec::new();
         if name == "PYTHONPATH" {

@@ -16,6 +16,7 @@ use crate::{Cause, Error, Project, Result};
 const VIOLATIONS_LISTED: usize = 20;
 
 pub(crate) struct FrozenGuard {
+    project: Project,
     ledger: Ledger,
     folder: StateFolder,
     /// The violations of tasks that were stopped between attempts. Each task gets its next chance
@@ -35,14 +36,17 @@ impl FrozenGuard {
         resumed: &[String],
     ) -> Result<Self> {
         let mut guard = Self {
+            project: project.clone(),
             ledger: Ledger::of(project),
             folder: folder.clone(),
             carried: Mutex::default(),
             accepted: Vec::new(),
         };
+        // The entries are read first. A run that starts in between would pass for a dead one.
+        let entries = guard.ledger.entries::<Watch>();
         let running = Locks::of(project).others_running(folder);
         folder.discard_restoring_patch();
-        for (path, entry) in guard.ledger.entries::<Watch>() {
+        for (path, entry) in entries {
             let Some(mut entry) = entry else {
                 if accept {
                     Ledger::discard(&path)?;
@@ -181,7 +185,7 @@ impl FrozenGuard {
             .strip_prefix(tree.root())
             .unwrap_or(&patch)
             .to_string_lossy();
-        Some(format!("git apply {}", shlex::try_quote(&patch).ok()?))
+        Some(self.project.apply_command_in(&tree.workspace, &patch))
     }
 
     pub(super) fn refusal(

@@ -1,13 +1,15 @@
 //! A job's copy of the tree.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use zurdo_compiler::{Plan, TaskId};
+use zurdo_host::files::Stamp;
 use zurdo_host::git::{Git, Snapshots, TreeId, Trees};
-use zurdo_host::{Workspace, files, locked};
+use zurdo_host::{Workspace, files, locked, names};
 
 use super::{TreeCopy, Worktree};
 use crate::model::Work;
@@ -19,6 +21,8 @@ use crate::{Error, Project, Result};
 pub(crate) struct JobCopy {
     note: Mutex<CopyNote>,
     files: TreeCopy,
+    /// If the root is a package, the files of the repository around it, as they were set up.
+    neighbours: HashMap<OsString, Stamp>,
 }
 
 impl JobCopy {
@@ -54,6 +58,7 @@ impl JobCopy {
         }
         tree.copy = Some(Self {
             note: Mutex::new(note),
+            neighbours: neighbours(&files),
             files,
         });
         Ok(tree)
@@ -72,6 +77,18 @@ impl JobCopy {
 
     pub(super) fn scratch(&self) -> &Path {
         self.files.scratch()
+    }
+
+    /// The files outside the root that were written or deleted. No merge takes those.
+    pub(crate) fn changed_neighbours(&self) -> Vec<String> {
+        let now = neighbours(&self.files);
+        let mut changed = BTreeSet::new();
+        for path in now.keys().chain(self.neighbours.keys()) {
+            if now.get(path) != self.neighbours.get(path) {
+                changed.insert(names::to_text(path));
+            }
+        }
+        changed.into_iter().collect()
     }
 
     /// From here on, what changes is the task's, and a kill must not lose it.
@@ -94,6 +111,17 @@ impl JobCopy {
         let note = locked(&self.note);
         work(&note, trees, now, &note.original).map_err(Error::without_baseline)
     }
+}
+
+fn neighbours(copy: &TreeCopy) -> HashMap<OsString, Stamp> {
+    let root = copy.workspace.root();
+    if root == copy.top {
+        return HashMap::new();
+    }
+    let git = Git::of(&copy.workspace.moved_to(&copy.top));
+    let mut files = git.files().unwrap_or_default();
+    files.retain(|path, _| !copy.top.join(path).starts_with(root));
+    files
 }
 
 impl Drop for JobCopy {

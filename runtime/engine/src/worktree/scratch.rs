@@ -1,7 +1,7 @@
 //! The scratch copy, in which gates try the work with something put back or taken out. There is
 //! one for a run, so that its dependencies and its build stay warm.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use zurdo_compiler::{Glob, Isolation};
 use zurdo_host::Workspace;
@@ -25,7 +25,7 @@ impl ScratchCopy {
     pub(crate) fn new(original: &Workspace, parent: &Path) -> Result<Self> {
         Ok(Self {
             files: TreeCopy::of(original, &Isolation::default(), parent)?,
-            kept: vec!["/.zurdo".to_owned()],
+            kept: vec![".zurdo".to_owned()],
         })
     }
 
@@ -53,7 +53,7 @@ impl ScratchCopy {
     /// Brings the ignored files that `isolation` names from `source`, in place of earlier ones.
     pub(crate) fn supply(&mut self, source: &Workspace, isolation: &Isolation) -> Result<()> {
         for glob in &isolation.copy {
-            self.kept.push(format!("/{glob}"));
+            self.kept.push(glob.to_string());
         }
         self.files.replace_ignored(source, isolation)
     }
@@ -62,8 +62,8 @@ impl ScratchCopy {
         let root = self.files.workspace.root();
         let index = self.files.scratch().join("index");
         trees.check_out_over(tree, root, &index).writing(root)?;
-        Git::of(&self.files.workspace)
-            .clean(&index, &self.kept)
+        trees
+            .clean(tree, &self.files.workspace, &index, &self.kept)
             .writing(root)
     }
 
@@ -78,14 +78,5 @@ impl ScratchCopy {
             workspace = workspace.with_var("CARGO_TARGET_DIR", self.files.scratch().join("target"));
         }
         workspace
-    }
-}
-
-/// A folder for temporary files that is not inside the tree at `root`.
-pub(crate) fn temporary_folder(root: &Path) -> PathBuf {
-    let folder = std::env::temp_dir();
-    match folder.canonicalize() {
-        Ok(real) if real.starts_with(root) => PathBuf::from("/tmp"),
-        _ => folder,
     }
 }

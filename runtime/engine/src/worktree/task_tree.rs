@@ -41,6 +41,9 @@ impl<'a> TaskTree<'a> {
         user_tree: &'a UserTree<'a>,
         recorder: &'a Recorder<'a>,
     ) -> Result<Self> {
+        if tree.copy.is_none() {
+            recorder.repository.require_unmoved()?;
+        }
         let ignore_rules = match recorder.task(&task.id).ignore_rules {
             Some(rules) => rules,
             None => globs::rules_for(&tree.workspace, &task.frozen),
@@ -70,6 +73,14 @@ impl<'a> TaskTree<'a> {
             violations: Vec::new(),
             has_begun: false,
         })
+    }
+
+    /// Fails if this is the user's tree, and git has put other files into it.
+    pub(crate) fn require_unmoved(&self) -> Result<()> {
+        if self.is_copy() {
+            return Ok(());
+        }
+        self.recorder.repository.require_unmoved()
     }
 
     /// The task's record as it is now.
@@ -238,15 +249,21 @@ impl<'a> TaskTree<'a> {
         if was_cut_short {
             self.tree.processes.end_all();
         }
-        let violations = guard.settle(self.tree, Some(id), intact)?;
         let status = self.recorder.status(id);
-        if self.has_begun {
-            let end = if status.is_passed() && !was_cut_short {
-                self.snapshot.clone()
-            } else {
-                self.tree.snapshot()?
-            };
-            self.recorder.stage(id, Transition::WorkEnded(end));
+        let is_judged = status.is_passed() && !was_cut_short;
+        if self.has_begun && is_judged {
+            let ended = Transition::WorkEnded(self.snapshot.clone());
+            self.recorder.stage(id, ended);
+        }
+        // What git has put into the tree is not the task's. As after a kill, the next run ends the
+        // work and looks at the frozen files.
+        if let Err(reason) = self.recorder.repository.require_unmoved() {
+            return Ok(Some(reason));
+        }
+        let violations = guard.settle(self.tree, Some(id), intact)?;
+        if self.has_begun && !is_judged {
+            let ended = Transition::WorkEnded(self.tree.snapshot()?);
+            self.recorder.stage(id, ended);
         }
         if status == Status::Failed {
             self.write_undo_patches(&violations)?;
@@ -279,7 +296,7 @@ impl<'a> TaskTree<'a> {
             return Ok(());
         }
         let mut patches = Vec::new();
-        for Work { from, to } in record.lasting_work(None).into_iter().rev() {
+        for Work { from, to } in record.work_since_passing(None).into_iter().rev() {
             let from = trees
                 .comparable(&from, &to)
                 .map_err(Error::without_baseline)?;

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use zurdo_host::git::{Snapshots, TreeId};
+use zurdo_host::names;
 
 use super::{UserTree, Worktree};
 use crate::model::{Events, MergeResult, Work};
@@ -58,14 +59,11 @@ impl Transfer<'_> {
                     to: merged.tree,
                 },
                 modes_before: switch.modes_in(self.into.root()),
-                spared: switch
-                    .done_already()
-                    .iter()
-                    .map(|path| path.display().to_string())
-                    .collect(),
+                spared: switch.done_already().iter().map(names::to_text).collect(),
                 head: self.into.head(),
             };
             if self.is_into_user_tree() {
+                self.recorder.repository.require_unmoved()?;
                 self.user_tree.copies.note_merging(Some(merge.clone()))?;
             }
             let modes = source.map(|root| switch.modes_in(root)).unwrap_or_default();
@@ -165,7 +163,7 @@ fn undo_what_can_be(
         from: before,
         to: after,
     } = &merge.work;
-    let spared: Vec<PathBuf> = merge.spared.iter().map(PathBuf::from).collect();
+    let spared: Vec<PathBuf> = merge.spared.iter().map(|it| names::to_path(it)).collect();
     let switch = |from: &TreeId, to: &TreeId, except: &[PathBuf]| {
         trees
             .switch(from, to, staging)?
@@ -189,11 +187,11 @@ fn undo_what_can_be(
     Ok(left)
 }
 
-fn shown(paths: &[PathBuf]) -> Vec<String> {
+pub(crate) fn shown(paths: &[PathBuf]) -> Vec<String> {
     paths
         .iter()
         .take(PATHS_RECORDED)
-        .map(|path| path.display().to_string())
+        .map(names::to_text)
         .collect()
 }
 
@@ -201,5 +199,5 @@ fn cannot_merge(error: io::Error) -> Error {
     let message = format!("cannot merge into the working tree: {error}");
     let help =
         "check the disk space and that you may write there, then run again; the work is kept";
-    Error::new(Cause::Io, message, help)
+    Error::new(Cause::Io, message, help).unless_store_is_damaged(&error)
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use zurdo_host::git::{Git, Snapshots, TreeId, Trees};
 use zurdo_host::process::Leftovers;
-use zurdo_host::{Workspace, locked};
+use zurdo_host::{Workspace, locked, names};
 use zurdo_index::Lumen;
 
 use super::JobCopy;
@@ -98,7 +98,7 @@ impl Worktree {
         let (Some(snapshots), Some(first)) = (&self.snapshots, record.periods.first()) else {
             return BTreeSet::new();
         };
-        let is_recent = |path: &str| match self.root().join(path).metadata() {
+        let is_recent = |path: &str| match self.root().join(names::to_path(path)).metadata() {
             Ok(metadata) => metadata.ctime() + 1 >= first.started_at.as_second(),
             Err(_) => false,
         };
@@ -124,6 +124,9 @@ impl Worktree {
     pub(crate) fn restart_verdicts(&self) -> Result<Option<TreeId>> {
         self.forget_verdicts();
         let tree = self.snapshot()?;
+        if let Some(Err(error)) = self.snapshots.as_ref().map(Snapshots::pack_if_grown) {
+            tracing::debug!("the snapshots are not packed: {error}");
+        }
         locked(&self.green_hints).tree.clone_from(&tree);
         Ok(tree)
     }

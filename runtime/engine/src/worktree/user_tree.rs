@@ -1,16 +1,17 @@
 //! The user's own tree, which jobs copy from and merge into in turns.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use zurdo_compiler::{Isolation, Plan, Task, TaskId};
 use zurdo_host::locked;
 
 use super::watch::Watch;
-use super::{Copies, FrozenGuard, PATHS_RECORDED, TreeCopy, Worktree};
+use super::{Copies, FrozenGuard, Losses, TreeCopy, Worktree};
 use crate::model::{Halt, Work};
+use crate::project::RepositoryWatch;
 use crate::project::globs::{Scope, Unprotected};
-use crate::state::{Recorder, StateFolder};
+use crate::state::StateFolder;
 use crate::{Cause, Error, Project, Result};
 
 /// The endings of the files that an honest server writes as it stops.
@@ -21,13 +22,13 @@ pub(crate) struct UserTree<'a> {
     pub copies: Copies<'a>,
     pub frozen_guard: FrozenGuard,
     pub(super) halt: &'a Halt<'a>,
+    repository: &'a RepositoryWatch,
     /// Taken before any turn at a service.
     turn: RwLock<()>,
     /// A watch on the frozen files of each task that works in a copy. Its agent can reach out of
     /// the copy, so only another task's merge may change them here.
     job_watches: Mutex<HashMap<TaskId, Watch>>,
-    /// The files that had uncommitted changes when the jobs began.
-    uncommitted: Mutex<HashSet<String>>,
+    pub losses: Losses,
 }
 
 /// What came of ending the processes that agents left running.
@@ -46,6 +47,7 @@ impl<'a> UserTree<'a> {
         project: &'a Project,
         state: &StateFolder,
         halt: &'a Halt<'a>,
+        repository: &'a RepositoryWatch,
     ) -> Self {
         Self {
             tree,
@@ -54,7 +56,8 @@ impl<'a> UserTree<'a> {
             halt,
             turn: RwLock::default(),
             job_watches: Mutex::default(),
-            uncommitted: Mutex::default(),
+            losses: Losses::default(),
+            repository,
         }
     }
 
@@ -62,8 +65,10 @@ impl<'a> UserTree<'a> {
     pub(crate) fn guarded<T>(&self, when: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let intact = self.tree.latest_snapshot();
         let intact = intact.as_ref();
+        self.repository.require_unmoved()?;
         self.frozen_guard.arm(&self.tree, None, intact)?;
         let result = work();
+        self.repository.require_unmoved()?;
         let violations = self.frozen_guard.settle(&self.tree, None, intact)?;
         if violations.is_empty() {
             return result;
@@ -75,11 +80,7 @@ impl<'a> UserTree<'a> {
     }
 
     pub(crate) fn begin_jobs(&self) -> Result<()> {
-        *locked(&self.uncommitted) = self
-            .tree
-            .git()
-            .uncommitted()
-            .map_err(Error::without_baseline)?;
+        self.losses.note_uncommitted(&self.tree)?;
         self.copies.create_folder()?;
         self.arm_for_jobs()
     }
@@ -114,7 +115,9 @@ impl<'a> UserTree<'a> {
                     Watch::new(self.tree.root(), scope)
                 });
         }
-        TreeCopy::of(&self.tree.workspace, isolation, self.copies.folder())
+        let copy = TreeCopy::of(&self.tree.workspace, isolation, self.copies.folder());
+        self.repository.require_unmoved()?;
+        copy
     }
 
     /// For when a job has ended, with all that it left running.
@@ -143,6 +146,7 @@ impl<'a> UserTree<'a> {
     pub(crate) fn require_sound(&self) -> Result<()> {
         let mut watches = locked(&self.job_watches);
         self.halt.require_sound_tree()?;
+        self.repository.require_unmoved()?;
         for (id, watch) in watches.iter_mut() {
             let violations = watch.inspect(self.tree.root());
             if violations.is_empty() {
@@ -178,61 +182,6 @@ impl<'a> UserTree<'a> {
         Ok(())
     }
 
-    /// Warns if a merge removed uncommitted edits of the user's. With one job they might live on
-    /// in a stash, or under an ignored name, but both of those are deleted with a copy.
-    pub(crate) fn warn_of_dropped_edits(
-        &self,
-        task: &TaskId,
-        merged: &Work,
-        recorder: &Recorder,
-    ) -> Result<()> {
-        let mut at_start = locked(&self.uncommitted);
-        let Some(trees) = self.tree.trees() else {
-            return Ok(());
-        };
-        if at_start.is_empty() {
-            return Ok(());
-        }
-        let mut dropped = trees
-            .changed_paths(&merged.from, &merged.to)
-            .map_err(Error::without_baseline)?;
-        dropped.retain(|path| at_start.contains(path));
-        if !dropped.is_empty() {
-            let now = self
-                .tree
-                .git()
-                .uncommitted()
-                .map_err(Error::without_baseline)?;
-            dropped.retain(|path| !now.contains(path));
-        }
-        if dropped.is_empty() {
-            return Ok(());
-        }
-        for path in &dropped {
-            at_start.remove(path);
-        }
-        let restored = trees
-            .revert(&merged.from, &merged.to, |it| dropped.contains(&it.path))
-            .map_err(Error::without_baseline)?;
-        let restoring = Work {
-            from: merged.to.clone(),
-            to: restored,
-        };
-        let patch = recorder
-            .folder()
-            .save_undo_patch(task.as_str(), trees, &restoring)?;
-        let patch = recorder.project.shown(&patch);
-        dropped.truncate(PATHS_RECORDED);
-        recorder.events.warn(
-            format!(
-                "the task deleted or reverted what was not committed in {}",
-                dropped.join(", ")
-            ),
-            format!("if that is not its job, `git apply {patch}` brings it back"),
-        );
-        Ok(())
-    }
-
     /// Keeps a merged copy until the run ends, if a process of its agent still runs.
     pub(crate) fn keep_serving(&self, mut copy: Worktree) {
         let processes = copy.processes.take();
@@ -256,6 +205,7 @@ impl<'a> UserTree<'a> {
         if processes.is_empty() && !had_copies {
             return Ok(Shutdown::NothingRan);
         }
+        self.repository.require_unmoved()?;
         let before = tree.snapshot()?;
         let frozen = plan
             .tasks()

@@ -11,6 +11,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use zurdo_host::files::{self, Stamp};
+use zurdo_host::names::to_path;
 
 use crate::model::Violation;
 use crate::project::globs::{Scope, Unprotected};
@@ -55,7 +56,7 @@ impl Watch {
     pub(crate) fn new(root: &Path, shared: Scope) -> Self {
         let mut expected = BTreeMap::new();
         for path in shared.list(root) {
-            let seen = Seen::at(&root.join(&path));
+            let seen = Seen::at(&root.join(to_path(&path)));
             expected.insert(path, seen);
         }
         Self {
@@ -75,7 +76,7 @@ impl Watch {
         for path in paths {
             self.expected
                 .entry(path)
-                .or_insert_with_key(|path| Seen::at(&root.join(path)));
+                .or_insert_with_key(|path| Seen::at(&root.join(to_path(path))));
         }
         self.own = own;
         self.unprotected = unprotected;
@@ -113,7 +114,7 @@ impl Watch {
         let listed = self.shared.list(root);
         for path in changed {
             if listed.contains(&path) {
-                let seen = Seen::at(&root.join(&path));
+                let seen = Seen::at(&root.join(to_path(&path)));
                 self.expected.insert(path, seen);
             } else {
                 self.expected.remove(&path);
@@ -145,12 +146,12 @@ impl Watch {
         }
         let mut put_back = Vec::new();
         for (path, expected) in &mut self.expected {
-            let file = root.join(path);
+            let file = root.join(to_path(path));
             if expected.stamp_is_proof && expected.stamp == Stamp::of(&file) {
                 continue;
             }
             let now = Seen::at(&file);
-            match expected.content.difference(&now.content) {
+            match expected.difference(&now) {
                 Some(what) => violations.push(Violation {
                     path: path.clone(),
                     what,
@@ -178,6 +179,14 @@ impl Watch {
 }
 
 impl Seen {
+    fn difference(&self, now: &Self) -> Option<&'static str> {
+        // Of a file that cannot be read, only the stamp is known.
+        let is_unreadable = matches!(self.content, Content::File { sha256: None, .. });
+        let has_new_stamp = is_unreadable && self.stamp != now.stamp;
+        let difference = self.content.difference(&now.content);
+        difference.or(has_new_stamp.then_some(Violation::CHANGED))
+    }
+
     fn at(path: &Path) -> Self {
         let Ok(metadata) = path.symlink_metadata() else {
             return Self::default();

@@ -9,7 +9,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::trees::SUBMODULE_MODE;
 use super::{Git, fields, push_field};
 use crate::files;
 use crate::ignore_rules::ALWAYS_IGNORED;
@@ -33,21 +32,17 @@ const SETTINGS_NOT_COPIED: [&str; 14] = [
     "submodule.",
 ];
 /// The folders in the git directory where the common filters keep their keys and objects.
-const FILTER_DATA: [&str; 2] = ["git-crypt", "lfs"];
+const FILTER_DATA: [&str; 3] = ["crypt", "git-crypt", "lfs"];
 
 impl Git {
     /// Makes `folder` a repository with this one's commits, refs, index and settings, and no way to
     /// push back to it. No file is checked out.
     pub fn clone_without_checkout(&self, folder: &Path) -> io::Result<()> {
-        fs::create_dir_all(folder)?;
         let clone = self.at(folder);
-        let source = self.root().to_string_lossy();
-        let mut args = vec!["clone", "--quiet", "--mirror", "--shared"];
-        args.extend(["--origin=origin", "--", source.as_ref(), ".git"]);
-        clone.run(&args, &[])?;
-
+        let source = self.path(&["rev-parse", "--git-common-dir"])?;
+        self.create_git_directory(&source, &folder.join(".git"))?;
+        copy_git_directory_files(&source, &folder.join(".git"))?;
         self.copy_settings(&clone)?;
-        self.copy_git_directory_files(&folder.join(".git"))?;
         let untracked_repositories = self.untracked_repositories()?;
         let submodules = self.copy_index(&clone)?;
         for path in submodules.iter().chain(&untracked_repositories) {
@@ -89,9 +84,36 @@ impl Git {
         Ok(repositories)
     }
 
+    /// Makes a git directory that reads the objects of `source`. `git clone --shared` would copy
+    /// those of a shallow clone, and refuses a partial one and one that another user owns.
+    fn create_git_directory(&self, source: &Path, target: &Path) -> io::Result<()> {
+        for folder in ["objects/info", "refs/heads", "info"] {
+            fs::create_dir_all(target.join(folder))?;
+        }
+        let objects = source.join("objects").canonicalize()?;
+        let alternates = target.join("objects/info/alternates");
+        fs::write(alternates, objects.as_os_str().as_bytes())?;
+
+        let refs = self.run(&["for-each-ref", "--format=%(objectname) %(refname)"], &[])?;
+        fs::write(target.join("packed-refs"), refs)?;
+        let head = match self.run(&["symbolic-ref", "--quiet", "HEAD"], &[]) {
+            Ok(branch) => [b"ref: ", &branch[..]].concat(),
+            Err(_) => self.run(&["rev-parse", "--verify", "HEAD"], &[])?,
+        };
+        fs::write(target.join("HEAD"), head)?;
+
+        let hash = self.line(&["rev-parse", "--show-object-format"])?;
+        let mut config = "[core]\nbare = false\nlogallrefupdates = true\n".to_owned();
+        if hash == "sha1" {
+            config += "repositoryformatversion = 0\n";
+        } else {
+            config += "repositoryformatversion = 1\n";
+            config += &format!("[extensions]\nobjectformat = {hash}\n");
+        }
+        fs::write(target.join("config"), config)
+    }
+
     fn copy_settings(&self, clone: &Self) -> io::Result<()> {
-        clone.configure(&["--remove-section", "remote.origin"])?;
-        clone.configure(&["core.bare", "false"])?;
         let settings = self.run(&["config", "--local", "--includes", "--list", "-z"], &[])?;
         for setting in fields(&settings) {
             let setting = String::from_utf8_lossy(setting);
@@ -102,9 +124,22 @@ impl Git {
                 .any(|start| key.starts_with(start));
             if !is_left_out {
                 clone.configure(&["--add", key, value])?;
+            } else if let Some(remote) = key.strip_suffix(".promisor") {
+                self.copy_promisor(remote, clone)?;
             }
         }
         Ok(())
+    }
+
+    /// A partial clone fetches its missing objects from this remote. Nothing can be pushed to it.
+    fn copy_promisor(&self, remote: &str, clone: &Self) -> io::Result<()> {
+        for name in ["url", "promisor", "partialclonefilter"] {
+            let key = format!("{remote}.{name}");
+            if let Ok(value) = self.line(&["config", "--get", &key]) {
+                clone.configure(&[&key, &value])?;
+            }
+        }
+        clone.configure(&[&format!("{remote}.pushurl"), "/dev/null"])
     }
 
     /// Runs `git config` on the config file of a clone that zurdo made.
@@ -115,51 +150,23 @@ impl Git {
         Ok(())
     }
 
-    /// Gives the git directory `target` what `git clone` leaves behind: the ignore rules and
-    /// attributes in `info/`, and the data of filters.
-    fn copy_git_directory_files(&self, target: &Path) -> io::Result<()> {
-        let source = self.path(&["rev-parse", "--git-common-dir"])?;
-        fs::create_dir_all(target.join("info"))?;
-
-        let mut exclude = ALWAYS_IGNORED.join("\n").into_bytes();
-        exclude.push(b'\n');
-        exclude.extend(read_or_empty(&source.join("info/exclude")));
-        fs::write(target.join("info/exclude"), exclude)?;
-
-        let attributes = read_or_empty(&source.join("info/attributes"));
-        fs::write(target.join("info/attributes"), attributes)?;
-
-        for name in FILTER_DATA {
-            if source.join(name).exists() {
-                std::os::unix::fs::symlink(source.join(name), target.join(name))?;
-            }
-        }
-        Ok(())
-    }
-
     /// Copies the entries of the index with their flags, and returns the paths of the submodules.
     fn copy_index(&self, clone: &Self) -> io::Result<Vec<PathBuf>> {
-        let listing = self.run(&["ls-files", "-z", "--stage", "-v"], &[])?;
         let mut entries = Vec::new();
         let mut skip_worktree = Vec::new();
         let mut assume_unchanged = Vec::new();
         let mut submodules = Vec::new();
-        for line in fields(&listing) {
-            // A line is a one-letter tag, a space, and the entry `MODE ID STAGE<tab>PATH`.
-            let [tag, _, entry @ ..] = line else { continue };
-            let path = match entry.iter().position(|&byte| byte == b'\t') {
-                Some(tab) => &entry[tab + 1..],
-                None => &[],
-            };
-            push_field(&mut entries, entry);
-            if tag.eq_ignore_ascii_case(&b'S') {
+        for entry in self.index_entries()? {
+            let path = entry.path.as_os_str().as_bytes();
+            push_field(&mut entries, &entry.line);
+            if entry.skips_worktree {
                 push_field(&mut skip_worktree, path);
             }
-            if tag.is_ascii_lowercase() {
+            if entry.is_assumed_unchanged {
                 push_field(&mut assume_unchanged, path);
             }
-            if entry.starts_with(SUBMODULE_MODE.as_bytes()) {
-                submodules.push(PathBuf::from(OsStr::from_bytes(path)));
+            if entry.is_submodule() {
+                submodules.push(entry.path);
             }
         }
         clone.run(&["update-index", "-z", "--index-info"], &entries)?;
@@ -168,12 +175,33 @@ impl Git {
         Ok(submodules)
     }
 
-    fn set_index_flag(&self, flag: &str, paths: &[u8]) -> io::Result<()> {
+    pub(super) fn set_index_flag(&self, flag: &str, paths: &[u8]) -> io::Result<()> {
         if !paths.is_empty() {
             self.run(&["update-index", flag, "-z", "--stdin"], paths)?;
         }
         Ok(())
     }
+}
+
+/// Gives the git directory `target` the ignore rules and attributes in `info/`, the ends of a
+/// shallow history, and the data of filters.
+fn copy_git_directory_files(source: &Path, target: &Path) -> io::Result<()> {
+    let mut exclude = ALWAYS_IGNORED.join("\n").into_bytes();
+    exclude.push(b'\n');
+    exclude.extend(read_or_empty(&source.join("info/exclude")));
+    fs::write(target.join("info/exclude"), exclude)?;
+
+    for name in ["info/attributes", "shallow"] {
+        if let Ok(content) = files::read_regular(&source.join(name), u64::MAX) {
+            fs::write(target.join(name), content)?;
+        }
+    }
+    for name in FILTER_DATA {
+        if source.join(name).exists() {
+            std::os::unix::fs::symlink(source.join(name), target.join(name))?;
+        }
+    }
+    Ok(())
 }
 
 fn read_or_empty(path: &Path) -> Vec<u8> {

@@ -3,12 +3,27 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{io, thread};
 
+use super::trees::SUBMODULE_MODE;
 use super::{Git, fields, text};
 use crate::files::Stamp;
-use crate::is_state;
+use crate::{is_state, names};
+
+pub(super) struct IndexEntry {
+    /// `MODE ID STAGE<tab>PATH`, as `git update-index --index-info` takes it.
+    pub line: Vec<u8>,
+    pub path: PathBuf,
+    pub skips_worktree: bool,
+    pub is_assumed_unchanged: bool,
+}
+
+impl IndexEntry {
+    pub(super) fn is_submodule(&self) -> bool {
+        self.line.starts_with(SUBMODULE_MODE.as_bytes())
+    }
+}
 
 impl Git {
     /// Every file and link that exists and is either tracked or not ignored, including those of
@@ -42,48 +57,68 @@ impl Git {
 
     /// The files that differ from the last commit, or are not in it.
     pub fn uncommitted(&self) -> io::Result<HashSet<String>> {
-        let args = [
-            "status",
-            "--porcelain",
-            "-z",
-            "--untracked-files=all",
-            "--no-renames",
+        let entries = self.status(&["--untracked-files=all"])?;
+        Ok(entries.into_iter().map(|(_, path)| path).collect())
+    }
+
+    /// The untracked files and whole folders that ignore rules match, except for zurdo's own.
+    pub fn ignored(&self) -> io::Result<Vec<String>> {
+        let flags = [
+            "--ignored=matching",
+            "--untracked-files=normal",
+            "--ignore-submodules",
         ];
-        let output = self.run(&args, &[])?;
-        let mut paths = HashSet::new();
-        for entry in fields(&output) {
-            // An entry is two letters of status, a space and the path.
-            if let Some(path) = entry.get(3..) {
-                paths.insert(text(path));
+        let mut paths = Vec::new();
+        for (status, path) in self.without_filters().status(&flags)? {
+            if status == "!!" && !Path::new(&path).starts_with(".zurdo") {
+                paths.push(path);
             }
         }
         Ok(paths)
     }
 
-    /// The untracked files and whole folders that ignore rules match, except for zurdo's own.
-    pub fn ignored(&self) -> io::Result<Vec<String>> {
-        let args = [
-            "status",
-            "--porcelain",
-            "-z",
-            "--ignored=matching",
-            "--untracked-files=normal",
-            "--ignore-submodules",
-            "--no-renames",
-        ];
-        let output = self.run(&args, &[])?;
-        let mut paths = Vec::new();
+    /// The two letters of status and the path of each entry under the root.
+    fn status(&self, flags: &[&str]) -> io::Result<Vec<(String, String)>> {
+        let args = ["status", "--porcelain", "-z", "--no-renames"];
+        let output = self.run(&[&args[..], flags, &["--", "."]].concat(), &[])?;
+        let prefix = self.prefix();
+        let mut entries = Vec::new();
         for entry in fields(&output) {
-            let Some(path) = entry.strip_prefix(b"!! ") else {
-                continue;
-            };
-            let path = String::from_utf8_lossy(path);
-            let path = path.trim_end_matches('/');
-            if !Path::new(path).starts_with(".zurdo") {
-                paths.push(path.to_owned());
+            if let Some((status, [b' ', path @ ..])) = entry.split_at_checked(2)
+                && let Ok(path) = Path::new(OsStr::from_bytes(path)).strip_prefix(&prefix)
+            {
+                entries.push((text(status), names::to_text(path)));
             }
         }
-        Ok(paths)
+        Ok(entries)
+    }
+
+    /// For a question that no file's content bears on. A filter can be slow, and in a copy it may
+    /// lack its program.
+    fn without_filters(&self) -> Self {
+        let keys = self.line(&["config", "--name-only", "--get-regexp", r"^filter\."]);
+        let mut git = self.clone();
+        for key in keys.unwrap_or_default().lines() {
+            git = git.with_setting(format!("{key}="));
+        }
+        git
+    }
+
+    pub(super) fn index_entries(&self) -> io::Result<Vec<IndexEntry>> {
+        let listing = self.run(&["ls-files", "-z", "--stage", "-v"], &[])?;
+        let mut entries = Vec::new();
+        for field in fields(&listing) {
+            // A one-letter tag and a space come before the entry.
+            let [tag, _, line @ ..] = field else { continue };
+            let path = line.splitn(2, |&byte| byte == b'\t').last();
+            entries.push(IndexEntry {
+                line: line.to_vec(),
+                path: OsStr::from_bytes(path.unwrap_or_default()).into(),
+                skips_worktree: tag.eq_ignore_ascii_case(&b'S'),
+                is_assumed_unchanged: tag.is_ascii_lowercase(),
+            });
+        }
+        Ok(entries)
     }
 
     /// The tracked and the untracked files, each with `prefix` before its path. Git's search for

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use super::trees::Blob;
-use super::{Git, TreeId, Trees, failure, fields, text};
+use super::{Git, TreeId, Trees, fields, text};
 
 /// The first version of git that has `merge-tree --write-tree`.
 pub const OLDEST_MERGING_GIT: (u32, u32) = (2, 38);
@@ -63,7 +63,7 @@ impl Trees {
 
         let mut fields = fields(&output.stdout);
         let Some(tree) = fields.next() else {
-            return Err(failure(&args, &output));
+            return Err(self.git.failure(&args, &output));
         };
         let mut conflicts = Vec::new();
         for path in fields {

@@ -1,13 +1,19 @@
 //! Runs the `git` program. The user's repository is only ever read, and what zurdo writes goes to
 //! places of its own.
 
+mod applying;
 mod clone;
 mod listing;
+mod location;
 mod merge;
+mod position;
+mod replacing;
 mod snapshots;
+mod store;
 mod switch;
 mod tree_files;
 mod trees;
+mod working_tree;
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -15,19 +21,41 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
+pub use location::Location;
 pub use merge::{Merged, OLDEST_MERGING_GIT};
+pub use position::{Move, Operation, Position};
 pub use snapshots::Snapshots;
+pub use store::{DamagedStore, SnapshotStore};
 pub use switch::{Modes, Switch};
 pub use tree_files::TreeFiles;
 pub use trees::{Change, ChangeKind, Hunk, TreeId, Trees};
 
-use crate::Workspace;
 use crate::process::Command;
+use crate::{Workspace, names};
+
+const REPOSITORY_VARIABLES: [&str; 12] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
 
 #[derive(Clone, Debug)]
 pub struct Git {
     workspace: Workspace,
     env: Vec<(&'static str, OsString)>,
+    /// Each is `key=value`, for `git -c`.
+    settings: Vec<String>,
+    /// Set if the repository is a snapshot store.
+    store: Option<PathBuf>,
 }
 
 impl Git {
@@ -36,7 +64,15 @@ impl Git {
         Self {
             workspace: workspace.keeping_vars(is_harmless_variable),
             env: vec![("GIT_OPTIONAL_LOCKS", "0".into())],
+            settings: Vec::new(),
+            store: None,
         }
+    }
+
+    /// `workspace` without the variables that would lead a command's git out of its tree. Git sets
+    /// them for its hooks and aliases.
+    pub fn unbound(workspace: &Workspace) -> Workspace {
+        workspace.keeping_vars(|name| !REPOSITORY_VARIABLES.contains(&name))
     }
 
     /// Whether `folder` is the top of a work tree. An empty `.git`, as sandboxes leave, makes none.
@@ -76,12 +112,33 @@ impl Git {
         self
     }
 
+    /// The same git, started in another folder.
+    fn in_folder(mut self, folder: &Path) -> Self {
+        self.workspace = self.workspace.moved_to(folder);
+        self
+    }
+
+    fn with_setting(mut self, setting: impl Into<String>) -> Self {
+        self.settings.push(setting.into());
+        self
+    }
+
     fn run_to(&self, args: &[&str], input: &[u8], stdout: Stdio) -> io::Result<Vec<u8>> {
         let output = self.output(args, input, stdout)?;
         if output.status.success() {
             Ok(output.stdout)
         } else {
-            Err(failure(args, &output))
+            Err(self.failure(args, &output))
+        }
+    }
+
+    /// The error for a command that failed.
+    fn failure(&self, args: &[&str], output: &Output) -> io::Error {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let message = format!("git {}: {}", args[0], stderr.trim());
+        match &self.store {
+            Some(store) => DamagedStore::if_shown_by(message, store),
+            None => io::Error::other(message),
         }
     }
 
@@ -91,8 +148,11 @@ impl Git {
             .args(["-c", "core.fsmonitor=false"])
             .args(["-c", "core.hooksPath=/dev/null"])
             // A split index would keep half of a scratch index in the user's git directory.
-            .args(["-c", "core.splitIndex=false"])
-            .args(args);
+            .args(["-c", "core.splitIndex=false"]);
+        for setting in &self.settings {
+            command = command.args(["-c", setting]);
+        }
+        command = command.args(args);
         for (name, value) in &self.env {
             command = command.env(name, value);
         }
@@ -108,12 +168,6 @@ fn is_harmless_variable(name: &str) -> bool {
     !name.starts_with("GIT_") || name.starts_with("GIT_CONFIG_") || name == "GIT_EXEC_PATH"
 }
 
-/// The error for a git command that failed.
-fn failure(args: &[&str], output: &Output) -> io::Error {
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    io::Error::other(format!("git {}: {}", args[0], stderr.trim()))
-}
-
 /// Splits the output of a command that was given `-z`.
 fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output
@@ -127,9 +181,9 @@ fn push_field(input: &mut Vec<u8>, field: &[u8]) {
     input.push(0);
 }
 
-/// A field as text. Bytes that are not UTF-8 are replaced.
+/// A field as text, from which [`names::to_path`] gets its bytes back.
 fn text(field: &[u8]) -> String {
-    String::from_utf8_lossy(field).into_owned()
+    names::to_text(OsStr::from_bytes(field))
 }
 
 /// The folders that lead to a relative `path`, from the innermost to the outermost.

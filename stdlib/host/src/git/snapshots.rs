@@ -9,31 +9,36 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use super::{Git, TreeId, Trees, fields, push_field};
+use super::{Git, SnapshotStore, TreeId, Trees, fields, push_field};
 use crate::files::{self, Stamp};
-use crate::{Workspace, locked};
+use crate::{TempFolder, Workspace, locked, names};
 
-const CONFIG: &str = "[core]
-repositoryformatversion = 0
-filemode = true
-compression = 1
-bigFileThreshold = 16m
-fsync = loose-object,pack
-fsyncMethod = batch
-";
-/// These attributes turn off every conversion, and outrank any `.gitattributes` in the tree.
-const ATTRIBUTES: &str = "* -text -eol -crlf -ident -filter !working-tree-encoding !diff\n";
+/// How often a snapshot starts over because files changed while git read them.
+const TRIES: usize = 6;
+/// When files of this size in all have been stored anew, their versions are packed.
+const PACK_AFTER_BYTES: u64 = 32 << 20;
+const ADD: [&str; 6] = [
+    "update-index",
+    "--add",
+    "--remove",
+    "--replace",
+    "-z",
+    "--stdin",
+];
 
 pub struct Snapshots {
     /// The user's repository, which says what the files of the working tree are.
     user: Git,
     trees: Trees,
-    store: PathBuf,
+    store: SnapshotStore,
     index: PathBuf,
     left_out: OnceLock<HashSet<PathBuf>>,
     latest: Mutex<Option<Snapshot>>,
+    /// The size of the new versions of files since the store was last packed.
+    rewritten_bytes: AtomicU64,
 }
 
 struct Snapshot {
@@ -50,24 +55,26 @@ impl Snapshots {
     pub fn new(workspace: &Workspace, store: &Path, index: PathBuf) -> Self {
         let isolated =
             workspace.keeping_vars(|name| matches!(name, "PATH" | "TMPDIR" | "GIT_EXEC_PATH"));
-        let git = Git::of(&isolated)
+        let mut git = Git::of(&isolated)
             .with_env("GIT_CONFIG_NOSYSTEM", "1")
             .with_env("GIT_DIR", store)
             .with_env("GIT_WORK_TREE", workspace.root())
             .with_env("GIT_INDEX_FILE", &index);
+        git.store = Some(store.to_owned());
         Self {
             user: Git::of(workspace),
+            store: SnapshotStore::new(git.clone(), store),
             trees: Trees::new(git),
-            store: store.into(),
             index,
             left_out: OnceLock::new(),
             latest: Mutex::default(),
+            rewritten_bytes: AtomicU64::default(),
         }
     }
 
     /// Lets the store read the objects of `other`, to which it never writes.
     pub fn borrow_objects(&self, other: &Path) -> io::Result<()> {
-        let info = self.store.join("objects/info");
+        let info = self.store.path().join("objects/info");
         fs::create_dir_all(&info)?;
         fs::write(
             info.join("alternates"),
@@ -79,11 +86,34 @@ impl Snapshots {
     /// the first call counts.
     pub fn leave_out<'a>(&self, paths: impl IntoIterator<Item = &'a String>) {
         self.left_out
-            .get_or_init(|| paths.into_iter().map(PathBuf::from).collect());
+            .get_or_init(|| paths.into_iter().map(|it| names::to_path(it)).collect());
     }
 
     pub fn trees(&self) -> &Trees {
         &self.trees
+    }
+
+    pub fn store(&self) -> &SnapshotStore {
+        &self.store
+    }
+
+    /// Packs the store if large files have been stored again and again.
+    pub fn pack_if_grown(&self) -> io::Result<()> {
+        if self.rewritten_bytes.load(Ordering::Relaxed) < PACK_AFTER_BYTES {
+            return Ok(());
+        }
+        self.rewritten_bytes.store(0, Ordering::Relaxed);
+        self.store.pack()
+    }
+
+    /// Drops every snapshot but the latest and those that `find_wanted` names. It does nothing
+    /// while anyone else uses the store.
+    pub fn prune(&self, find_wanted: impl FnOnce() -> Vec<TreeId>) -> io::Result<()> {
+        self.store.prune(&self.index, || {
+            let mut wanted = find_wanted();
+            wanted.extend(self.latest());
+            wanted
+        })
     }
 
     /// Stores the working tree as it is now.
@@ -110,14 +140,17 @@ impl Snapshots {
     /// Whether the latest snapshot has this file.
     pub fn holds(&self, path: &str) -> bool {
         match &*self.locked() {
-            Some(snapshot) => snapshot.files.contains_key(OsStr::new(path)),
+            Some(snapshot) => snapshot
+                .files
+                .contains_key(names::to_path(path).as_os_str()),
             None => false,
         }
     }
 
-    /// Whether `tree` is in the store. If only the user's repository has it, it is fetched first.
+    /// Whether all of `tree` is in the store. If only the user's repository has it, it is fetched first.
     pub fn recover(&self, tree: &TreeId) -> bool {
-        let lookup = self.trees.git.run(&["cat-file", "-e", tree.as_str()], &[]);
+        let args = ["rev-list", "--objects", "--quiet", tree.as_str()];
+        let lookup = self.store.open().and(self.trees.git.run(&args, &[]));
         lookup.is_ok() || self.fetch(tree).is_ok()
     }
 
@@ -138,7 +171,7 @@ impl Snapshots {
         let (earlier_tree, before) = match earlier {
             Some(Snapshot { tree, files }) => (Some(tree), files),
             None => {
-                self.create_store()?;
+                self.store.open()?;
                 (None, self.indexed_files()?)
             }
         };
@@ -152,7 +185,11 @@ impl Snapshots {
                 if self.is_left_out(path.as_ref()) || !self.is_readable(path.as_ref()) {
                     continue;
                 }
-                changed.push(path.clone());
+                if earlier_tree.is_some() && before.contains_key(&path) {
+                    self.rewritten_bytes
+                        .fetch_add(stamp.size(), Ordering::Relaxed);
+                }
+                changed.push((path.clone(), stamp));
             }
             files.insert(path, stamp.is_settled().then_some(stamp));
         }
@@ -174,17 +211,47 @@ impl Snapshots {
             let remove = ["update-index", "--force-remove", "-z", "--stdin"];
             git.run(&remove, &sorted_fields(gone))?;
         }
-        let add = [
-            "update-index",
-            "--add",
-            "--remove",
-            "--replace",
-            "-z",
-            "--stdin",
-        ];
-        git.run(&add, &sorted_fields(changed))?;
+        self.add(changed)?;
         let tree = git.write_tree()?;
         Ok(Snapshot { tree, files })
+    }
+
+    /// Git gives up on a file that changes while it is read. Such a file is copied as it comes, and
+    /// stored from the copy.
+    fn add(&self, mut files: Vec<(OsString, Stamp)>) -> io::Result<()> {
+        let git = &self.trees.git;
+        let mut tries_left = TRIES;
+        loop {
+            let paths = files.iter().map(|(path, _)| path.clone()).collect();
+            let Err(error) = git.run(&ADD, &sorted_fields(paths)) else {
+                return Ok(());
+            };
+            let is_busy = |(path, stamp): &mut (OsString, Stamp)| {
+                Stamp::of(&git.root().join(path)) != Some(*stamp)
+            };
+            let busy: Vec<_> = files.extract_if(.., is_busy).map(|it| it.0).collect();
+            tries_left -= 1;
+            if busy.is_empty() || tries_left == 0 {
+                return Err(error);
+            }
+            // Git crashes, and leaves its lock, if a file that it has mapped gets shorter.
+            let _ = fs::remove_file(self.index.with_added_extension("lock"));
+            self.add_copies(busy)?;
+        }
+    }
+
+    fn add_copies(&self, paths: Vec<OsString>) -> io::Result<()> {
+        let git = &self.trees.git;
+        let copies = TempFolder::new("snapshot")?;
+        for path in &paths {
+            match files::copy_entry(&git.root().join(path), &copies.path().join(path)) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => {}
+            }
+        }
+        let git = git.clone().with_env("GIT_WORK_TREE", copies.path());
+        let git = git.in_folder(copies.path());
+        git.run(&ADD, &sorted_fields(paths)).map(drop)
     }
 
     /// The files that an earlier process left in the index. Their stamps are not known.
@@ -207,26 +274,6 @@ impl Snapshots {
     fn is_readable(&self, path: &Path) -> bool {
         let on_disk = self.trees.git.root().join(path);
         on_disk.is_symlink() || File::open(on_disk).is_ok()
-    }
-
-    /// Creates the store without `git init`, which would copy the user's templates, and would race
-    /// with another `git init` in the same place.
-    fn create_store(&self) -> io::Result<()> {
-        files::create_private_dir(&self.store)?;
-        for folder in ["objects", "refs", "info"] {
-            fs::create_dir_all(self.store.join(folder))?;
-        }
-        self.write_if_different("config", CONFIG)?;
-        self.write_if_different("info/attributes", ATTRIBUTES)?;
-        self.write_if_different("HEAD", "ref: refs/heads/none\n")
-    }
-
-    fn write_if_different(&self, name: &str, text: &str) -> io::Result<()> {
-        let path = self.store.join(name);
-        match fs::read(&path) {
-            Ok(present) if present == text.as_bytes() => Ok(()),
-            _ => files::replace(&path, text.as_bytes()),
-        }
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use self::Side::{New, Old};
+use super::replacing::{self, is_executable, regular_file};
 use super::trees::{Blob, DiffHeader};
 use super::{TreeId, Trees, fields, folders_above};
 use crate::files;
@@ -104,8 +105,7 @@ impl Trees {
         Ok(switch)
     }
 
-    /// The files that differ between two trees. Unlike a [`Change`](super::Change), an edit keeps
-    /// a name that is not UTF-8.
+    /// The files that differ between two trees, zurdo's own state among them.
     pub(super) fn edits(&self, from: &TreeId, to: &TreeId) -> io::Result<Vec<Edit>> {
         let output = self.raw_diff(from, to, "--no-renames")?;
         let mut fields = fields(&output);
@@ -218,8 +218,9 @@ impl Switch<'_> {
     /// Makes one edit. Returns false, and leaves the file alone, if someone else has changed it.
     fn make(&self, edit: &Edit, modes: &Modes) -> io::Result<bool> {
         let target = self.root.join(&edit.path);
+        let mut is_replaceable = true;
         if edit.new.is_some() {
-            self.prepare_new_version(edit, modes)?;
+            is_replaceable = self.prepare_new_version(edit, modes)?;
         }
         // A new file may take the place of a folder that has no files left in it.
         if edit.old.is_none() && self.holds_only(&edit.path, &HashSet::new()) {
@@ -231,10 +232,16 @@ impl Switch<'_> {
         if !self.is_as(Old, edit) {
             return Ok(false);
         }
+        if !is_replaceable && replacing::overwrite(&target, &self.staged(New, edit))? {
+            return Ok(true);
+        }
         let is_kept = fs::hard_link(&target, &displaced).is_ok();
         if edit.new.is_some() {
             self.create_folders_above(&edit.path, modes)?;
             fs::rename(self.staged(New, edit), &target)?;
+            if edit.old.is_none() {
+                replacing::give_to_owner_of_folder(&target);
+            }
         } else {
             fs::remove_file(&target)?;
         }
@@ -251,23 +258,25 @@ impl Switch<'_> {
         Ok(true)
     }
 
-    /// Gives the staged new version of a regular file its permissions and the present time.
-    fn prepare_new_version(&self, edit: &Edit, modes: &Modes) -> io::Result<()> {
+    /// Gives the staged new version of a regular file its permissions and the present time. Says
+    /// whether it can take the place of the old one with nothing lost.
+    fn prepare_new_version(&self, edit: &Edit, modes: &Modes) -> io::Result<bool> {
         let staged = self.staged(New, edit);
         let Some(new) = regular_file(&staged) else {
-            return Ok(());
+            return Ok(true);
         };
         let file = File::open(&staged)?;
-        if let Some(old) = regular_file(&self.root.join(&edit.path)) {
-            file.set_permissions(permissions_for_replacement(&old, &new))?;
-            // Without this, a power cut could leave an empty file in place of the user's.
-            file.sync_data()?;
-        } else if let Some(permissions) = modes.of(&edit.path)
+        file.set_modified(SystemTime::now())?;
+        let target = self.root.join(&edit.path);
+        if let Some(old) = regular_file(&target) {
+            return replacing::make_like(&file, &target, &old);
+        }
+        if let Some(permissions) = modes.of(&edit.path)
             && is_executable(permissions.mode()) == is_executable(new.mode())
         {
             file.set_permissions(permissions)?;
         }
-        file.set_modified(SystemTime::now())
+        Ok(true)
     }
 
     /// Creates the folders that lead to `path`. One that `modes` lists gets those permissions, but
@@ -282,7 +291,8 @@ impl Switch<'_> {
         if let Some(parent) = self.root.join(path).parent() {
             fs::create_dir_all(parent)?;
         }
-        for folder in missing {
+        for folder in missing.into_iter().rev() {
+            replacing::give_to_owner_of_folder(&self.root.join(folder));
             if let Some(permissions) = modes.of(folder) {
                 let permissions = Permissions::from_mode(permissions.mode() | 0o700);
                 fs::set_permissions(self.root.join(folder), permissions)?;
@@ -362,27 +372,6 @@ impl Drop for Switch<'_> {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(self.scratch);
     }
-}
-
-/// The metadata of `path`, if it is a regular file and not a link to one.
-fn regular_file(path: &Path) -> Option<Metadata> {
-    path.symlink_metadata().ok().filter(Metadata::is_file)
-}
-
-/// A file that replaces another keeps the old permissions, apart from whether it is executable.
-fn permissions_for_replacement(old: &Metadata, new: &Metadata) -> Permissions {
-    let mut mode = old.mode() & 0o7777;
-    match (is_executable(old.mode()), is_executable(new.mode())) {
-        // The owner may now run the file, and so may whoever else can read it.
-        (false, true) => mode |= 0o100 | ((mode & 0o044) >> 2),
-        (true, false) => mode &= !0o111,
-        _ => {}
-    }
-    Permissions::from_mode(mode)
-}
-
-fn is_executable(mode: u32) -> bool {
-    mode & 0o100 != 0
 }
 
 /// Whether git would store the same for both paths. What cannot be read counts as different.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::trees::Blob;
 use super::{Git, TreeId, Trees, fields, text};
+use crate::{Workspace, names};
 
 /// The regular files of a tree. Links and submodules are left out.
 pub struct TreeFiles {
@@ -65,16 +66,35 @@ impl Trees {
         ];
         git.run(&args, &[]).map(drop)
     }
-}
 
-impl Git {
-    /// Deletes the files that `index` lacks, unless they are ignored or match one of `kept`.
-    pub fn clean(&self, index: &Path, kept: &[String]) -> io::Result<()> {
-        let mut args = vec!["clean", "--force", "-d", "--quiet"];
-        for pattern in kept {
-            args.extend(["--exclude", pattern]);
+    /// Deletes the files of a copy that `tree` lacks, unless they are ignored or lie under one of
+    /// `kept`. `index` is the one that [`check_out_over`](Self::check_out_over) was given.
+    pub fn clean(
+        &self,
+        tree: &TreeId,
+        copy: &Workspace,
+        index: &Path,
+        kept: &[String],
+    ) -> io::Result<()> {
+        let git = Git::of(copy);
+        let mut prefix = names::to_text(git.prefix());
+        let mut index = index.to_owned();
+        if !prefix.is_empty() {
+            // The copy's git expects paths that start at the top of its work tree.
+            prefix += "/";
+            index.set_extension("from-the-top");
+            let reader = self.git.clone().with_env("GIT_INDEX_FILE", &index);
+            let option = format!("--prefix={prefix}");
+            reader.run(&["read-tree", "--empty"], &[])?;
+            reader.run(&["read-tree", &option, tree.as_str()], &[])?;
         }
-        let git = self.clone().with_env("GIT_INDEX_FILE", index);
+        let mut options = Vec::new();
+        for pattern in kept {
+            options.push(format!("--exclude=/{prefix}{pattern}"));
+        }
+        let mut args = vec!["clean", "--force", "-d", "--quiet"];
+        args.extend(options.iter().map(String::as_str));
+        let git = git.with_env("GIT_INDEX_FILE", index);
         git.run(&args, &[]).map(drop)
     }
 }
@@ -140,7 +160,7 @@ impl TreeFiles {
             }
             let mode = self.files.get(path).map_or("100644", |it| &it.blob.mode);
             let blob = Blob::new(mode, &ids[content.as_str()]);
-            entries.extend(blob.index_entry(path.as_ref()));
+            entries.extend(blob.index_entry(&names::to_path(path)));
         }
         self.trees.with_entries(&self.tree, &entries)
     }

@@ -6,8 +6,10 @@ use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::store::NO_DELTA_OF_HUGE_FILES;
+use super::working_tree::WorkingTree;
 use super::{Git, fields, folders_above, push_field, text};
-use crate::{Workspace, files, is_state};
+use crate::{TempFolder, files, is_state, names};
 
 pub(super) const SUBMODULE_MODE: &str = "160000";
 const LINK_MODE: &str = "120000";
@@ -157,39 +159,21 @@ impl Git {
 #[derive(Clone)]
 pub struct Trees {
     pub(super) git: Git,
+    /// `None` for a snapshot store.
+    pub(super) working_tree: Option<Box<WorkingTree>>,
 }
 
 impl Trees {
     pub(super) fn new(git: Git) -> Self {
-        Self { git }
-    }
-
-    /// The trees of the user's repository. New objects and the index go to `scratch`.
-    pub fn of_repository(workspace: &Workspace, scratch: &Path) -> io::Result<Self> {
-        let git = Git::of(workspace);
-        let objects = git.path(&["rev-parse", "--git-path", "objects"])?;
-        fs::create_dir_all(scratch.join("objects/info"))?;
-        fs::write(
-            scratch.join("objects/info/alternates"),
-            objects.as_os_str().as_encoded_bytes(),
-        )?;
-        let git = git
-            .with_env("GIT_OBJECT_DIRECTORY", scratch.join("objects"))
-            .with_env("GIT_INDEX_FILE", scratch.join("index"));
-        Ok(Self::new(git))
+        Self {
+            git,
+            working_tree: None,
+        }
     }
 
     /// The repository that holds these trees, for reading their objects.
     pub fn git(&self) -> &Git {
         &self.git
-    }
-
-    /// The tree that committing everything would record, even files that the user's index claims
-    /// to be unchanged.
-    pub fn of_working_tree(&self) -> io::Result<TreeId> {
-        self.git.run(&["read-tree", "HEAD"], &[])?;
-        self.git.run(&["add", "--all"], &[])?;
-        self.git.write_tree()
     }
 
     pub fn changes(&self, from: &TreeId, to: &TreeId) -> io::Result<Vec<Change>> {
@@ -252,7 +236,7 @@ impl Trees {
         let mut entries = Vec::new();
         for change in self.compare(from, to, "--no-renames")? {
             if is_chosen(&change) {
-                entries.extend(change.old.index_entry(change.path.as_ref()));
+                entries.extend(change.old.index_entry(&names::to_path(&change.path)));
             }
         }
         self.with_entries(to, &entries)
@@ -263,7 +247,7 @@ impl Trees {
         if entries.is_empty() {
             return Ok(tree.clone());
         }
-        let scratch = tempfile::tempdir()?;
+        let scratch = TempFolder::new("index")?;
         let git = self.read_into_scratch_index(tree, scratch.path())?;
         let args = ["update-index", "--replace", "-z", "--index-info"];
         git.run(&args, entries)?;
@@ -274,7 +258,7 @@ impl Trees {
     /// patch between the two would otherwise delete, or create, files that are still there.
     pub fn comparable(&self, from: &TreeId, to: &TreeId) -> io::Result<TreeId> {
         self.revert(to, from, |change| {
-            change.kind == ChangeKind::Added && self.is_on_disk(change.path.as_ref())
+            change.kind == ChangeKind::Added && self.is_on_disk(&names::to_path(&change.path))
         })
     }
 
@@ -306,7 +290,8 @@ impl Trees {
             from.as_str(),
             to.as_str(),
         ];
-        if let Err(error) = self.git.run_to(&args, &[], file.into()) {
+        let git = self.git.clone().with_setting(NO_DELTA_OF_HUGE_FILES);
+        if let Err(error) = git.run_to(&args, &[], file.into()) {
             let _ = fs::remove_file(&draft);
             return Err(error);
         }
@@ -314,10 +299,11 @@ impl Trees {
     }
 
     pub fn check_out(&self, tree: &TreeId, folder: &Path) -> io::Result<()> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = TempFolder::new("index")?;
         let git = self.read_into_scratch_index(tree, scratch.path())?;
-        let prefix = format!("--prefix={}/", folder.display());
-        git.run(&["checkout-index", "--all", "--force", &prefix], &[])?;
+        let git = git.with_env("GIT_WORK_TREE", folder);
+        fs::create_dir_all(folder)?;
+        git.run(&["checkout-index", "--all", "--force"], &[])?;
         Ok(())
     }
 

@@ -197,7 +197,7 @@ pub fn draft(analyzer: &Analyzer, document: &Document, out: &Prd) -> Result<Scaf
             .events
             .busy(format!("round {round}: drafting {}", out.name()));
         let prompt = template::render(include_str!("../../../templates/scaffold.md"), &values);
-        let reply = analyzer.ask(None, &prompt, reply::prd)?;
+        let reply = analyzer.ask(None, &zurdo_host::secrets::mask(&prompt), reply::prd)?;
         values["problem"] = json!(reply.as_ref().err());
         last_problem = match reply {
             Err(problem) => problem,

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use serde::Serialize;
 use zurdo_compiler::{CleanRoom, Plan, Task};
-use zurdo_host::Interrupts;
 use zurdo_host::git::{Snapshots, TreeId, Trees};
+use zurdo_host::{Interrupts, TempFolder, names};
 
 use crate::agent::prompt::Feedback;
 use crate::error::Writing;
@@ -17,7 +17,7 @@ use crate::gates::{
 };
 use crate::model::{CheckResults, Events, HintCaches, Violation, Work};
 use crate::state::AttemptNote;
-use crate::worktree::{Watch, Worktree, temporary_folder};
+use crate::worktree::{Watch, Worktree};
 use crate::{Cause, Error, Observer, Prd, Project, Result};
 
 #[derive(Clone, Debug, Serialize)]
@@ -55,11 +55,8 @@ pub fn attempt(
     let plan = &compiled.plan;
     let task = plan.task(&note.task_id).ok_or_else(no_attempt)?;
 
-    let parent = temporary_folder(project.root());
-    let temporary = tempfile::Builder::new()
-        .prefix("zurdo-check-")
-        .tempdir_in(&parent)
-        .writing(&parent)?;
+    let parent = project.temporary_folder();
+    let temporary = TempFolder::within(&parent, "check").writing(&parent)?;
     let tree = open_tree(project, &note, temporary.path())?;
     let scratch = Scratch::new(project.workspace(), temporary.path().to_owned(), false);
     let suites = Suites::new(
@@ -130,7 +127,8 @@ fn open_tree(project: &Project, note: &AttemptNote<Watch>, temporary: &Path) -> 
             &temporary.join("store"),
             temporary.join("index"),
         );
-        own.borrow_objects(store).writing(temporary)?;
+        own.borrow_objects(&names::to_path(store))
+            .writing(temporary)?;
         own.leave_out(&note.ignored);
         snapshots = Some(own);
     }

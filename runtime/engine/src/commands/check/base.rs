@@ -2,8 +2,8 @@
 
 use std::io;
 
-use tempfile::TempDir;
 use zurdo_compiler::{CONFIG_PATH, Glob};
+use zurdo_host::TempFolder;
 use zurdo_host::git::{Git, TreeId, Trees};
 
 use crate::error::Writing;
@@ -17,7 +17,7 @@ pub struct Base {
     pub(super) config: Option<Vec<u8>>,
     tree: TreeId,
     trees: Trees,
-    _scratch: TempDir,
+    _scratch: TempFolder,
 }
 
 impl Base {
@@ -28,17 +28,17 @@ impl Base {
                         to fetch it first";
             Error::new(Cause::Usage, message, help)
         };
-        if project.git_dir().is_none() {
-            return Err(unknown(&"this folder is not the top of a git work tree"));
+        if !project.is_in_git() {
+            return Err(unknown(&"this folder is in no git work tree"));
         }
         let git = Git::of(project.workspace());
-        let commit = resolve(&git, revision, "commit").map_err(|error| unknown(&error))?;
-        let tree = resolve(&git, &commit, "tree").map_err(|error| unknown(&error))?;
-        let tree = tree.try_into().map_err(|error| unknown(&error))?;
+        let commit = resolve(&git, revision).map_err(|error| unknown(&error))?;
         let config = file_at(&git, &commit, CONFIG_PATH).map_err(|error| unknown(&error))?;
-        let scratch = tempfile::tempdir().writing(&std::env::temp_dir())?;
+        let scratch = TempFolder::new("base").writing(&std::env::temp_dir())?;
         let trees =
             Trees::of_repository(project.workspace(), scratch.path()).writing(scratch.path())?;
+        let tree = trees.part_under_root(&commit);
+        let tree = tree.map_err(|error| unknown(&error))?;
         Ok(Self {
             commit,
             config,
@@ -49,8 +49,8 @@ impl Base {
     }
 }
 
-fn resolve(git: &Git, revision: &str, kind: &str) -> io::Result<String> {
-    let name = format!("{revision}^{{{kind}}}");
+fn resolve(git: &Git, revision: &str) -> io::Result<String> {
+    let name = format!("{revision}^{{commit}}");
     git.line(&["rev-parse", "--verify", "--end-of-options", &name])
 }
 
@@ -58,7 +58,7 @@ fn file_at(git: &Git, commit: &str, path: &str) -> io::Result<Option<Vec<u8>>> {
     if git.line(&["ls-tree", commit, "--", path])?.is_empty() {
         return Ok(None);
     }
-    let blob = format!("{commit}:{path}");
+    let blob = format!("{commit}:./{path}");
     git.run(&["cat-file", "blob", &blob], &[]).map(Some)
 }
 
@@ -137,12 +137,12 @@ impl Subject for BranchWork<'_> {
             .trees
             .of_working_tree()
             .map_err(Error::without_baseline)?;
+        let in_tree = base.trees.changed_paths(&base.tree, &now);
+        let in_submodules = base.trees.changed_in_submodules(&base.tree);
+        let mut changed = in_tree.map_err(Error::without_baseline)?;
+        changed.extend(in_submodules.map_err(Error::without_baseline)?);
         let mut violations = Vec::new();
-        for path in base
-            .trees
-            .changed_paths(&base.tree, &now)
-            .map_err(Error::without_baseline)?
-        {
+        for path in changed {
             if any_covers(&self.protected, &path) && !self.unprotected.covers(&path) {
                 violations.push(Violation {
                     path,

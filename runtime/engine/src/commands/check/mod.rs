@@ -22,7 +22,6 @@ use crate::model::{
 };
 use crate::run::named_tasks;
 use crate::state::{ResultFiles, StateFolder, SuiteIndex};
-use crate::worktree::temporary_folder;
 use crate::{Cause, Compiled, Error, Observer, Prd, Project, Result};
 
 #[derive(Clone, Debug, Serialize)]
@@ -132,7 +131,7 @@ impl Check<'_> {
         if self.base.is_some() && plan.config.enabled_integrity().is_some() {
             let scratch = Scratch::new(
                 self.project.workspace(),
-                temporary_folder(self.project.root()),
+                self.project.temporary_folder(),
                 false,
             );
             let files =

@@ -197,7 +197,7 @@ impl Doctor<'_> {
         let Some(table) = coverage::enabled(config) else {
             return Ok(rows);
         };
-        if self.project.git_dir().is_none() {
+        if !self.project.is_in_git() {
             let error = coverage::needs_git("this folder is not a git work tree");
             rows.push(Row::of_error(Health::Fail, "baseline", &error));
         }
@@ -219,7 +219,7 @@ impl Doctor<'_> {
 
     fn git_rows(&self) -> Vec<Row> {
         let git = |args: &[&str]| Git::of(self.project.workspace()).line(args).is_ok();
-        if self.project.git_dir().is_none() || !git(&["rev-parse", "--is-inside-work-tree"]) {
+        if !self.project.is_in_git() || !git(&["rev-parse", "--is-inside-work-tree"]) {
             let hint =
                 "install git and run `git init`, so that an agent's changes can be seen and undone";
             return vec![Row::warn(

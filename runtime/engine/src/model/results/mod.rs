@@ -74,12 +74,23 @@ impl CheckResults {
         if self.refused_merge().is_some() {
             names.push("merge");
         }
+        names.extend(self.unreadable_gates());
         for finding in &self.gate_findings {
             if finding.is_red() && !names.contains(&finding.gate.as_str()) {
                 names.push(&finding.gate);
             }
         }
         names
+    }
+
+    /// The gates whose stored results cannot be read.
+    pub(crate) fn unreadable_gates(&self) -> Vec<&'static str> {
+        let gates = [
+            ("standing rules", self.standing_results.is_unreadable()),
+            ("coverage", self.coverage.is_unreadable()),
+            ("clean room", self.clean_room.is_unreadable()),
+        ];
+        gates.iter().filter(|it| it.1).map(|it| it.0).collect()
     }
 
     pub(crate) fn findings_of(&self, gate: &str) -> impl Iterator<Item = &Finding> {

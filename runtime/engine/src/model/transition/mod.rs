@@ -1,5 +1,6 @@
 //! Everything that can happen to a task, and what each does to its record.
 
+mod reopening;
 #[cfg(test)]
 mod tests;
 
@@ -13,14 +14,21 @@ use zurdo_host::{IgnoreRules, counted};
 use super::task::PreflightPass;
 use super::{
     CheckResults, CriterionSummary, Diagnosis, Doubt, Exchange, Extraction, Injection, Iteration,
-    MergeResult, Opinion, PostMortem, Ruling, Status, SuiteBaseline, TaskRecord, Unmerged, Work,
-    WorkPeriod,
+    Landing, MergeResult, Opinion, PostMortem, Reopening, Ruling, Status, SuiteBaseline,
+    TaskRecord, Unmerged, Work, WorkPeriod,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Transition {
     /// The PRD now says something else about it.
-    Edited,
+    Edited {
+        is_reworded: bool,
+    },
+    /// Its work is out of the tree, but for that of its first periods. `work` took it out.
+    Undone {
+        periods_kept: usize,
+        work: Work,
+    },
     /// `--retry-failed` gives it a fresh budget of attempts.
     Retried,
     /// `heal` replaced these hints.
@@ -74,6 +82,8 @@ pub(crate) enum Transition {
     ResumedInPlace,
     /// The work in its copy is in the user's tree, and has passed there.
     Merged,
+    /// What that merge changed there.
+    Landed(Work),
     /// A call's work was refused for the first time, which costs no attempt.
     MergeRefused(MergeResult),
 
@@ -133,11 +143,15 @@ pub(crate) struct AttemptEnd {
 impl TaskRecord {
     pub(crate) fn apply(&mut self, transition: Transition, now: Timestamp) {
         match transition {
-            Transition::Edited => {
+            Transition::Edited { is_reworded } => {
+                if is_reworded && (self.status.is_passed() || self.has_work_to_judge()) {
+                    self.reopening.get_or_insert(Reopening::Reworded);
+                }
                 self.reopen();
                 self.preflight_results = None;
                 self.ignore_rules = None;
             }
+            Transition::Undone { periods_kept, work } => self.undo(periods_kept, work, now),
             Transition::Retried => {
                 self.regressed |= self.status.is_passed();
                 self.reopen();
@@ -164,6 +178,7 @@ impl TaskRecord {
             Transition::AgentCalled => {
                 self.status = Status::InProgress;
                 self.agent_called = true;
+                self.reopening.take_if(|it| *it == Reopening::Undone);
             }
             Transition::Attempted(end) => self.record_attempt(*end, now),
             Transition::AttemptsGivenBack(count) => self.give_back(count),
@@ -180,13 +195,7 @@ impl TaskRecord {
 
             Transition::WorkStarted { tree, is_in_copy } => {
                 if let Some(from) = tree {
-                    self.periods.push(WorkPeriod {
-                        started_at: now,
-                        from,
-                        to: None,
-                        ended_late: false,
-                        is_in_copy,
-                    });
+                    self.periods.push(WorkPeriod::open(from, is_in_copy, now));
                 }
             }
             Transition::WorkEnded(tree) => {
@@ -222,6 +231,11 @@ impl TaskRecord {
             Transition::Merged => {
                 if let Some(period) = self.periods.last_mut() {
                     period.is_in_copy = false;
+                }
+            }
+            Transition::Landed(work) => {
+                if let Some(period) = self.periods.last_mut() {
+                    period.landing = Some(Landing { at: now, work });
                 }
             }
             Transition::MergeRefused(refusal) => {
@@ -289,6 +303,7 @@ impl TaskRecord {
             self.unmerged.refused_calls += 1;
         }
         self.attempts = attempt;
+        self.reopening.take_if(|it| *it == Reopening::Reworded);
         self.last_check = None;
         self.iterations.push(end.iteration);
 
@@ -356,6 +371,7 @@ impl TaskRecord {
         self.passed_at = Some(now);
         self.reason = None;
         self.regressed = false;
+        self.reopening = None;
         let doubts = self.latest_results().map(|it| it.doubts.clone());
         self.integrity.hold(doubts.unwrap_or_default());
         self.integrity.fallback = None;
@@ -383,21 +399,6 @@ impl TaskRecord {
         self.status = Status::Failed;
         self.reason = Some(reason);
         self.unmerged.to_resume = None;
-    }
-
-    /// Gives it a fresh budget of attempts. Its history stays.
-    fn reopen(&mut self) {
-        self.status = Status::Pending;
-        self.attempts = 0;
-        self.passed_at = None;
-        self.preflight_pass = None;
-        self.reason = None;
-        self.integrity.reopen();
-        self.undo_patches.clear();
-        self.unmerged = Unmerged {
-            patch: self.unmerged.patch.take(),
-            ..Unmerged::default()
-        };
     }
 
     fn refuse_merge(&mut self, refusal: MergeResult) {

@@ -185,7 +185,14 @@ fn only_the_first_look_counts_until_the_task_is_edited() {
     let look = |count| Transition::FirstLook(vec![CriterionSummary::default(); count]);
     let kept = |record: TaskRecord| record.preflight_results.unwrap().len();
     assert_eq!(kept(after([look(1), look(2)])), 1);
-    assert_eq!(kept(after([look(1), Transition::Edited, look(2)])), 2);
+    assert_eq!(
+        kept(after([
+            look(1),
+            Transition::Edited { is_reworded: false },
+            look(2)
+        ])),
+        2
+    );
 }
 
 #[test]

@@ -10,8 +10,8 @@ use crate::advice::{RunLessons, diagnosis};
 use crate::agent::prompt::{Feedback, Prompt};
 use crate::gates::{self, Audience, Evidence, Rules};
 use crate::model::{CheckResults, Status, TaskRecord};
-use crate::run::Options;
 use crate::run::schedule::{Concurrency, Schedule};
+use crate::run::{Options, reopening};
 use crate::state::RunRecord;
 use crate::{Compiled, Project};
 
@@ -103,6 +103,9 @@ impl<'plan> Forecast<'_, 'plan> {
         if record.attempts == 0 && (task.always_run || is_all_manual && is_guarded) {
             return false;
         }
+        if record.needs_attempt() {
+            return false;
+        }
         let tree = DiskTree::new(self.project.workspace());
         let prd = RepoPath::new(self.compiled.prd.name()).ok();
         let holds = |hint: &Hint| match &hint.check {
@@ -115,7 +118,9 @@ impl<'plan> Forecast<'_, 'plan> {
     fn attempt(&self, task: &Task, record: &TaskRecord, is_green: bool) -> Foreseen {
         let plan = &self.compiled.plan;
         let nothing = CheckResults::default();
-        let latest = record.latest_results().filter(|_| record.was_worked_on());
+        let latest = record
+            .latest_results()
+            .filter(|_| record.has_work_to_judge());
         let red = latest.filter(|results| !results.is_green());
         let evidence = Evidence {
             plan: Some(plan),
@@ -128,6 +133,8 @@ impl<'plan> Forecast<'_, 'plan> {
                 .enabled_integrity()
                 .is_some_and(|it| !it.suites.is_empty()),
         };
+        let mut findings = gates::findings(&evidence, Audience::Agent);
+        findings.extend(reopening::for_agent(record, self.project));
         let prompt = Prompt {
             plan,
             task,
@@ -144,7 +151,7 @@ impl<'plan> Forecast<'_, 'plan> {
             feedback: Feedback {
                 last_attempt: record.iterations.last(),
                 red,
-                findings: gates::findings(&evidence, Audience::Agent),
+                findings,
                 diagnosis: red.and_then(|red| diagnosis::guidance(record, red)),
                 left_out: None,
             },
@@ -157,7 +164,7 @@ impl<'plan> Forecast<'_, 'plan> {
             None
         };
         Foreseen::Attempt {
-            prompt: prompt.render(),
+            prompt: self.compiled.masked(&prompt.render()),
             caveat,
         }
     }
