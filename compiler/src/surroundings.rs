@@ -167,7 +167,7 @@ impl<'a> Surroundings<'a> {
     }
 
     pub(crate) fn evaluate(self, check: &FileCheck) -> Result<(), FileFailure> {
-        check.evaluate(&self, self.prd)
+        check.evaluate_briefly(&self, self.prd)
     }
 
     fn input(self, path: &RepoPath) -> PathInput {

@@ -1,5 +1,8 @@
 //! Each kind of hint, both ways, through `zurdo check`.
 
+mod limits;
+mod redirects;
+
 use serde_json::{Value, json};
 
 use crate::support::{Repo, Server, is_alive, one_task, pluck};

@@ -1,5 +1,6 @@
 //! The typed plan. Nothing here is parsed again after the compiler has built it.
 
+mod brief;
 mod contradiction;
 mod evaluate;
 mod failure;

@@ -27,6 +27,7 @@ struct Facts {
     can_be_empty: bool,
     named_bytes: u64,
     weight: u64,
+    steps_per_byte: u64,
 }
 
 impl Pattern {
@@ -76,6 +77,11 @@ impl Pattern {
     /// Whether it can match without three characters that it spells out, as `.*`, `\w+` and `limit|.` can.
     pub fn is_vague(&self) -> bool {
         self.facts().is_ok_and(|facts| facts.named_bytes < 3)
+    }
+
+    /// Roughly what a byte of the least favourable file costs a search.
+    pub(crate) fn steps_per_byte(&self) -> u64 {
+        self.facts().map_or(1, |facts| facts.steps_per_byte.max(1))
     }
 
     /// Where the first match starts. A file that lacks the required text does not cost a compilation.
@@ -134,6 +140,7 @@ impl Pattern {
             can_be_empty,
             named_bytes: named_bytes(&parsed),
             weight: weight(&parsed),
+            steps_per_byte: steps_per_byte(&parsed),
         })
     }
 
@@ -193,6 +200,18 @@ fn named_bytes(pattern: &Hir) -> u64 {
         HirKind::Repetition(repeat) => named_bytes(&repeat.sub).saturating_mul(repeat.min.into()),
         HirKind::Concat(parts) => parts.iter().map(named_bytes).fold(0, u64::saturating_add),
         HirKind::Alternation(parts) => parts.iter().map(named_bytes).min().unwrap_or(0),
+    }
+}
+
+/// How many places of the pattern a search may have to keep track of at once.
+fn steps_per_byte(pattern: &Hir) -> u64 {
+    let inner = pattern.kind().subs().iter().map(steps_per_byte);
+    let inner = inner.fold(0, u64::saturating_add).max(1);
+    match pattern.kind() {
+        HirKind::Repetition(repeat) => {
+            inner.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1).into())
+        }
+        _ => inner,
     }
 }
 

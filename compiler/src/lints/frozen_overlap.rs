@@ -1,7 +1,7 @@
 use super::Subject;
 use crate::diagnostic::Finding;
 use crate::ir::is_within;
-use crate::{Check, FileCheck, Glob, Hint, RepoPath, Scrutiny, Search, Target};
+use crate::{Check, FailureReason, FileCheck, Glob, Hint, RepoPath, Scrutiny, Search, Target};
 
 lint! {
     /// A file hint that is red now and points at a path that its task may not change.
@@ -53,7 +53,10 @@ fn check(subject: &Subject<'_>) -> Vec<Finding> {
 
 /// The frozen glob that keeps `check` red.
 fn obstacle<'a>(subject: &Subject<'a>, check: &FileCheck) -> Option<&'a Glob> {
-    let is_red = |check: &FileCheck| subject.around.evaluate(check).is_err();
+    let is_red = |check: &FileCheck| {
+        let outcome = subject.around.evaluate(check);
+        outcome.is_err_and(|failure| failure.reason != FailureReason::Timeout)
+    };
     let at = |path: &RepoPath| subject.freezer_of(path.as_str());
     let (search, glob) = match check {
         FileCheck::Exists(path) | FileCheck::Absent(path) => {

@@ -3,7 +3,7 @@ use crate::diagnostic::Finding;
 use crate::ir::read_target;
 use crate::notes::PlacedSearch;
 use crate::text::excerpt;
-use crate::{Scrutiny, Search};
+use crate::{Scrutiny, Search, Tree};
 
 lint! {
     /// A `grep` that proves nothing: it matches already, it matches any file, or it misses its own text.
@@ -61,10 +61,8 @@ fn finding(subject: &Subject<'_>, placed: &PlacedSearch) -> Option<Finding> {
     if !subject.looks(Scrutiny::Validate) || !must_match && special.is_empty() {
         return None;
     }
-    match search
-        .first_match(&subject.around, subject.around.prd)
-        .ok()?
-    {
+    let first_match = |tree: &dyn Tree| search.first_match(tree, subject.around.prd);
+    match search.briefly(&subject.around, first_match).ok()? {
         // A standing rule is meant to hold all along.
         Some(place) => (*must_match && subject.task.is_some()).then(|| {
             LINT.at(

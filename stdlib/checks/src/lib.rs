@@ -2,8 +2,9 @@
 
 pub mod coverage;
 mod disk;
+mod file;
 mod http;
-
+mod limited;
 mod result;
 mod runner;
 mod shell;

@@ -1,18 +1,16 @@
 //! Runs a list of hints, and sends each to the evaluator of its kind.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use zurdo_compiler::{Check, Config, FailureReason, Hint, HttpCheck, RepoPath, StructuralCheck};
+use zurdo_compiler::{Check, Config, FileCheck, Hint, HttpCheck, RepoPath, StructuralCheck};
 use zurdo_host::process::Leftovers;
 use zurdo_host::{Interrupts, Signal, Workspace, locked};
 use zurdo_index::{Lumen, View};
 
-use crate::{DiskTree, HintResult, http, shell, structural};
+use crate::{DiskTree, HintResult, file, http, limited, shell, structural};
 
 /// Under `parallel_criteria`. The threads only wait, so the number of cores is no guide.
 const MAX_AT_ONCE: usize = 16;
@@ -90,11 +88,8 @@ impl<'a> HintRunner<'a> {
                 result
             }
             Check::Http(check) => self.request(check, usual.min(limit))?,
-            Check::File(check) => match check.evaluate(&DiskTree::new(self.workspace), self.prd) {
-                Ok(()) => HintResult::green(),
-                Err(failure) => HintResult::red(failure.reason, &failure.message),
-            },
-            Check::Structural(check) => self.ask_index(check)?,
+            Check::File(check) => self.read_files(check, usual.min(limit))?,
+            Check::Structural(check) => self.ask_index(check, usual.min(limit))?,
             Check::Manual => HintResult::green(),
         };
         let duration_ms = started.elapsed().as_millis() as u64;
@@ -114,20 +109,42 @@ impl<'a> HintRunner<'a> {
         self.run(hint, Duration::MAX)
     }
 
-    fn ask_index(&self, check: &StructuralCheck) -> Result<HintResult, Signal> {
-        let ask = |view: &View| structural::evaluate(check, view);
-        let answer = match self.is_index_fresh.load(Ordering::Relaxed) {
-            true => self.index.read_again(self.interrupts, ask),
-            false => self.index.read(self.interrupts, ask),
-        };
-        self.is_index_fresh.store(answer.is_ok(), Ordering::Relaxed);
-        answer.or_else(|error| match error {
-            zurdo_index::Error::Interrupted(signal) => Err(signal),
-            _ => Ok(structural::without_answer(&format!(
-                "{error}; {}",
-                error.help()
-            ))),
+    fn read_files(&self, check: &FileCheck, timeout: Duration) -> Result<HintResult, Signal> {
+        let check = check.clone();
+        let disk = DiskTree::new(self.workspace);
+        let prd = self.prd.cloned();
+        let advice = "search fewer files or with a simpler pattern";
+        limited::run(timeout, advice, self.interrupts, move |is_abandoned| {
+            Ok(file::run(&check, &disk, prd.as_ref(), is_abandoned))
         })
+    }
+
+    fn ask_index(&self, check: &StructuralCheck, timeout: Duration) -> Result<HintResult, Signal> {
+        let check = check.clone();
+        let index = self.index.clone();
+        let interrupts = self.interrupts.clone();
+        let was_fresh = self.is_index_fresh.swap(false, Ordering::Relaxed);
+        let has_answered = Arc::new(AtomicBool::new(false));
+        let answered = Arc::clone(&has_answered);
+        let advice = "have git ignore generated code, lower `lumen.max_file_bytes`";
+        let result = limited::run(timeout, advice, self.interrupts, move |_| {
+            let ask = |view: &View| structural::evaluate(&check, view);
+            let answer = match was_fresh {
+                true => index.read_again(&interrupts, ask),
+                false => index.read(&interrupts, ask),
+            };
+            answered.store(answer.is_ok(), Ordering::Relaxed);
+            answer.or_else(|error| match error {
+                zurdo_index::Error::Interrupted(signal) => Err(signal),
+                _ => Ok(structural::without_answer(&format!(
+                    "{error}; {}",
+                    error.help()
+                ))),
+            })
+        });
+        let is_fresh = has_answered.load(Ordering::Relaxed);
+        self.is_index_fresh.store(is_fresh, Ordering::Relaxed);
+        result
     }
 
     /// File and structural hints are left for afterwards, so that they see what the commands wrote.
@@ -156,23 +173,14 @@ impl<'a> HintRunner<'a> {
         pool.install(|| hints.par_iter().with_max_len(1).map(run).collect())
     }
 
-    /// On a thread of its own, since a blocked socket would not notice an interrupt.
     fn request(&self, check: &HttpCheck, timeout: Duration) -> Result<HintResult, Signal> {
-        let (sender, receiver) = mpsc::channel();
-        let (check, read_limit) = (check.clone(), self.config.verification.http_read_limit);
-        thread::spawn(move || _ = sender.send(http::run(&check, timeout, read_limit)));
-        loop {
-            match receiver.recv_timeout(Duration::from_millis(50)) {
-                Ok(result) => return Ok(result),
-                Err(RecvTimeoutError::Timeout) => self.interrupts.urgent().map_or(Ok(()), Err)?,
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Ok(HintResult::red(
-                        FailureReason::HttpUnreachable,
-                        "the HTTP client failed",
-                    ));
-                }
-            }
-        }
+        let check = check.clone();
+        let read_limit = self.config.verification.http_read_limit;
+        // The client keeps to `timeout` itself, and says more about what it was waiting for.
+        let patience = timeout.saturating_add(Duration::from_secs(1));
+        limited::run(patience, "check the server", self.interrupts, move |_| {
+            Ok(http::run(&check, timeout, read_limit))
+        })
     }
 }
 

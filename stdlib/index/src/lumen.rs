@@ -72,14 +72,14 @@ pub struct Status {
     pub updated: SystemTime,
 }
 
-/// The index of one tree.
-#[derive(Debug)]
+/// The index of one tree. Clones share what has been parsed.
+#[derive(Clone, Debug)]
 pub struct Lumen {
     workspace: Workspace,
     settings: Settings,
     store: Option<Store>,
     /// The last snapshot, if what others write to the store is not to be believed.
-    own: Option<Mutex<Option<Arc<Snapshot>>>>,
+    own: Option<Arc<Mutex<Option<Arc<Snapshot>>>>>,
     earlier_rules: Option<IgnoreRules>,
 }
 
@@ -103,7 +103,7 @@ impl Lumen {
             workspace: workspace.clone(),
             settings,
             store: None,
-            own: Some(Mutex::default()),
+            own: Some(Arc::default()),
             earlier_rules: None,
         }
     }
@@ -112,7 +112,7 @@ impl Lumen {
     /// the store, and a file that `rules` do not ignore stays in the index under any later rule.
     pub fn guarded(self, rules: IgnoreRules) -> Self {
         Self {
-            own: Some(Mutex::default()),
+            own: Some(Arc::default()),
             earlier_rules: Some(rules),
             ..self
         }
@@ -121,7 +121,7 @@ impl Lumen {
     /// A private index of a copy of the tree, which parses only the files that differ from this one's.
     pub fn for_copy(&self, copy: &Workspace) -> Self {
         let (own, earlier_rules) = (
-            Some(Mutex::new(self.remembered())),
+            Some(Arc::new(Mutex::new(self.remembered()))),
             self.earlier_rules.clone(),
         );
         Self {
@@ -226,7 +226,7 @@ impl Lumen {
         interrupts: &Interrupts,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Arc<Snapshot>, Error> {
-        let mut own = self.own.as_ref().map(locked);
+        let mut own = self.own.as_deref().map(locked);
         let remembered = own.as_deref().cloned().flatten();
         let known = || match from_nothing {
             true => None,

@@ -31,7 +31,7 @@ pub(crate) struct Snapshot {
     pub pack: Arc<Pack>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Store {
     folder: PathBuf,
     version: u64,

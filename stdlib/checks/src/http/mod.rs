@@ -1,8 +1,10 @@
 //! `[http: …]`
 
+mod redirect;
+
 use std::io::Read;
 use std::net::IpAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ureq::http::{Request, Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
@@ -19,7 +21,7 @@ use crate::result::OUTPUT_LIMIT;
 const MAX_REDIRECTS: u32 = 10;
 
 pub(crate) fn run(check: &HttpCheck, timeout: Duration, read_limit: u64) -> HintResult {
-    let mut response = match send(check, timeout) {
+    let mut response = match follow(check, timeout) {
         Ok(response) => response,
         Err(error) => return unanswered(check, timeout, &error),
     };
@@ -70,30 +72,40 @@ pub(crate) fn run(check: &HttpCheck, timeout: Duration, read_limit: u64) -> Hint
 
 /// The status of a GET of `url`, or `None` if nothing answers there in time. Redirects are not followed.
 pub fn status_at(url: &str, timeout: Duration) -> Option<u16> {
-    let check = HttpCheck {
-        method: "GET".to_owned(),
-        url: url.to_owned(),
-        status: 302,
-        contains: None,
-    };
-    send(&check, timeout)
+    send("GET", url, timeout)
         .ok()
         .map(|response| response.status().as_u16())
 }
 
-fn send(check: &HttpCheck, timeout: Duration) -> Result<Response<Body>, Error> {
-    let request = Request::builder()
-        .method(check.method.as_str())
-        .uri(&check.url);
+/// The answer at the end of the redirects, unless the hint asks for a redirect. The client's own
+/// way gives up on a 307 or 308 after a POST, and picks a proxy only once.
+fn follow(check: &HttpCheck, timeout: Duration) -> Result<Response<Body>, Error> {
+    let started = Instant::now();
+    let mut method = check.method.as_str();
+    let mut url = check.url.clone();
+    for _ in 0..=MAX_REDIRECTS {
+        let response = send(method, &url, timeout.saturating_sub(started.elapsed()))?;
+        let next_method = redirect::method_after(response.status().as_u16(), method);
+        let location = response.headers().get("location");
+        let (Some(next_method), Some(location)) = (next_method, location) else {
+            return Ok(response);
+        };
+        if (300..400).contains(&check.status) {
+            return Ok(response);
+        }
+        method = next_method;
+        url = redirect::resolve(&url, location.as_bytes());
+    }
+    Err(Error::TooManyRedirects)
+}
+
+fn send(method: &str, url: &str, timeout: Duration) -> Result<Response<Body>, Error> {
+    let request = Request::builder().method(method).uri(url);
     let mut config = Agent::config_builder()
         .http_status_as_error(false)
         .allow_non_standard_methods(true)
         .timeout_global(Some(timeout))
-        .max_redirects(if (300..400).contains(&check.status) {
-            0
-        } else {
-            MAX_REDIRECTS
-        })
+        .max_redirects(0)
         .user_agent(concat!("zurdo/", env!("CARGO_PKG_VERSION")))
         .tls_config(
             TlsConfig::builder()
@@ -105,7 +117,7 @@ fn send(check: &HttpCheck, timeout: Duration) -> Result<Response<Body>, Error> {
     }
     let agent = config.build().new_agent();
     // An empty body gets `Content-Length: 0`; with none these methods are sent chunked, which small servers mishandle.
-    if matches!(check.method.as_str(), "POST" | "PUT" | "PATCH") {
+    if matches!(method, "POST" | "PUT" | "PATCH") {
         agent.run(request.body("")?)
     } else {
         agent.run(request.body(())?)
@@ -130,6 +142,13 @@ fn unanswered(check: &HttpCheck, timeout: Duration, error: &Error) -> HintResult
         Error::Timeout(_) => HintResult::red(
             Timeout,
             &format!("no full answer within {}s", timeout.as_secs()),
+        ),
+        Error::TooManyRedirects => HintResult::red(
+            HttpUnreachable,
+            &format!(
+                "{} redirects more than {MAX_REDIRECTS} times; look for a loop",
+                check.url
+            ),
         ),
         _ => HintResult::red(
             HttpUnreachable,
