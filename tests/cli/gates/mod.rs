@@ -4,6 +4,7 @@ mod base;
 mod clean_room;
 mod closing;
 mod coverage;
+mod coverage_errors;
 mod flags;
 mod frozen;
 mod patches;

@@ -16,7 +16,13 @@ use crate::worktree::changed_lines::ChangedLines;
 use crate::{Cause, Error, Result};
 
 /// A report, or how its command failed. That is the work's fault, and the outer error the config's.
-pub(in crate::gates) type Measured = Result<Result<CoverageReport, CommandResult>>;
+pub(in crate::gates) type Measured = Result<Result<Measurement, CommandResult>>;
+
+pub(in crate::gates) struct Measurement {
+    report: CoverageReport,
+    /// The end of what the command printed.
+    output: String,
+}
 
 /// The reports that a suite's run has already given, by the name of their source.
 pub(in crate::gates) type Reports = BTreeMap<String, Measured>;
@@ -62,7 +68,7 @@ pub(super) fn all_sources(
 fn one_source(
     checker: &Checker,
     source: &CoverageSource,
-    report: Result<CoverageReport, CommandResult>,
+    measured: Result<Measurement, CommandResult>,
     threshold: f64,
     changed: &ChangedLines,
     hidden: &BTreeSet<String>,
@@ -70,8 +76,8 @@ fn one_source(
     let mut tally = Tally::default();
     tally.result.name.clone_from(&source.name);
     tally.result.threshold = threshold;
-    let report = match report {
-        Ok(report) => report,
+    let Measurement { report, output } = match measured {
+        Ok(measurement) => measurement,
         Err(command) => {
             tally.result.failed_command = Some(command);
             return tally.result;
@@ -102,7 +108,11 @@ fn one_source(
             (None, _) => tally.result.unreached.push(path.clone()),
         }
     }
-    tally.into_result()
+    let mut result = tally.into_result();
+    if !result.passed() && result.covered_lines == 0 && !output.is_empty() {
+        result.output = Some(output);
+    }
+    result
 }
 
 #[derive(Default)]
@@ -225,7 +235,10 @@ pub(super) fn read_report(
         return Ok(Err(command));
     }
     let (problem, help) = match CoverageReport::read(source, root) {
-        Ok(report) => return Ok(Ok(report)),
+        Ok(report) => {
+            let output = command.output();
+            return Ok(Ok(Measurement { report, output }));
+        }
         Err(ReportError::Missing) => (
             format!(
                 "was not written, although its command succeeded{}",

@@ -41,7 +41,13 @@ fn each_source(result: &CoverageResult, label: &str) -> Vec<Finding> {
         };
         let name = format!("{label} of {}", source.name);
         let outcome = format!(": {}", source.summary());
-        findings.push(Finding::named(source.passed(), &name, &outcome).with(detail));
+        let mut causes = Vec::new();
+        if let Some(output) = &source.output {
+            let heading = "no changed line ran, and the command's output may say why";
+            causes.push(Finding::new(false, heading).with(Detail::Output(output.clone())));
+        }
+        let finding = Finding::named(source.passed(), &name, &outcome);
+        findings.push(finding.with(detail).because(causes));
     }
     findings
 }
@@ -98,6 +104,13 @@ fn for_reasoner(source: &SourceResult) -> Finding {
 }
 
 fn failed_output(source: &SourceResult) -> Option<String> {
+    if let Some(output) = &source.output {
+        return Some(format!(
+            "No changed line ran. If tests should have reached them, the end of the coverage \
+             command's output may say why:\n\n{}",
+            fenced(output)
+        ));
+    }
     let output = source.failed_command.as_ref()?.output();
     if output.is_empty() {
         None

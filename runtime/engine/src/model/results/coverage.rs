@@ -40,6 +40,9 @@ pub struct SourceResult {
     pub percent_with_excluded: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed_command: Option<CommandResult>,
+    /// The end of what the command printed, if no changed line ran. The tool may be at fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
 }
 
 impl CoverageResult {

@@ -22,7 +22,8 @@ pub(super) const GRADLE: Ecosystem = Ecosystem {
 const GRADLE_MANIFESTS: &[&str] = &["build.gradle", "build.gradle.kts"];
 const INCLUDE: &str = "src/**/*.{java,kt,groovy,scala}";
 const EXCLUDE: &[&str] = &["src/{test*,*Test,it,jmh,site,docs,examples}/**"];
-const MAVEN_PLUGIN: &str = "org.jacoco:jacoco-maven-plugin:0.8.13";
+/// JaCoCo refuses classes of a Java that is newer than itself. `jacoco.gradle` names it too.
+const MAVEN_PLUGIN: &str = "org.jacoco:jacoco-maven-plugin:0.8.16";
 
 fn maven(folder: &Folder, name: &str) -> Vec<Way> {
     if folder

@@ -166,7 +166,11 @@ fn way(folder: &Folder, name: &str, runner: &'static str, args: &str) -> Way {
     } else {
         format!("{python} -m pip install")
     };
-    let source = Source::new(name, folder, "lcov", "**/*.py", EXCLUDE);
+    let mut source = Source::new(name, folder, "lcov", "**/*.py", EXCLUDE);
+    if django_script(folder).is_some() {
+        // Only a web server loads these.
+        source.exclude.push(folder.glob("**/{asgi,wsgi}.py"));
+    }
     let lcov = folder.reach(&source.report);
     let source = Source {
         command: folder.script(&[&format!("{run} --lcov {lcov} \\\n  {what}")]),

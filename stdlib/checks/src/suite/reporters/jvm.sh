@@ -36,6 +36,8 @@ if grep -Eq "$broken" "$log"; then
   message=$({ grep -E '\.(java|kt):' "$log" || grep -E "$broken" "$log"; } | head -n 1 | escaped)
   output=$(grep -E -A 20 "\.(java|kt):|$broken" "$log" | head -n 30 | escaped)
 elif [ "$status" != 0 ]; then
+  # An empty report in the place of JaCoCo's would pass its error off as untested code.
+  grep -Eq "goal org\.jacoco:[^ ]*:report |failed for task '[^']*jacocoTestReport'" "$log" && exit 1
   ls "$reports"/TEST-*.xml >/dev/null 2>&1
   exit
 fi
