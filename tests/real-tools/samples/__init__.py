@@ -1,0 +1,1 @@
+"""Small projects for capture_test_runs.py, and the commands to run in each."""
