@@ -1,5 +1,7 @@
 //! Tests must have run. Stand-ins replay what the real runners printed; see `tests/real-tools/capture_test_runs.py`.
 
+mod wrappers;
+
 use std::fs;
 
 use serde_json::Value;
@@ -23,20 +25,27 @@ const EXCEPTIONS: &[(&str, &str)] = &[
     ("vitest/skip/junit", PASS),
     ("node/exit/pnpm", PASS),
     ("node/exit/turbo", PASS),
+    ("nextest-stress/exit/count", PASS),
+    ("django/exit/plain", PASS),
+    ("bats/skip/pretty", PASS),
 ];
 
 /// Replays the first capture in `$PLAY` that has not been played yet.
 const STAND_IN: &str = r#"#!/bin/sh
 for capture in $PLAY; do mkdir "$NOTES/played-$HINT-$((n += 1))" 2>/dev/null && break; done
+[ ! -d "$NOTES/$capture.written" ] || cp -R "$NOTES/$capture.written/." .
 cat "$NOTES/$capture.stdout"; cat "$NOTES/$capture.stderr" >&2; exit "$(cat "$NOTES/$capture.exit")"
 "#;
-const PROGRAMS: &str = "cargo go pytest python jest vitest mocha node npm pnpm turbo make";
+const PROGRAMS: &str = "cargo go pytest python jest vitest mocha node npm pnpm turbo make \
+    bash yarn just bun deno playwright jasmine ava rspec ruby phpunit bats ctest mvn gradle";
 
 struct Capture {
     /// `runner/case/style`
     name: String,
     command: String,
     exit: i64,
+    /// The files of its sample, if zurdo reads them and the capture before has other ones.
+    files: Value,
 }
 
 struct Stage {
@@ -68,7 +77,11 @@ impl Stage {
                 ] {
                     repo.write(&format!("../notes/{name}.{part}"), content);
                 }
+                for (path, content) in files_in(&capture["written"]) {
+                    repo.write(&format!("../notes/{name}.written/{path}"), content);
+                }
                 captures.push(Capture {
+                    files: capture["files"].clone(),
                     name,
                     command: text("command"),
                     exit: capture["exit"].as_i64().unwrap(),
@@ -115,6 +128,11 @@ impl Stage {
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));
         results
     }
+}
+
+fn files_in(files: &Value) -> impl Iterator<Item = (&str, &str)> {
+    let files = files.as_object().into_iter().flatten();
+    files.map(|(path, content)| (path.as_str(), content.as_str().unwrap()))
 }
 
 fn expected(capture: &Capture) -> &'static str {
@@ -172,6 +190,33 @@ fn jest_vitest_mocha_and_node() {
     ["jest", "vitest", "mocha", "node"]
         .into_iter()
         .for_each(assert_dialect);
+}
+
+#[test]
+fn other_modes_of_those_runners() {
+    for mode in [
+        "go-subtests",
+        "nextest-stress",
+        "pytest-sugar",
+        "django",
+        "vitest-fails",
+    ] {
+        assert_dialect(mode);
+    }
+}
+
+#[test]
+fn bun_deno_playwright_jasmine_and_ava() {
+    for runner in ["bun", "deno", "playwright", "jasmine", "ava"] {
+        assert_dialect(runner);
+    }
+}
+
+#[test]
+fn rspec_minitest_phpunit_bats_and_ctest() {
+    for runner in ["rspec", "minitest", "phpunit", "bats", "ctest"] {
+        assert_dialect(runner);
+    }
 }
 
 #[test]

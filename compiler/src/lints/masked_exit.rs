@@ -11,7 +11,7 @@ use crate::{Invocation, Span};
 
 lint! {
     /// A command whose failure cannot reach zurdo: it is followed by `|| true`, `; true` or `&`, or it is a test runner piped
-    /// into `tail`, `head`, `tee` or `cat`.
+    /// into a filter such as `tail`, `tee`, `sed` or `grep -v`.
     ///
     /// A shell reports only the status of the last command that it ran. `|| true` on a step that prepares the check is fine.
     /// There is no need to shorten output, since zurdo keeps only its end. `&>` counts as `&`, which is how the `sh` of

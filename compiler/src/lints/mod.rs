@@ -39,6 +39,7 @@ pub(crate) mod unaddressed_lesson;
 mod uncovered_requirement;
 mod unfrozen_evidence;
 mod unindexed_language;
+mod unknown_runner;
 mod unreviewed_scaffold;
 mod vacuous_shell;
 
@@ -77,6 +78,7 @@ pub(crate) const LINTS: &[Lint] = &[
     unindexed_language::LINT,
     unfrozen_evidence::LINT,
     never_attempted::LINT,
+    unknown_runner::LINT,
 ];
 
 pub(crate) struct Lint {

@@ -86,31 +86,11 @@ pub(super) fn calls(command: &Command, program: &str) -> bool {
 }
 
 pub(super) fn runs_tests(command: &Command) -> bool {
-    Invocation::of(command)
-        .is_some_and(|it| it.runs_tests() || it.runs_test_script() || runs_other_tests(&it))
+    Invocation::of(command).is_some_and(|it| it.looks_like_tests())
         || body(command)
             .iter()
             .flat_map(|pipeline| &pipeline.commands)
             .any(runs_tests)
-}
-
-/// For the runners whose output zurdo does not read.
-fn runs_other_tests(Invocation { program, args }: &Invocation<'_>) -> bool {
-    let has_word = |word: &str| args.iter().any(|it| it.text == word);
-    match *program {
-        "ctest" | "phpunit" | "rspec" | "tox" => !has_word("--version") && !has_word("--help"),
-        "bundle" => has_word("exec") && has_word("rspec"),
-        // After `-C`, it is a folder.
-        "make" => {
-            has_word("test")
-                && !args
-                    .array_windows()
-                    .any(|[option, it]| option.text == "-C" && it.text == "test")
-        }
-        "bun" | "deno" | "dotnet" | "gradle" | "gradlew" | "just" | "mix" | "mvn" | "mvnw"
-        | "swift" => has_word("test"),
-        _ => false,
-    }
 }
 
 pub(super) fn always_succeeds(pipeline: &Pipeline) -> bool {

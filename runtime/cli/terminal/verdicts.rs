@@ -69,7 +69,14 @@ impl Verdicts {
         }
         let heading = self.marked(result.passed, &name);
         if result.passed {
-            return heading;
+            let Some(warning) = &result.warning else {
+                return heading;
+            };
+            let warning = self.line(
+                &format!("  {YELLOW}warning:{YELLOW:#} "),
+                &one_line(warning),
+            );
+            return format!("{heading}\n{warning}");
         }
         let reason = self.line("  ", &format!("{RED}{}{RED:#}", one_line(&result.reason())));
         format!("{heading}\n{reason}{}", self.tail(&result.output()))

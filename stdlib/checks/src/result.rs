@@ -25,6 +25,9 @@ pub struct HintResult {
     /// What the code index found, for a structural hint.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub structural: Option<Box<crate::structural::Finding>>,
+    /// Why a pass proves less than it seems to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
 }

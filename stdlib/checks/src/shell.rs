@@ -9,7 +9,7 @@ use zurdo_host::{Interrupts, Signal, Tail, Workspace};
 
 use crate::HintResult;
 use crate::result::OUTPUT_LIMIT;
-use crate::test_runs::TestRuns;
+use crate::test_runs::{TestRuns, Verdict};
 
 struct Listeners {
     output: Tails,
@@ -57,11 +57,11 @@ pub(crate) fn run(
         ..HintResult::green()
     };
     match finished.ending {
-        Ending::Exited(0) => {
-            if let Some((reason, message)) = test_runs.objection(workspace.root()) {
-                result.fail(reason, &message);
-            }
-        }
+        Ending::Exited(0) => match test_runs.verdict(workspace, &result.output()) {
+            Verdict::Stands => {}
+            Verdict::Unproven(warning) => result.warning = Some(warning),
+            Verdict::Red(reason, message) => result.fail(reason, &message),
+        },
         Ending::Exited(_) => result.fail(FailureReason::NonzeroExit, ""),
         Ending::TimedOut | Ending::Dismissed => {
             result.fail(

@@ -31,7 +31,15 @@ pub(super) fn objection(evidence: &Evidence) -> Option<(FailureReason, String)> 
             },
         }
     };
-    let runs: Vec<Run> = evidence.tallies().map(run).collect();
+    let mut runs: Vec<Run> = evidence.tallies().map(run).collect();
+    // Several runners share some forms of output, and a message should name the right one.
+    runs.sort_by_key(|run| run.named().next().is_none());
+    let has_run = |run: &Run| run.tally.is_shown() || run.tally.unread_endings > 0;
+    if let Some(notice) = evidence.notice
+        && !runs.iter().any(has_run)
+    {
+        return Some((FailureReason::EmptyTestRun, notice.message().to_owned()));
+    }
     let masked = runs
         .iter()
         .find_map(masked)
@@ -56,6 +64,11 @@ impl Run<'_> {
     fn may_fail(&self) -> bool {
         self.launches.iter().any(|launch| launch.flow.may_fail)
     }
+
+    fn has_passes(&self) -> bool {
+        let is_dry = !self.launches.is_empty() && self.launches.iter().all(|it| it.is_dry_run);
+        self.tally.passed > 0 && !is_dry
+    }
 }
 
 fn masked(run: &Run) -> Option<String> {
@@ -69,11 +82,23 @@ fn masked(run: &Run) -> Option<String> {
              the end of the output"
         ));
     }
-    let was_overruled = run.tally.last_summary_failed
-        && run.named().next().is_some()
-        && run
-            .named()
-            .all(|launch| launch.flow.decides || launch.is_in_script);
+    // A run that may not have started, such as a second try, need not be the one that failed.
+    let has_failed = |launch: &Launch| launch.flow.is_reached || run.tally.has_ended_red();
+    if run
+        .named()
+        .any(|launch| launch.flow.is_dropped && has_failed(launch))
+    {
+        return Some(format!(
+            "{name} reported failures, and its exit code was thrown away, as by `|| true`. Fix \
+             them, and let the command fail when they do"
+        ));
+    }
+    // Any other program that prints a failed run, such as a mutation tester, may be content.
+    let may_hide_it = |launch: &&Launch| launch.is_wrapper || launch.flow.is_dropped;
+    let is_last_word = |launch: &&Launch| launch.flow.is_last_word() || launch.is_in_script;
+    let was_overruled = run.tally.has_ended_red()
+        && (run.named().next().is_some() || run.launches.iter().any(may_hide_it))
+        && run.launches.iter().all(is_last_word);
     was_overruled.then(|| {
         format!("{name} reported failures, yet exited 0. Fix them, and remove whatever overrides its exit code")
     })
@@ -95,17 +120,24 @@ fn incomplete(run: &Run, has_stdout: bool) -> Option<String> {
             dialect.name
         ));
     }
-    let owes_summary =
-        |it: &&Launch| it.runs_tests && it.has_usual_reporter && it.flow.decides && it.flow.is_seen;
-    let is_short =
-        tally.summaries + tally.unread_endings < run.named().filter(owes_summary).count() as u64;
+    let owed = run.named().filter(|launch| launch.owes_summary()).count();
+    let is_short = tally.summaries + tally.unread_endings < owed as u64;
     let is_excused = match dialect.runner {
         // A target with `harness = false` prints what it likes.
         Runner::Libtest => has_stdout,
         // Packages without test files print no summary, and are no report at all.
         Runner::Go => true,
+        // Their reporters are chosen in code, or they print no summary when they are quiet.
+        Runner::Jasmine | Runner::Ava | Runner::Minitest | Runner::Maven | Runner::Gradle => true,
         _ => false,
     };
+    if is_short && !is_excused && run.named().any(|launch| launch.flow.is_dropped) {
+        return Some(format!(
+            "{} printed no summary, and its exit code was thrown away, as by `|| true`. Fix what \
+             keeps it from running the tests, and let the command fail when it does",
+            dialect.name
+        ));
+    }
     (is_short && !is_excused).then(|| {
         format!(
             "{} exited 0 without its summary. Find what ends the process early, such as a call of `exit(0)`, and \
@@ -117,7 +149,7 @@ fn incomplete(run: &Run, has_stdout: bool) -> Option<String> {
 
 fn empty(runs: &[Run]) -> Option<String> {
     let shown = || runs.iter().filter(|run| run.tally.is_shown());
-    if shown().any(|run| run.tally.passed > 0 || run.tally.has_failures && run.may_fail()) {
+    if shown().any(|run| run.has_passes() || run.tally.has_failures && run.may_fail()) {
         return None;
     }
     let run = shown()

@@ -15,6 +15,10 @@ pub(super) const DIALECT: Dialect = Dialect {
             tally.begin(number_after("running ", line))
         }),
         (r"test result: (ok|FAILED)\. \d+ passed; ", summary),
+        // Under `--no-fail-fast`, the last binary's summary may be a good one.
+        (r"error: \d+ targets? failed:$", |_, tally| {
+            tally.has_failed_part = true
+        }),
         // For output whose summary a pipe cut off, or that never came to one.
         (r"test .+ \.\.\. ok$", |_, tally| tally.pass(1)),
         (

@@ -1,19 +1,32 @@
 //! The lines by which each test runner is known. One automaton finds them all, so other output costs little.
 
+mod ava;
+mod bun;
+mod ctest;
+mod deno;
 mod go;
+mod gradle;
+mod jasmine;
 mod jest;
 mod libtest;
+mod maven;
+mod minitest;
 mod mocha;
 mod nextest;
 mod node;
+mod notices;
+mod phpunit;
+mod playwright;
 mod pytest;
 mod reports;
+mod rspec;
 mod scripts;
+mod tap;
 mod unittest;
 mod vitest;
 
-use std::path::Path;
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use memchr::{memchr2, memrchr2};
 use regex_automata::Input;
@@ -21,12 +34,16 @@ use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::util::syntax;
 use zurdo_compiler::Runner;
+use zurdo_host::Workspace;
 
 use super::launch::Launch;
 use super::tally::Tally;
+use super::{jvm_reports, reporters, wrappers};
+use notices::NOTICES;
+pub(super) use notices::Notice;
 use scripts::Scripts;
 
-const DIALECTS: [&Dialect; 9] = [
+const DIALECTS: [&Dialect; 21] = [
     &libtest::DIALECT,
     &nextest::DIALECT,
     &go::DIALECT,
@@ -36,10 +53,23 @@ const DIALECTS: [&Dialect; 9] = [
     &vitest::DIALECT,
     &mocha::DIALECT,
     &node::DIALECT,
+    &bun::DIALECT,
+    &deno::DIALECT,
+    &playwright::DIALECT,
+    &jasmine::DIALECT,
+    &ava::DIALECT,
+    &rspec::DIALECT,
+    &minitest::DIALECT,
+    &phpunit::DIALECT,
+    &ctest::DIALECT,
+    &maven::DIALECT,
+    &gradle::DIALECT,
+    &tap::DIALECT,
 ];
 
-/// pnpm's `folder script: ` and turbo's `package:task: `, also one inside the other.
-const PREFIXES: &str = r"(?:\S+[ :]\S+: ){0,2}";
+/// pnpm's `folder script: `, turbo's `package:task: `, concurrently's `[0] ` and Yarn's
+/// `[package]: `, also one inside another.
+const PREFIXES: &str = r"(?:\S+[ :]\S+: |\[\d+\] |\[\S+\]: ){0,2}";
 
 pub(super) struct Dialect {
     pub runner: Runner,
@@ -57,12 +87,14 @@ struct Automaton {
 }
 
 static AUTOMATON: LazyLock<Automaton> = LazyLock::new(|| {
-    let mut patterns = vec![scripts::ECHO];
+    let mut patterns = Vec::new();
     for (pattern, _) in DIALECTS.iter().flat_map(|dialect| dialect.signs) {
         if !patterns.contains(pattern) {
             patterns.push(pattern);
         }
     }
+    patterns.extend(NOTICES.map(|(pattern, _)| pattern));
+    patterns.push(scripts::ECHO);
     let regex = Regex::builder()
         .syntax(
             syntax::Config::new()
@@ -75,6 +107,7 @@ static AUTOMATON: LazyLock<Automaton> = LazyLock::new(|| {
             Regex::config()
                 .utf8_empty(false)
                 .which_captures(WhichCaptures::Implicit)
+                .hybrid_cache_capacity(16 * 1024 * 1024)
                 .auto_prefilter(false),
         )
         .build_many(
@@ -91,6 +124,9 @@ static AUTOMATON: LazyLock<Automaton> = LazyLock::new(|| {
 pub(super) struct Evidence {
     pub launches: Vec<Launch>,
     pub has_stdout: bool,
+    /// Why the command started no runner, if it said so.
+    pub notice: Option<Notice>,
+    started: SystemTime,
     tallies: [Tally; DIALECTS.len()],
     scripts: Scripts,
 }
@@ -101,6 +137,8 @@ impl Evidence {
             scripts: Scripts::of(&launches),
             launches,
             has_stdout: false,
+            notice: None,
+            started: SystemTime::now(),
             tallies: Default::default(),
         }
     }
@@ -122,6 +160,9 @@ impl Evidence {
         if pattern == scripts::ECHO {
             self.scripts.read(line, &mut self.launches);
         }
+        if let Some((_, notice)) = NOTICES.iter().find(|it| it.0 == pattern) {
+            self.notice = Some(*notice);
+        }
         for (dialect, tally) in DIALECTS.iter().zip(&mut self.tallies) {
             dialect
                 .signs
@@ -131,10 +172,41 @@ impl Evidence {
         }
     }
 
-    pub(super) fn finish(&mut self, root: &Path) {
-        self.tallies
-            .iter_mut()
-            .for_each(|tally| node::discount_bare_files(tally, &self.launches, root));
+    /// Adds what the project's files tell, once the output has ended.
+    pub(super) fn finish(&mut self, workspace: &Workspace) {
+        let root = workspace.root();
+        if wrappers::open(&mut self.launches, root).lacks_test_script {
+            self.notice = Some(Notice::NoScript);
+        }
+        self.notice = self
+            .notice
+            .filter(|it| it.is_about_tests(&self.launches, root));
+        for launch in &mut self.launches {
+            launch.has_usual_reporter &= !reporters::is_replaced_in_config(launch, root);
+        }
+
+        // Node.js counts suites and files as tests in its TAP, so its own totals are the better.
+        let has_totals = self
+            .tallies()
+            .any(|(it, tally)| it.runner == Runner::Node && tally.is_shown());
+        for (dialect, tally) in DIALECTS.iter().zip(&mut self.tallies) {
+            let launches = &self.launches;
+            match dialect.runner {
+                Runner::Node => node::discount_bare_files(tally, launches, workspace),
+                Runner::Playwright => playwright::finish(tally, launches),
+                Runner::Bats if has_totals => {
+                    *tally = Tally {
+                        unread_endings: tally.unread_endings,
+                        ..Tally::default()
+                    };
+                }
+                Runner::Bats => tap::finish(tally),
+                Runner::Maven | Runner::Gradle => {
+                    jvm_reports::count(dialect.runner, tally, launches, root, self.started);
+                }
+                _ => {}
+            }
+        }
     }
 
     pub(super) fn tallies(&self) -> impl Iterator<Item = (&'static Dialect, &Tally)> {

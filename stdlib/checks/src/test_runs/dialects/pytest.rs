@@ -15,11 +15,25 @@ pub(super) const DIALECT: Dialect = Dialect {
     runner: Runner::Pytest,
     name: "pytest",
     signs: &[
-        (r"=+ test session starts =+$", |_, tally| {
-            tally.memo = None;
-            tally.begin(0);
-        }),
+        (
+            r"=+ test session starts =+$|Test session starts \(platform: ",
+            |_, tally| {
+                tally.memo = None;
+                tally.begin(0);
+            },
+        ),
         (SUMMARY, summary),
+        // pytest-sugar has a heading, and then a line for each outcome.
+        (r"Results \([\d.]+s( \([\d:]+\))?\):$", summary),
+        (
+            r" {3,}\d+ (passed|xpassed|failed|errors?)$",
+            |line, tally| {
+                if tally.is_shown() {
+                    tally.pass(sum_before(&["passed", "xpassed"], line));
+                    tally.add_failures(sum_before(&["failed", "error"], line));
+                }
+            },
+        ),
         (
             r"(\S+ )?[.sxXFERu,-]+ +\[ *\d+%\]$|\S+::.* (PASSED|FAILED|ERROR) +\[ *\d+%\]$",
             progress,

@@ -15,10 +15,6 @@ pub(super) const JEST_JSON: Sign = (r#"\{"num(Failed|Total)TestSuites":"#, |line
 pub(super) const JUNIT: Sign = (r#"[ \t]*<testsuite .*tests="\d+""#, |line, tally| {
     let count = |name: &str| number_after(&format!(" {name}=\""), line);
     let failed = count("failures").saturating_add(count("errors"));
-    tally.summary(
-        count("tests")
-            .saturating_sub(failed)
-            .saturating_sub(count("skipped")),
-        failed,
-    );
+    let skipped = count("skipped").saturating_add(count("disabled"));
+    tally.summary_of(count("tests"), failed, skipped);
 });

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::test_runs::launch::{Flow, Launch, launches_under};
+use crate::test_runs::flow::Flow;
+use crate::test_runs::launch::Launch;
+use crate::test_runs::walk::launches_in_script;
 
 /// npm's `> package@1.0.0 test` and then `> SCRIPT`; yarn's `$ SCRIPT`; pnpm's `folder test$ SCRIPT`.
 pub(super) const ECHO: &str = r"(>|\$|\S+ \S+\$) \S";
@@ -25,12 +27,7 @@ impl Scripts {
             .filter(|launch| launch.runs_test_script)
             .map(|launch| launch.flow);
         // There is no telling which of several printed a script, so only what holds for all of them is assumed.
-        let flow = flows.reduce(|one, other| Flow {
-            decides: one.decides && other.decides,
-            is_seen: one.is_seen && other.is_seen,
-            is_masked: one.is_masked || other.is_masked,
-            may_fail: one.may_fail || other.may_fail,
-        });
+        let flow = flows.reduce(Flow::in_common);
         Self {
             flow,
             announced: BTreeSet::new(),
@@ -58,10 +55,23 @@ impl Scripts {
             self.announced.insert(prefix.to_owned());
             return;
         }
-        let in_script = |launch| Launch {
-            is_in_script: flow.decides,
-            ..launch
+        // The line does not say whose script this is, so that is known only for the first.
+        let mut callers: Vec<_> = launches
+            .iter_mut()
+            .filter(|it| it.runs_test_script)
+            .collect();
+        let folder = match &callers[..] {
+            [only] if only.script.is_some() => only.folder.clone(),
+            _ => None,
         };
-        launches.extend(launches_under(script, flow).into_iter().map(in_script));
+        for caller in &mut callers {
+            caller.opened();
+        }
+        for mut launch in launches_in_script(script, flow, folder.as_deref()) {
+            if launch.runs_test_script {
+                launch.opened();
+            }
+            launches.push(launch);
+        }
     }
 }

@@ -12,7 +12,10 @@ pub(super) const DIALECT: Dialect = Dialect {
         (r"Ran \d+ tests? in [\d.]+s$", |line, tally| {
             tally.memo = Some(number_after("Ran ", line))
         }),
-        (r"(OK|FAILED|NO TESTS RAN)( \([a-z =,\d]+\))?$", outcome),
+        (
+            r"(OK|FAILED|NO TESTS RAN)( \([a-z][a-z =,\d]*\))?$",
+            outcome,
+        ),
         // Skipped classes and subtests count as skipped but not as run, so the summary can hide a pass.
         (BARE_PROGRESS, |line, tally| {
             tally.pass(last_word(line).contains('.').into())

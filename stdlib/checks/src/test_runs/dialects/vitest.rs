@@ -2,7 +2,7 @@
 
 use zurdo_compiler::Runner;
 
-use super::{Dialect, number_before, reports};
+use super::{Dialect, number_before, reports, sum_before};
 
 pub(super) const DIALECT: Dialect = Dialect {
     runner: Runner::Vitest,
@@ -15,7 +15,8 @@ pub(super) const DIALECT: Dialect = Dialect {
         (r" +Tests  (\d.*\)|no tests)$", |line, tally| {
             let failed_files = tally.memo.take().unwrap_or(0);
             tally.summary(
-                number_before("passed", line),
+                // The second are tests that `test.fails` wants to fail.
+                sum_before(&["passed", "expected fail"], line),
                 number_before("failed", line).max(failed_files),
             );
         }),

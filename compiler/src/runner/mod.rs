@@ -1,21 +1,11 @@
 //! Which test runner a shell command starts. The lints and the check that tests really ran share this.
 
+mod known;
+mod unknown;
+
 use zurdo_grammar::shell::{Command, Word};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Runner {
-    /// `cargo test`, `cargo bench`
-    Libtest,
-    Nextest,
-    Go,
-    Pytest,
-    Unittest,
-    Jest,
-    Vitest,
-    Mocha,
-    /// `node --test`
-    Node,
-}
+pub use known::Runner;
 
 /// Programs that run the rest of their arguments as a command, with their options that take a value.
 const LAUNCHERS: &[(&str, &[&str])] = &[
@@ -65,23 +55,25 @@ const LAUNCHERS: &[(&str, &[&str])] = &[
     ("poetry run", &["-C"]),
     ("pipenv run", &[]),
     ("pdm run", &["-p"]),
+    ("bundle exec", &[]),
+    ("composer exec", &[]),
+    ("bun x", &["-p", "--package"]),
+    ("stdbuf", &["-i", "-o", "-e"]),
+    ("nohup", &[]),
     (
         "coverage run",
         &["--source", "--omit", "--include", "--rcfile", "--data-file"],
     ),
 ];
 
-const NODE_VALUED: &[&str] = &[
-    "--import",
-    "--require",
-    "-r",
-    "--loader",
-    "--env-file",
-    "--test-reporter",
-];
-
 /// Programs that print their input and exit 0, whatever became of the command before them.
-const PASS_THROUGHS: [&str; 4] = ["tail", "head", "tee", "cat"];
+#[rustfmt::skip]
+const PASS_THROUGHS: &[&str] = &[
+    "tail", "head", "tee", "cat", "column", "cut", "fold", "less", "more", "nl", "sed", "sort",
+    "tr", "ts", "uniq",
+];
+/// pnpm and Yarn start these without `exec`.
+const INSTALLED_RUNNERS: &[&str] = &["ava", "jasmine", "jest", "mocha", "playwright", "vitest"];
 
 /// The program that a simple command really starts, past assignments and launchers such as `env` or `uv run`.
 #[derive(Clone, Copy, Debug)]
@@ -100,90 +92,28 @@ impl<'a> Invocation<'a> {
         Some(invocation)
     }
 
-    pub fn runner(&self) -> Option<Runner> {
-        let subcommand = || {
-            self.operands(&["--color", "--config", "-C", "-Z"])
-                .first()
-                .map(|word| word.text.as_str())
-        };
-        Some(match (self.program, subcommand()) {
-            ("cargo", Some("test" | "t" | "bench")) => Runner::Libtest,
-            ("cargo" | "cargo-nextest", Some("nextest")) => Runner::Nextest,
-            ("go", Some("test")) => Runner::Go,
-            ("pytest" | "py.test" | "pytest-3", _) => Runner::Pytest,
-            ("unittest", _) => Runner::Unittest,
-            ("jest", _) => Runner::Jest,
-            ("vitest", _) => Runner::Vitest,
-            ("mocha" | "_mocha", _) => Runner::Mocha,
-            ("node" | "tsx", _)
-                if self
-                    .options(NODE_VALUED)
-                    .iter()
-                    .any(|word| word.text == "--test") =>
-            {
-                Runner::Node
-            }
-            _ => return None,
-        })
-    }
-
-    /// Whether it starts a runner to run tests, and not to build, list or time them or to print help.
-    pub fn runs_tests(&self) -> bool {
-        let Some(runner) = self.runner() else {
-            return false;
-        };
-        let starts_with = |names: &[&str]| {
-            self.operands(&[])
-                .first()
-                .is_some_and(|it| names.contains(&&*it.text))
-        };
-        let has_other_purpose = match runner {
-            Runner::Libtest => {
-                self.has_argument(&["--no-run", "--list", "--bench"]) || starts_with(&["bench"])
-            }
-            Runner::Nextest => {
-                self.has_argument(&["--no-run"]) || !self.has_argument(&["run", "r"])
-            }
-            Runner::Go => self.has_argument(&["-c", "-n", "-list", "-bench", "-fuzz"]),
-            Runner::Pytest => self.has_argument(&[
-                "-V",
-                "-VV",
-                "--fixtures",
-                "--fixtures-per-test",
-                "--markers",
-                "--cache-show",
-            ]),
-            Runner::Jest => self.has_argument(&[
-                "-v",
-                "--listTests",
-                "--showConfig",
-                "--clearCache",
-                "--init",
-            ]),
-            Runner::Vitest => {
-                self.has_argument(&["-v", "--clearCache"])
-                    || starts_with(&["list", "bench", "init"])
-            }
-            Runner::Mocha => {
-                self.has_argument(&["-V", "--list-reporters", "--list-interfaces"])
-                    || starts_with(&["init"])
-            }
-            Runner::Unittest | Runner::Node => false,
-        };
-        !has_other_purpose && !self.has_argument(&["-h", "--help", "--version"])
-    }
-
     /// Whether it has a package manager run a script such as `test` or `test:unit`.
     pub fn runs_test_script(&self) -> bool {
-        let names_tests =
-            |word: &Word| matches!(word.text.split([':', '-']).next(), Some("test" | "t"));
-        ["npm", "pnpm", "yarn", "turbo"].contains(&self.program)
-            && self.args.iter().any(names_tests)
+        let manages_scripts = match self.program {
+            "npm" | "pnpm" | "yarn" | "turbo" => true,
+            "bun" => self.has_argument(&["run", "--filter"]),
+            "node" => self.has_argument(&["--run"]),
+            "deno" => self.has_argument(&["task"]),
+            _ => false,
+        };
+        let is_test_script = |word: &Word| word.text == "t" || names_tests(&word.text);
+        manages_scripts && self.args.iter().any(is_test_script)
     }
 
-    /// Whether it is `tail`, `head`, `tee` or `cat`, which hide the exit code of what is piped into them.
+    /// Whether it is a filter such as `tail`, `tee` or `grep -v`, which hides the exit code of what
+    /// is piped into it.
     pub fn is_pass_through(&self) -> bool {
+        let inverts = |word: &Word| {
+            let is_short = word.text.starts_with('-') && !word.text.starts_with("--");
+            is_short && word.text.contains('v')
+        };
         PASS_THROUGHS.contains(&self.program)
+            || self.program == "grep" && self.args.iter().any(inverts)
     }
 
     /// Whether an argument is one of `names`, alone or followed by `=` and a value.
@@ -217,6 +147,11 @@ impl<'a> Invocation<'a> {
                 .filter(|last| last.text == "-m")
                 .map(|_| &self.args[options.len()..]);
         }
+        if self.program == "php" {
+            let operands = self.operands(&["-d", "-c"]);
+            let is_phpunit = Self::starting_at(operands)?.program.starts_with("phpunit");
+            return is_phpunit.then_some(operands);
+        }
         let by_table = LAUNCHERS.iter().find_map(|(launcher, valued)| {
             let (program, subcommand) = launcher.split_once(' ').unwrap_or((launcher, ""));
             let operands = (program == self.program).then(|| self.operands(valued))?;
@@ -230,8 +165,7 @@ impl<'a> Invocation<'a> {
         });
         by_table.or_else(|| {
             let operands = self.operands(&["--filter", "-F", "--dir", "-C", "--cwd"]);
-            let is_installed_runner =
-                ["jest", "vitest", "mocha"].contains(&operands.first()?.text.as_str());
+            let is_installed_runner = INSTALLED_RUNNERS.contains(&operands.first()?.text.as_str());
             (["pnpm", "yarn"].contains(&self.program) && is_installed_runner).then_some(operands)
         })
     }
@@ -254,6 +188,14 @@ impl<'a> Invocation<'a> {
         }
         rest
     }
+}
+
+/// Whether a script or a target has a name such as `test`, `test:unit` or `unit-tests`.
+fn names_tests(name: &str) -> bool {
+    let mut parts = name.split([':', '-', '_']);
+    let is_tests = |part: Option<&str>| matches!(part, Some("test" | "tests"));
+    let first = parts.next();
+    is_tests(first) || matches!(first, Some("unit" | "run")) && is_tests(parts.next())
 }
 
 pub(crate) fn is_assignment(word: &str) -> bool {
@@ -294,6 +236,11 @@ mod tests {
             ("yarn vitest", Runner::Vitest),
             ("npm exec -- c8 ./node_modules/.bin/mocha", Runner::Mocha),
             ("node --import tsx --test", Runner::Node),
+            ("bundle exec rspec spec/a_spec.rb", Runner::Rspec),
+            ("php -d memory_limit=1G vendor/bin/phpunit", Runner::Phpunit),
+            ("pnpm playwright test", Runner::Playwright),
+            ("./mvnw -q -pl api clean verify", Runner::Maven),
+            ("./gradlew :api:test --tests A", Runner::Gradle),
         ] {
             assert_eq!(read(script), Some((runner, true)), "{script}");
         }
@@ -311,6 +258,8 @@ mod tests {
             "go vet test",
             "node cli.js --test",
             "A=pytest",
+            "bun run test",
+            "playwright install",
             "timeout",
         ] {
             assert_eq!(read(script), None, "{script}");
@@ -330,6 +279,11 @@ mod tests {
             "jest --listTests",
             "vitest list",
             "mocha --help",
+            "ctest -N",
+            "mvn package",
+            "mvn verify -DskipTests",
+            "gradle build -x test",
+            "gradle testClasses",
         ] {
             assert!(matches!(read(script), Some((_, false))), "{script}");
         }
