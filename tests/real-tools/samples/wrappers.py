@@ -110,11 +110,22 @@ SAMPLES: Samples = {
             ],
         ),
         (
+            workspace("mocha", SCRIPT_TESTS)
+            | {f"packages/{it}/package.json": json.dumps({"name": it}) for it in "ab"},
+            [("none/pnpm-all", "pnpm -r test"), ("none/pnpm-one", "pnpm --filter a test")],
+        ),
+        (
             inside("js", package("node --test --test-name-pattern=nothing", NODE_TESTS))
             | {"js/test/helper.js": "", "Makefile": "test:\n\tcd js && node --test\n"},
             [
                 *usual("cd", "cd js && node --test", "--test-name-pattern=nothing", "pass exit"),
                 ("none/subshell", "(cd js; node --test --test-name-pattern nothing)"),
+                *usual(
+                    "cd-junit",
+                    "cd js && node --test --test-reporter=junit",
+                    "--test-name-pattern=nothing",
+                    "pass",
+                ),
                 ("none/prefix", "npm --prefix js test"),
                 ("none/variable", 'cd "$PWD/js" && node --test --test-name-pattern=nothing'),
                 ("pass/make-cd", "make test"),

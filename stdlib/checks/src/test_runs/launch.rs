@@ -28,6 +28,8 @@ pub(super) struct Launch {
     pub is_dry_run: bool,
     /// It is `npm test` or the like, which prints each script before it runs it.
     pub runs_test_script: bool,
+    /// It would print that script, and exits 0 if no package has one.
+    pub may_lack_script: bool,
     /// Its job is to run other commands, and it is not known which.
     pub is_wrapper: bool,
     /// Where those commands are written down, until they have been read.
@@ -62,6 +64,7 @@ impl Launch {
             is_dry_run: matches!(runner, Some(Runner::Rspec | Runner::Mocha))
                 && invocation.has_argument(&["--dry-run"]),
             runs_test_script: invocation.runs_test_script(),
+            may_lack_script: may_lack_script(invocation),
             is_wrapper: is_wrapper && runner.is_none(),
             script: script.filter(|_| runner.is_none()),
             is_in_script: false,
@@ -81,4 +84,14 @@ impl Launch {
         let has_run = self.flow.decides || self.flow.is_dropped && self.flow.is_reached;
         self.runs_tests && self.has_usual_reporter && has_run && self.flow.is_seen
     }
+}
+
+fn may_lack_script(invocation: Invocation) -> bool {
+    let passes_over = match invocation.program {
+        "pnpm" => invocation.has_argument(&["-r", "--recursive", "--filter", "-F", "--if-present"]),
+        "npm" => invocation.has_argument(&["--if-present"]),
+        _ => false,
+    };
+    let is_silent = invocation.has_argument(&["-s", "--silent", "--loglevel", "--reporter"]);
+    invocation.runs_test_script() && passes_over && !is_silent
 }

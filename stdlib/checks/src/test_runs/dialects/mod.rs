@@ -175,8 +175,9 @@ impl Evidence {
     /// Adds what the project's files tell, once the output has ended.
     pub(super) fn finish(&mut self, workspace: &Workspace) {
         let root = workspace.root();
-        if wrappers::open(&mut self.launches, root).lacks_test_script {
-            self.notice = Some(Notice::NoScript);
+        let found_none = self.scripts.found_none(&self.launches);
+        if wrappers::open(&mut self.launches, root).lacks_test_script || found_none {
+            self.notice.get_or_insert(Notice::NoScript);
         }
         self.notice = self
             .notice

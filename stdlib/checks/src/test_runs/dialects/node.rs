@@ -30,6 +30,10 @@ pub(super) const DIALECT: Dialect = Dialect {
             },
         ),
         (r"(ok \d+ -|✔) \S.*\.[cm]?[jt]s( \([\d.]+ms\))?$", bare_file),
+        (
+            r#"\t<testcase name="[^"\r\n]+\.[cm]?[jt]s" .*/>$"#,
+            |line, tally| note_bare_file(line.split('"').nth(1), tally),
+        ),
     ],
 };
 
@@ -39,10 +43,16 @@ fn bare_file(line: &str, tally: &mut Tally) {
         Some((path, _)) if name.ends_with("ms)") => path,
         _ => name,
     });
-    let has_room = tally.bare_files.len() < MAX_BARE_FILES && line.len() < MAX_PATH_BYTES;
-    tally
-        .bare_files
-        .extend(path.filter(|_| has_room).map(str::to_owned));
+    note_bare_file(path, tally);
+}
+
+fn note_bare_file(path: Option<&str>, tally: &mut Tally) {
+    if let Some(path) = path
+        && path.len() < MAX_PATH_BYTES
+        && tally.bare_files.len() < MAX_BARE_FILES
+    {
+        tally.bare_files.push(path.to_owned());
+    }
 }
 
 /// A plain script that exits 0 is a test, unless tests were asked for by name. A file that uses

@@ -35,6 +35,12 @@ impl Scripts {
         }
     }
 
+    /// Whether a package manager found no script to run, which it does not say.
+    pub(super) fn found_none(&self, launches: &[Launch]) -> bool {
+        let would_print = |it: &Launch| it.may_lack_script && it.flow.decides && it.flow.is_seen;
+        self.lines_read == 0 && launches.iter().any(would_print)
+    }
+
     pub(super) fn read(&mut self, line: &str, launches: &mut Vec<Launch>) {
         let Some(flow) = self
             .flow
