@@ -4,7 +4,9 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use tracing::Level;
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::writer::BoxMakeWriter;
+use tracing_subscriber::prelude::*;
 use zurdo_engine::{Cause, Error, Result};
 use zurdo_host::{files, secrets};
 
@@ -44,9 +46,18 @@ pub(crate) fn install(global: &Global) -> Result<()> {
         .with_target(false)
         .log_internal_errors(false)
         .with_writer(writer);
+    // The libraries' own lines mean nothing to a user.
+    let ours = Targets::new()
+        .with_target("zurdo", level)
+        .with_default(level.min(Level::WARN));
     match global.log_format {
-        Format::Text => builder.init(),
-        Format::Json => builder.json().flatten_event(true).init(),
+        Format::Text => builder.finish().with(ours).init(),
+        Format::Json => builder
+            .json()
+            .flatten_event(true)
+            .finish()
+            .with(ours)
+            .init(),
     }
     Ok(())
 }

@@ -33,8 +33,13 @@ impl Repo {
 
     /// Runs `script` on a terminal that goes away after the first output.
     pub(crate) fn hung_up_on(&self, script: &str) -> Ran {
+        self.hung_up_when(script, || true)
+    }
+
+    pub(crate) fn hung_up_when(&self, script: &str, is_time: impl Fn() -> bool) -> Ran {
         let (mut keyboard, running) = start(self.command("sh").args(["-c", script]), 24, 80);
         keyboard.read_exact(&mut [0]).unwrap();
+        super::wait_until("it is time to hang up", is_time);
         drop(keyboard);
         running.wait()
     }

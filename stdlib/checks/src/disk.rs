@@ -6,7 +6,7 @@ use std::path::Path;
 use ignore::WalkBuilder;
 use zurdo_compiler::{Entry, RepoPath, Tree};
 use zurdo_host::git::Git;
-use zurdo_host::{Workspace, files};
+use zurdo_host::{Workspace, files, names};
 
 /// A pattern may span lines, so a file is searched whole, in memory.
 const MAX_READ_BYTES: u64 = 256 * 1024 * 1024;
@@ -42,14 +42,8 @@ impl DiskTree {
                 .file_type()
                 .is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file())
             {
-                found.push(
-                    entry
-                        .path()
-                        .strip_prefix(root)
-                        .unwrap_or(entry.path())
-                        .to_string_lossy()
-                        .into_owned(),
-                );
+                let path = entry.path();
+                found.push(names::to_text(path.strip_prefix(root).unwrap_or(path)));
             }
         }
         Ok(found)
@@ -57,12 +51,12 @@ impl DiskTree {
 
     /// Git does not ignore a tracked file, whatever the rules say, so a new rule cannot hide one from `no-grep`.
     fn tracked_despite_rules(&self, under: &str) -> Vec<String> {
-        if !Git::is_repository(self.0.root()) {
+        if Git::of(&self.0).location().is_none() {
             return Vec::new();
         }
         let mut paths = Git::of(&self.0).tracked_despite_rules().unwrap_or_default();
         paths.retain(|path| {
-            Path::new(path).starts_with(under) && self.0.root().join(path).is_file()
+            Path::new(path).starts_with(under) && self.0.root().join(names::to_path(path)).is_file()
         });
         paths
     }
@@ -70,7 +64,7 @@ impl DiskTree {
 
 impl Tree for DiskTree {
     fn entry(&self, path: &RepoPath) -> Entry {
-        let path = self.0.root().join(path.as_str());
+        let path = self.0.root().join(names::to_path(path.as_str()));
         match path.metadata() {
             Ok(metadata) if metadata.is_file() => Entry::File,
             Ok(metadata) if metadata.is_dir() => Entry::Directory,
@@ -86,7 +80,7 @@ impl Tree for DiskTree {
     }
 
     fn read(&self, path: &RepoPath) -> io::Result<Vec<u8>> {
-        let path = self.0.root().join(path.as_str());
+        let path = self.0.root().join(names::to_path(path.as_str()));
         if path.metadata()?.len() > MAX_READ_BYTES {
             return Err(io::Error::new(
                 ErrorKind::FileTooLarge,

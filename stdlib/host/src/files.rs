@@ -190,3 +190,16 @@ impl AppendFile {
         Ok(true)
     }
 }
+
+/// Makes a folder. One under `.zurdo/` ignores itself, since `.zurdo/.gitignore` may be missing on
+/// another branch.
+pub fn create_ignored_dir(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let is_outermost = |path: &&Path| path.parent().is_some_and(|it| it.ends_with(".zurdo"));
+    if let Some(outermost) = folder.ancestors().find(is_outermost)
+        && !outermost.join(".gitignore").exists()
+    {
+        fs::write(outermost.join(".gitignore"), "*\n")?;
+    }
+    Ok(())
+}

@@ -10,6 +10,7 @@ pub mod names;
 mod plural;
 mod printable;
 pub mod process;
+pub mod proxy;
 pub mod secrets;
 mod tail;
 mod temp_folder;

@@ -166,3 +166,15 @@ fn a_merge_that_the_user_commits_after_a_kill_stays() {
         (String::new(), 1)
     );
 }
+
+#[test]
+fn a_terminal_that_goes_away_ends_the_jobs_in_good_order() {
+    let repo = Repo::new()
+        .prd(&file_tasks(&[("task-a", ""), ("task-b", "")]))
+        .agent("echo half >$ZURDO_TASK_ID.half; touch $NOTES/$ZURDO_TASK_ID; sleep 60");
+    let has_begun = || repo.has_note("task-a") && repo.has_note("task-b");
+    repo.hung_up_when(r#"exec "$ZURDO" run prd.md --jobs 2"#, has_begun)
+        .assert_exit(143);
+    assert!(repo.state_file("progress.log").contains("run_interrupted"));
+    assert_eq!(repo.copies(), "");
+}

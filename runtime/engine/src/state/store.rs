@@ -1,8 +1,8 @@
 //! The state of a run in progress. Memory is the truth, and the files are rewritten from it.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
-use std::{fs, io};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use zurdo_host::files::{self, AppendFile, Stamp};
 use zurdo_host::{locked, secrets};
 
-use super::folder::{BASELINE, IGNORE_FILE, JOURNAL, LOCK, OUTLINE, RECORD, REVIEW_LOG};
+use super::folder::{BASELINE, JOURNAL, LOCK, OUTLINE, RECORD, REVIEW_LOG};
 use super::{Baseline, Change, Mirror, Outline, ReviewLog, RunLock, RunRecord, StateFolder};
 use crate::Result;
 use crate::error::Writing;
@@ -199,15 +199,7 @@ pub(super) fn create_parent(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Makes a private folder. Under `.zurdo/` it ignores itself, since `.zurdo/.gitignore` may be
-/// missing on another branch.
 pub(super) fn create_folder(folder: &Path) -> io::Result<()> {
     files::create_private_dir(folder)?;
-    let is_outermost = |path: &&Path| path.parent().is_some_and(|it| it.ends_with(".zurdo"));
-    if let Some(outermost) = folder.ancestors().find(is_outermost)
-        && !outermost.join(IGNORE_FILE).exists()
-    {
-        fs::write(outermost.join(IGNORE_FILE), "*\n")?;
-    }
-    Ok(())
+    files::create_ignored_dir(folder)
 }

@@ -4,16 +4,17 @@ mod redirect;
 
 use std::io::Read;
 use std::net::IpAddr;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use ureq::http::{Request, Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body, Error};
+use ureq::{Agent, Body, Error, Proxy};
 use zurdo_compiler::FailureReason::{
     HttpBodyMismatch, HttpBodyTooLarge, HttpStatusMismatch, HttpUnreachable, Timeout,
 };
 use zurdo_compiler::HttpCheck;
-use zurdo_host::Tail;
+use zurdo_host::{Tail, Workspace, proxy};
 
 use crate::HintResult;
 use crate::result::OUTPUT_LIMIT;
@@ -101,7 +102,7 @@ fn follow(check: &HttpCheck, timeout: Duration) -> Result<Response<Body>, Error>
 
 fn send(method: &str, url: &str, timeout: Duration) -> Result<Response<Body>, Error> {
     let request = Request::builder().method(method).uri(url);
-    let mut config = Agent::config_builder()
+    let config = Agent::config_builder()
         .http_status_as_error(false)
         .allow_non_standard_methods(true)
         .timeout_global(Some(timeout))
@@ -112,16 +113,25 @@ fn send(method: &str, url: &str, timeout: Duration) -> Result<Response<Body>, Er
                 .root_certs(RootCerts::PlatformVerifier)
                 .build(),
         );
-    if request.uri_ref().is_some_and(is_loopback) {
-        config = config.proxy(None);
-    }
-    let agent = config.build().new_agent();
+    let agent = config
+        .proxy(request.uri_ref().and_then(proxy_for))
+        .build()
+        .new_agent();
     // An empty body gets `Content-Length: 0`; with none these methods are sent chunked, which small servers mishandle.
     if matches!(method, "POST" | "PUT" | "PATCH") {
         agent.run(request.body("")?)
     } else {
         agent.run(request.body(())?)
     }
+}
+
+/// A proxy that the client cannot use, such as SOCKS, is passed over.
+fn proxy_for(address: &Uri) -> Option<Proxy> {
+    if is_loopback(address) {
+        return None;
+    }
+    let named = proxy::for_address(&Workspace::inheriting(Path::new(".")), address);
+    Proxy::new(&named.ok()??).ok()
 }
 
 fn is_loopback(uri: &Uri) -> bool {

@@ -1,7 +1,9 @@
 //! A report on disk: one file, or a folder of JUnit files.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
@@ -33,7 +35,7 @@ impl<'a> Report<'a> {
         let is_ours = is_state(name.as_str());
         if is_ours && let Some(folder) = report.path.parent() {
             // If this fails, so does the command, with a better message.
-            let _ = fs::create_dir_all(folder);
+            let _ = files::create_ignored_dir(folder);
         }
         let old_files = report.files();
         if old_files.is_empty() {
@@ -99,7 +101,7 @@ impl<'a> Report<'a> {
 }
 
 fn tracked_files(under: &RepoPath, workspace: &Workspace) -> Vec<PathBuf> {
-    if is_state(under.as_str()) || !Git::is_repository(workspace.root()) {
+    if is_state(under.as_str()) || Git::of(workspace).location().is_none() {
         return Vec::new();
     }
     let args = [
@@ -110,9 +112,10 @@ fn tracked_files(under: &RepoPath, workspace: &Workspace) -> Vec<PathBuf> {
         under.as_str(),
     ];
     let listing = Git::of(workspace).run(&args, &[]).unwrap_or_default();
-    String::from_utf8_lossy(&listing)
-        .split_terminator('\0')
-        .map(|path| workspace.root().join(path))
+    listing
+        .split(|&byte| byte == 0)
+        .filter(|path| !path.is_empty())
+        .map(|path| workspace.root().join(OsStr::from_bytes(path)))
         .collect()
 }
 

@@ -4,6 +4,8 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
+use zurdo_host::files;
+
 const FOLDER: &str = ".zurdo/reporters";
 
 macro_rules! script {
@@ -46,7 +48,7 @@ pub fn write_reporters(script: &str, root: &Path) -> io::Result<()> {
             continue;
         }
         if let Some(folder) = path.parent() {
-            fs::create_dir_all(folder)?;
+            files::create_ignored_dir(folder)?;
         }
         // A link in its place must not be written through.
         let _ = fs::remove_file(&path);

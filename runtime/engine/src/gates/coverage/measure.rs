@@ -218,7 +218,7 @@ pub(super) fn clear_report(checker: &Checker, source: &CoverageSource) -> Result
         return Err(broken(source, &problem, "check `report`"));
     }
     if let Some(folder) = path.parent() {
-        let _ = fs::create_dir_all(folder);
+        let _ = zurdo_host::files::create_ignored_dir(folder);
     }
 
     Ok(())

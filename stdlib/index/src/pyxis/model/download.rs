@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
-use zurdo_host::{Interrupts, Workspace};
+use zurdo_host::{Interrupts, Workspace, proxy};
 
-use super::{Error, MODEL, Pinned, REVISION, proxy};
+use super::{Error, MODEL, Pinned, REVISION};
 
 const ENDPOINT: &str = "https://huggingface.co";
 /// A slow line may take as long as it needs, but not a silent one.
@@ -68,11 +68,12 @@ pub(super) fn fetch(
 fn get(workspace: &Workspace, url: &str) -> Result<Response<Body>, Failure> {
     let mut address: Uri = url.parse()?;
     for _ in 0..=MAX_REDIRECTS {
+        let proxy = proxy::for_address(workspace, &address)?;
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
         let config = Agent::config_builder()
             .user_agent(concat!("zurdo/", env!("CARGO_PKG_VERSION")))
             .tls_config(tls.build())
-            .proxy(proxy::for_address(workspace, &address)?)
+            .proxy(proxy.as_deref().map(ureq::Proxy::new).transpose()?)
             .max_redirects(0);
         let response = config.build().new_agent().get(&address).call()?;
         match response.headers().get("location") {

@@ -6,7 +6,6 @@ mod download;
 #[cfg_attr(not(feature = "embeddings"), path = "no_encoder.rs")]
 mod encoder;
 mod install;
-mod proxy;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};

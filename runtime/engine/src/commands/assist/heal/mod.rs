@@ -182,7 +182,7 @@ impl<'a> Healer<'a> {
                 .busy(format!("asking about [{}]", suspect.hint.source));
             case["refusals"] = refusals.clone().into();
             let prompt = template::render(include_str!("../../../../templates/heal.md"), &case);
-            let prompt = self.compiled().masked(&prompt);
+            let prompt = zurdo_host::secrets::mask_unless_in(&prompt, &self.text).into_owned();
             let Reply { payload, reason } =
                 analyzer.ask_for_json(suspect.task.id.as_str(), &prompt)?;
             let reason = printable(first_bytes(reason.unwrap_or_default().trim(), REASON_BYTES));

@@ -3,12 +3,12 @@
 
 use std::net::IpAddr;
 
-use ureq::http::Uri;
-use ureq::{Proxy, ProxyProtocol};
-use zurdo_host::Workspace;
+use http::Uri;
+
+use crate::Workspace;
 
 /// `None` for a direct connection. An error does not quote the value, which may hold a password.
-pub(super) fn for_address(workspace: &Workspace, address: &Uri) -> Result<Option<Proxy>, String> {
+pub fn for_address(workspace: &Workspace, address: &Uri) -> Result<Option<String>, String> {
     if let Some((_, list)) = variable(workspace, "no_proxy") {
         let mut entries = list.split([',', ' ', '\t']);
         if entries.any(|entry| exempts(entry, address)) {
@@ -21,10 +21,8 @@ pub(super) fn for_address(workspace: &Workspace, address: &Uri) -> Result<Option
     else {
         return Ok(None);
     };
-    match Proxy::new(&value) {
-        Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => {
-            Ok(Some(proxy))
-        }
+    match value.parse::<Uri>() {
+        Ok(proxy) if matches!(proxy.scheme_str(), None | Some("http" | "https")) => Ok(Some(value)),
         _ => Err(format!(
             "{name} does not name an HTTP proxy; write it as `http://host:port`, or unset it"
         )),
