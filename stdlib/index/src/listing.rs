@@ -2,14 +2,11 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-use std::{fs, io};
+use std::io;
 
 use zurdo_host::files::Stamp;
 use zurdo_host::git::Git;
-use zurdo_host::{Area, IgnoreRules, Workspace};
-
-use crate::language::{file_name, folder};
+use zurdo_host::{Area, IgnoreRules, Workspace, names};
 
 /// What package managers and compilers fill. A task may start to ignore these without hiding anything of its own.
 const OUTPUT_FOLDERS: [&str; 12] = [
@@ -73,7 +70,7 @@ pub(crate) fn list(
             .list(root, &Area::EVERYTHING)
             .into_iter()
             .filter(|path| is_listed(path));
-        let paths = paths.flat_map(|path| read_as(root, path));
+        let paths = paths.map(|path| names::to_path(&path).into_os_string());
         paths.filter_map(|path| Stamp::of(&root.join(&path)).map(|stamp| Listed::new(path, stamp)))
     };
     let mut found: Vec<Listed> = if Git::is_repository(root) {
@@ -99,20 +96,4 @@ pub(crate) fn list(
     found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     found.dedup_by(|a, b| a.path == b.path);
     Ok(found)
-}
-
-/// The files whose names become `path` when what is no UTF-8 in them is replaced.
-fn read_as(root: &Path, path: String) -> Vec<OsString> {
-    if !path.contains(char::REPLACEMENT_CHARACTER) {
-        return vec![path.into()];
-    }
-    let names = fs::read_dir(root.join(folder(&path)))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name());
-    let names = names.filter(|name| name.to_string_lossy() == file_name(&path));
-    names
-        .map(|name| Path::new(folder(&path)).join(name).into())
-        .collect()
 }

@@ -82,7 +82,9 @@ fn the_running_binary_is_registered_once() {
 #[test]
 fn a_root_that_was_named_by_hand_is_passed_on() {
     let repo = noting("anthropic", "claude", ALL_ON);
-    repo.sh("mkdir part; mv prd.md .zurdo part; $ZURDO --repo-root part run part/prd.md");
+    repo.sh(
+        "mkdir part; mv prd.md part; cp -r .zurdo part; $ZURDO --repo-root part run part/prd.md",
+    );
     assert!(repo.note("mcp.json").contains(&format!(
         r#""serve","--repo-root","{}/part""#,
         repo.root.display()

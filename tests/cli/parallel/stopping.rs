@@ -118,13 +118,13 @@ fn a_merge_that_is_cut_off_is_undone_and_its_work_is_not_paid_for_again() {
             "touch a; echo agent >>n; rm gone",
         )]);
         let repo = repo.file("n", "old\n").file("gone", "");
+        let repo = repo.config("isolation.setup = 'test ! -e $NOTES/judging || test -e $NOTES/go'");
         let (before, run) = (repo.listing(), repo.start(RUN));
         wait_until("the merge is judged", || repo.has_note("judging"));
         run.signal(signal);
         run.wait();
         assert_eq!(repo.has("a"), signal == Signal::KILL);
 
-        let repo = repo.config("isolation.setup = 'test -e $NOTES/go'");
         repo.zurdo(RUN).assert_exit(3);
         assert_eq!(repo.listing(), before);
         repo.sh("touch $NOTES/go");
@@ -171,7 +171,7 @@ fn a_merge_that_the_user_commits_after_a_kill_stays() {
 fn a_terminal_that_goes_away_ends_the_jobs_in_good_order() {
     let repo = Repo::new()
         .prd(&file_tasks(&[("task-a", ""), ("task-b", "")]))
-        .agent("echo half >$ZURDO_TASK_ID.half; touch $NOTES/$ZURDO_TASK_ID; sleep 60");
+        .agent("echo half >$ZURDO_TASK_ID.half; echo >$NOTES/$ZURDO_TASK_ID; sleep 60");
     let has_begun = || repo.has_note("task-a") && repo.has_note("task-b");
     repo.hung_up_when(r#"exec "$ZURDO" run prd.md --jobs 2"#, has_begun)
         .assert_exit(143);

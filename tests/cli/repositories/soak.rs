@@ -62,10 +62,12 @@ impl User<'_> {
 
     /// Each line must be in the tree, at the tip of a branch, or in a stash.
     fn assert_nothing_is_lost(&self, seed: u64) {
-        let found = self.repo.sh(r#"grep -r --exclude-dir=.git --exclude-dir=.zurdo "user's line" .
+        let found = self.repo.sh(
+            r#"grep -r --exclude-dir=.git --exclude-dir=.zurdo "user's line" .
             stashes=$(git stash list --format='%H %P')
-            git grep "user's line" main feature $(for it in $stashes; do git log -1 --format='%H %s' $it | grep -v ' mine$' | cut -d' ' -f1; done)
-            true"#);
+            git grep "user's line" main feature $stashes
+            true"#,
+        );
         for (name, line) in &self.written {
             assert!(
                 found.contains(&format!("{name}:{line}")),

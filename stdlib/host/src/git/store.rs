@@ -160,7 +160,9 @@ impl SnapshotStore {
         }
 
         let old_files = self.object_files();
-        let packer = self.git.clone().in_folder(&self.path);
+        // Git reads a relative path from the top of its work tree.
+        let packer = self.git.clone().with_env("GIT_WORK_TREE", &self.path);
+        let packer = packer.in_folder(&self.path);
         let args = ["pack-objects", "--quiet", "--revs", "objects/pack/pack"];
         let name = packer.run(&args, trees.as_bytes())?;
         let name = format!("pack-{}", String::from_utf8_lossy(name.trim_ascii()));

@@ -4,8 +4,11 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::replacing::is_executable;
+use super::trees::Blob;
 use super::{Git, TreeId, Trees, fields, push_field, text};
 use crate::{Workspace, names};
 
@@ -66,9 +69,9 @@ impl Trees {
     /// index claims to be unchanged.
     pub fn of_working_tree(&self) -> io::Result<TreeId> {
         let working_tree = self.working_tree()?;
-        let mut stored = working_tree.store();
+        let mut stored = working_tree.store(&[]);
         for _ in 1..TRIES {
-            stored = stored.or_else(|_| working_tree.store());
+            stored = stored.or_else(|_| working_tree.store(&working_tree.fresh_files()?));
         }
         self.part_under_root(stored?.as_str())
     }
@@ -122,8 +125,8 @@ fn changed_since(git: &Git, commit: &str) -> io::Result<Vec<String>> {
 }
 
 impl WorkingTree {
-    /// Returns the tree of the whole repository.
-    fn store(&self) -> io::Result<TreeId> {
+    /// Returns the tree of the whole repository. Git is not let near the `busy` files.
+    fn store(&self, busy: &[String]) -> io::Result<TreeId> {
         self.copy_index()?;
         let mut outside_the_cone = Vec::new();
         let mut assumed_unchanged = Vec::new();
@@ -141,8 +144,51 @@ impl WorkingTree {
         let git = &self.git;
         git.set_index_flag("--no-skip-worktree", &outside_the_cone)?;
         git.set_index_flag("--no-assume-unchanged", &assumed_unchanged)?;
-        git.run(&["add", "--all", "--", "."], &[])?;
+        let mut pathspecs = Vec::new();
+        push_field(&mut pathspecs, b".");
+        for path in busy {
+            if self.add_as_it_comes(path).is_ok() {
+                push_field(
+                    &mut pathspecs,
+                    format!(":(exclude,literal){path}").as_bytes(),
+                );
+            }
+        }
+        let args = [
+            "add",
+            "--all",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+        ];
+        git.run(&args, &pathspecs)?;
         git.write_tree()
+    }
+
+    /// The regular files that have only just been written.
+    fn fresh_files(&self) -> io::Result<Vec<String>> {
+        let mut fresh = Vec::new();
+        for (path, stamp) in self.git.files()? {
+            if !stamp.is_settled() && !self.git.root().join(&path).is_symlink() {
+                fresh.extend(path.into_string());
+            }
+        }
+        Ok(fresh)
+    }
+
+    fn add_as_it_comes(&self, path: &str) -> io::Result<()> {
+        let git = &self.git;
+        let file = git.root().join(path);
+        let mode = if is_executable(file.metadata()?.mode()) {
+            "100755"
+        } else {
+            "100644"
+        };
+        let args = ["hash-object", "-w", "--stdin", "--path", path];
+        let id = git.run(&args, &fs::read(file)?)?;
+        let prefix = git.location().map(|it| it.prefix).unwrap_or_default();
+        let entry = Blob::new(mode, &text(id.trim_ascii())).index_entry(&prefix.join(path));
+        git.run(&["update-index", "-z", "--index-info"], &entry)
+            .map(drop)
     }
 
     /// The copy keeps the time, by which git tells whether an entry is too fresh to trust.
