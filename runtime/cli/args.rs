@@ -7,9 +7,9 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::commands::{
-    analyze, check, completions, doctor, explain, heal, help, init, lsp, lumen, man_pages, mcp,
-    plan, pyxis, reason, report, review, run, scaffold, skills, state, undo, validate, vela,
-    verify,
+    analyze, check, commit, completions, diff, doctor, explain, heal, help, init, lsp, lumen,
+    man_pages, mcp, plan, pyxis, reason, report, review, run, scaffold, skills, state, status,
+    undo, validate, vela, verify,
 };
 
 /// Compiles a markdown PRD into a plan, drives a coding agent through it, and checks every
@@ -49,11 +49,14 @@ pub(crate) enum Command {
     Analyze(analyze::Analyze),
     Check(check::Check),
     Run(run::Run),
+    Status(status::Status),
     Heal(heal::Heal),
     Verify(verify::Verify),
     Report(report::Report),
+    Diff(diff::DiffCommand),
     Review(review::Review),
     Undo(undo::Undo),
+    Commit(commit::Commit),
     Doctor(doctor::Doctor),
     /// Deprecated: the model rows of `doctor`
     #[command(after_help = doctor::HELP)]

@@ -33,5 +33,5 @@ fn main() -> ExitCode {
     if cli.command.prints_junit() {
         terminal.say(&reports::junit::of_failure(&error));
     }
-    exit::code(error.cause).into()
+    error.cause.exit_code().into()
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Benchmarks of `zurdo run`, each beside its baseline. Linux only.
 
-Usage: runs.py [--zurdo PATH] [memory] [scaling] [overhead] [jobs] [copies]
+Usage: runs.py [--zurdo PATH] [memory] [scaling] [overhead] [jobs] [copies] [status]
 """
 
 import argparse
@@ -171,8 +171,22 @@ def copies(zurdo: Path, scratch: Path) -> None:
     print(f"copies: {megabytes:.0f} MB add {own:.2f} s to a task, a clone {baseline:.2f} s: {own / baseline:.1f} times")
 
 
+def status(zurdo: Path, scratch: Path) -> None:
+    set_up(scratch, file_tasks("a", 500), TOUCH)
+    run(zurdo, scratch)
+
+    def milliseconds(argument: str) -> float:
+        started = time.perf_counter()
+        subprocess.run([zurdo, argument], cwd=scratch, env=ENVIRONMENT, check=True, stdout=subprocess.DEVNULL)
+        return (time.perf_counter() - started) * 1000
+
+    rounds = [(milliseconds("status"), milliseconds("--version")) for _ in range(50)]
+    own, baseline = (statistics.median(times) for times in zip(*rounds, strict=True))
+    print(f"status: {own:.1f} ms for 500 tasks, --version {baseline:.1f} ms: {own / baseline:.1f} times (limit 3)")
+
+
 BENCHMARKS: dict[str, Callable[[Path, Path], None]] = {
-    benchmark.__name__: benchmark for benchmark in [memory, scaling, overhead, jobs, copies]
+    benchmark.__name__: benchmark for benchmark in [memory, scaling, overhead, jobs, copies, status]
 }
 
 

@@ -94,6 +94,7 @@ impl Default for Config {
                 max_total_iterations: None,
                 max_cost_usd: None,
                 jobs: 1,
+                commit: false,
                 parallel_criteria: false,
                 analyzer_parallelism: 4,
             },

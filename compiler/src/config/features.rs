@@ -103,6 +103,7 @@ fn defaults(table: &mut Table<'_>, defaults: &mut Defaults) {
         .and_then(|value| value.amount())
         .filter(|&usd| usd > 0.0);
     table.set("jobs", &mut defaults.jobs, |value| value.at_least(1));
+    table.set("commit", &mut defaults.commit, Value::boolean);
     table.set(
         "parallel_criteria",
         &mut defaults.parallel_criteria,

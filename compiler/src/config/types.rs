@@ -91,6 +91,8 @@ pub struct Defaults {
     /// `None` is no limit.
     pub max_cost_usd: Option<f64>,
     pub jobs: usize,
+    /// Whether `run` commits each task as it passes.
+    pub commit: bool,
     pub parallel_criteria: bool,
     pub analyzer_parallelism: usize,
 }

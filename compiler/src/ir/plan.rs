@@ -53,6 +53,12 @@ impl Plan {
         }
     }
 
+    /// For judging a tree by the config's gates alone.
+    pub fn without_tasks(title: &str, config: Arc<Config>) -> Self {
+        let graph = Dependencies::default();
+        Self::new(title.to_owned(), None, Some(config), Vec::new(), graph)
+    }
+
     /// In PRD order.
     pub fn tasks(&self) -> &[Task] {
         &self.tasks

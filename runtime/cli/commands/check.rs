@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use zurdo_engine::check::{self, AttemptVerdict, Base, CheckOutcome};
+use zurdo_engine::check::{self, AttemptVerdict, Base, CheckOutcome, Unsigned};
 use zurdo_engine::{Cause, Error, Prd, Result};
 use zurdo_host::{Interrupts, printable};
 
@@ -8,7 +8,7 @@ use super::Context;
 use crate::exit::{self, Code};
 use crate::findings::lines;
 use crate::json;
-use crate::reports::junit;
+use crate::reports::{check_markdown, junit};
 use crate::terminal::BOLD;
 use crate::terminal::figures::{counted, some_of};
 use crate::terminal::layout::one_line;
@@ -35,13 +35,14 @@ Examples:
   zurdo check prds/limits.md --format junit > results.xml
   zurdo check prds/limits.md --base \"$(git merge-base origin/main HEAD)\"
   zurdo check prds/limits.md --base origin/main --format github --accept-doubts
+  zurdo check --base origin/main --format md
   zurdo check --attempt")]
 pub(crate) struct Check {
-    /// The markdown file
-    #[arg(required_unless_present = "attempt")]
+    /// The markdown file. Without one, --base applies the repository's gates alone
+    #[arg(required_unless_present_any = ["attempt", "base"])]
     prd: Option<PathBuf>,
     /// Check only this task (repeatable)
-    #[arg(long = "task", value_name = "ID")]
+    #[arg(long = "task", value_name = "ID", requires = "prd")]
     tasks: Vec<String>,
     /// Also hold protected paths, changed-line coverage and the integrity gates against this
     /// commit, under its config if it has one
@@ -67,6 +68,9 @@ pub(crate) enum Format {
     Junit,
     /// Annotations for GitHub Actions
     Github,
+    /// For a comment on a pull request, or the summary of a job
+    #[value(alias = "markdown")]
+    Md,
 }
 
 impl Check {
@@ -75,9 +79,9 @@ impl Check {
             project, terminal, ..
         } = context;
         let interrupts = &super::listening(Interrupts::immediate())?;
-        let (Some(prd), false) = (&self.prd, self.attempt) else {
+        if self.attempt {
             return attempt(context, self.format, interrupts);
-        };
+        }
         let base = match &self.base {
             Some(revision) => Some(Base::find(project, revision)?),
             None => None,
@@ -90,9 +94,14 @@ impl Check {
             interrupts,
             observer: &Brief(terminal),
         };
-        let prd = Prd::locate(project, prd);
-        context.warn_of_unused_config(&prd);
-        let compiled = check.compile(prd)?;
+        let compiled = match &self.prd {
+            Some(path) => {
+                let prd = Prd::locate(project, path);
+                context.warn_of_unused_config(&prd);
+                check.compile(prd)?
+            }
+            None => check.compile_gates()?,
+        };
         terminal.diagnostics(&compiled.warnings);
         let mut checked = check.run(&compiled)?;
         if self.accept_doubts {
@@ -108,6 +117,7 @@ impl Check {
             }
             Format::Json => json::print_envelope(NAME, &checked, terminal)?,
             Format::Junit => terminal.result(&junit::of_check(&compiled.plan, &checked))?,
+            Format::Md => terminal.result(&check_markdown::render(&checked, &total(&checked)))?,
             Format::Github => {
                 let mut lines = lines::github_of_check(&checked);
                 lines.push(total(&checked));
@@ -138,9 +148,9 @@ pub(crate) fn attempt(context: &Context, format: Format, interrupts: &Interrupts
         AttemptVerdict::Green => ("green: it would pass", exit::SUCCESS),
         AttemptVerdict::Doubt => (
             "a doubt: every check passes, but a person would have to accept it",
-            exit::code(Cause::DoubtsOpen),
+            Cause::DoubtsOpen.exit_code(),
         ),
-        AttemptVerdict::Red => ("red: it would not pass", exit::code(Cause::TasksFailed)),
+        AttemptVerdict::Red => ("red: it would not pass", Cause::TasksFailed.exit_code()),
     };
     if format == Format::Json {
         json::print_envelope(NAME, &outcome, terminal)?;
@@ -187,6 +197,12 @@ fn text(checked: &CheckOutcome, verdicts: Verdicts) -> String {
     }
     text += &section("Gates", &lines);
 
+    let mut lines = Vec::new();
+    for Unsigned { address, text, .. } in &checked.unsigned {
+        lines.push(verdicts.skipped(&one_line(&format!("{address} {text}"))));
+    }
+    text += &section("Not signed off by a person", &lines);
+
     format!("{text}\n{}", total(checked))
 }
 
@@ -198,6 +214,23 @@ fn section(name: &str, lines: &[String]) -> String {
 }
 
 fn total(checked: &CheckOutcome) -> String {
+    let mut total = match (checked.tasks.is_empty(), checked.is_red) {
+        (true, true) => "A gate is red".to_owned(),
+        (true, false) => "No gate is red".to_owned(),
+        (false, _) => tasks_and_rules(checked),
+    };
+    if !checked.doubts.is_empty() {
+        let doubts = counted(checked.doubts.len(), "doubt");
+        total += &if checked.ok {
+            format!("; {doubts} accepted")
+        } else {
+            format!("; {doubts} to look at, and to accept with `--accept-doubts`")
+        };
+    }
+    total
+}
+
+fn tasks_and_rules(checked: &CheckOutcome) -> String {
     let green = checked.tasks.iter().filter(|task| task.passed).count();
     let word = if checked.doubts.is_empty() {
         "Green"
@@ -221,14 +254,6 @@ fn total(checked: &CheckOutcome) -> String {
     }
     if checked.is_red && green == checked.tasks.len() && rules == checked.standing_results.len() {
         total += ", but a gate is red";
-    }
-    if !checked.doubts.is_empty() {
-        let doubts = counted(checked.doubts.len(), "doubt");
-        total += &if checked.ok {
-            format!("; {doubts} accepted")
-        } else {
-            format!("; {doubts} to look at, and to accept with `--accept-doubts`")
-        };
     }
     total
 }

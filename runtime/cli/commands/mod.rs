@@ -2,8 +2,10 @@
 
 pub(crate) mod analyze;
 pub(crate) mod check;
+pub(crate) mod commit;
 pub(crate) mod completions;
 mod demo;
+pub(crate) mod diff;
 pub(crate) mod doctor;
 mod dry_run;
 pub(crate) mod explain;
@@ -23,6 +25,7 @@ pub(crate) mod run;
 pub(crate) mod scaffold;
 pub(crate) mod skills;
 pub(crate) mod state;
+pub(crate) mod status;
 pub(crate) mod undo;
 pub(crate) mod validate;
 pub(crate) mod vela;
@@ -80,6 +83,9 @@ pub(crate) fn dispatch(cli: &Cli, terminal: &'static Terminal) -> Result<Code> {
         Command::Verify(command) => command.execute(&context()?),
         Command::Report(command) => command.execute(&context()?),
         Command::Review(command) => command.execute(&context()?),
+        Command::Status(command) => command.execute(&context()?),
+        Command::Diff(command) => command.execute(&context()?),
+        Command::Commit(command) => command.execute(&context()?),
         Command::Undo(command) => command.execute(&context()?),
         Command::Doctor(command) => command.execute(&context()?),
         Command::CheckModels => {
@@ -114,6 +120,7 @@ impl Command {
             Self::Verify(command) if command.format == Format::Json => Some(verify::NAME),
             Self::Report(command) if command.format == report::Format::Json => Some(report::NAME),
             Self::Review(command) if command.format == Format::Json => Some(review::NAME),
+            Self::Status(command) if command.format == Format::Json => Some(status::NAME),
             Self::Doctor(command) if command.format == Format::Json => Some(doctor::NAME),
             Self::State(state::State::List {
                 format: Format::Json,

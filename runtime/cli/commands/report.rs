@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use zurdo_engine::report::{self, diff};
+use zurdo_engine::report::{self, Changes, diff};
 use zurdo_engine::{Prd, Result};
 
 use super::Context;
 use crate::exit::{self, Code};
 use crate::json;
-use crate::reports::{html, junit, markdown};
+use crate::reports::{html, junit, markdown, pull_request};
 
 pub(crate) const NAME: &str = "report";
 
@@ -19,7 +19,7 @@ Exit codes:
 
 Examples:
   zurdo report prds/limits.md | jq .totals
-  zurdo report prds/limits.md --format md | gh pr create --title Limits --body-file -
+  zurdo report prds/limits.md --format pr | gh pr create --title Limits --body-file -
   zurdo report prds/limits.md --format html > report.html")]
 pub(crate) struct Report {
     /// The markdown file
@@ -32,9 +32,11 @@ pub(crate) struct Report {
 pub(crate) enum Format {
     /// Everything, for scripts
     Json,
-    /// For a pull request
+    /// The verdicts, the failures and the figures
     #[value(alias = "markdown")]
     Md,
+    /// The description of a pull request
+    Pr,
     /// One offline page, with the task graph, the timeline, the evidence and the diff
     Html,
     /// A suite for each task, and a case for each criterion
@@ -57,7 +59,22 @@ pub(crate) fn print(context: &Context, prd: &Prd, format: Format) -> Result<()> 
     match format {
         Format::Json => json::print(&report, terminal),
         Format::Md => terminal.result(&markdown::render(&report)),
-        Format::Html => terminal.result(&html::render(&report, diff::of_run(project, prd))),
+        Format::Pr => {
+            let changes = Changes::read(project, prd).ok();
+            terminal.result(&pull_request::render(&report, changes.as_ref()))?;
+            if terminal.width().is_some() {
+                let prd = prd.argument();
+                terminal.next(&format!(
+                    "git push, then zurdo report {prd} --format pr | gh pr create --fill --body-file -"
+                ));
+            }
+            Ok(())
+        }
+        Format::Html => {
+            let by_task = Changes::read(project, prd).ok();
+            let changes = html::changes::of(&report, by_task, || diff::of_run(project, prd));
+            terminal.result(&html::render(&report, changes))
+        }
         Format::Junit => terminal.result(&junit::of_report(&report)),
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use zurdo_engine::run::{self, LockedRun, Options, Outcome};
 use zurdo_engine::state::RunStatus;
 use zurdo_engine::{Cause, Compiled, Error, Observer, Prd, Result, state};
-use zurdo_host::{Interrupts, printable};
+use zurdo_host::Interrupts;
 
 use super::{Context, dry_run};
 use crate::exit::{self, Code};
@@ -31,7 +31,7 @@ Exit codes:
 Examples:
   zurdo run prds/limits.md
   zurdo run prds/limits.md --task task-limiter --max-cost 5
-  zurdo run prds/limits.md --jobs 4
+  zurdo run prds/limits.md --jobs 4 --commit
   zurdo run prds/limits.md --retry-failed")]
 pub(crate) struct Run {
     /// The markdown file
@@ -66,6 +66,9 @@ pub(crate) struct Run {
     /// Work on up to N tasks at once, each in a copy of the tree [default: defaults.jobs]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     jobs: Option<u32>,
+    /// Make a commit for each task as it passes [default: defaults.commit]
+    #[arg(long)]
+    commit: bool,
     /// Do not probe the models first
     #[arg(long)]
     skip_model_check: bool,
@@ -118,30 +121,43 @@ impl Run {
                 "give only one of them",
             ));
         }
-        if !self.dry_run {
-            recover(context, &self.prd)?;
-        }
-        let compiled = context.compile(&self.prd)?;
         if self.dry_run {
+            let compiled = context.compile(&self.prd)?;
             return dry_run::print(context, &compiled, &self.options(), self.reset);
         }
+        self.run(context).inspect_err(|error| {
+            let prd = Prd::locate(&context.project, &self.prd);
+            run::tell_of_refusal(&context.project, &prd, error, &Brief(context.terminal));
+        })
+    }
+
+    fn run(&self, context: &Context) -> Result<Code> {
+        recover(context, &self.prd)?;
+        let compiled = context.compile(&self.prd)?;
         let outcome = self.drive(context, &compiled)?;
+        Ok(self.conclude(context, &compiled, &outcome))
+    }
+
+    /// What follows the summary.
+    pub(super) fn conclude(
+        &self,
+        context: &Context,
+        compiled: &Compiled,
+        outcome: &Outcome,
+    ) -> Code {
+        let terminal = context.terminal;
+        let mut code = exit::SUCCESS;
         if let Err(error) = &outcome.result {
-            context.terminal.say("");
+            code = error.cause.exit_code();
+            terminal.say("");
             if error.cause == Cause::DoubtsOpen {
-                context.terminal.held(error);
+                terminal.held(error);
             } else {
-                context.terminal.error(error);
+                terminal.error(error);
             }
         }
-        let next = printable(&self.next_command(&compiled, &outcome));
-        context
-            .terminal
-            .say(&format!("\n{BOLD}Next:{BOLD:#} {next}"));
-        match outcome.result {
-            Ok(()) => Ok(exit::SUCCESS),
-            Err(error) => Ok(exit::code(error.cause)),
-        }
+        terminal.next(&self.next_command(context, compiled, outcome));
+        code
     }
 
     /// Everything up to and including the summary.
@@ -166,7 +182,10 @@ impl Run {
             }
         }))?;
         let options = self.options();
-        let locked = run::lock(project, compiled, &options)?;
+        let mut locked = run::lock(project, compiled, &options)?;
+        if self.commit {
+            locked.commit_each_task();
+        }
         let reset = self.reset || self.wants_reset(context, &locked, &interrupts)?;
 
         let view = if self.raw_agent {
@@ -247,7 +266,7 @@ impl Run {
         }
     }
 
-    fn next_command(&self, compiled: &Compiled, outcome: &Outcome) -> String {
+    fn next_command(&self, context: &Context, compiled: &Compiled, outcome: &Outcome) -> String {
         let prd = compiled.prd.argument();
         let mut tasks = String::new();
         for id in &self.tasks {
@@ -260,15 +279,20 @@ impl Run {
         if self.clean_room {
             flags += " --clean-room";
         }
+        if self.commit {
+            flags += " --commit";
+        }
 
         let report = &outcome.report;
         let Err(error) = &outcome.result else {
             return if report.status == RunStatus::PassedPendingReview {
                 format!("zurdo review {prd}")
-            } else if report.tasks.iter().all(|task| task.status.is_passed()) {
-                format!("zurdo report {prd}")
-            } else {
+            } else if !report.tasks.iter().all(|task| task.status.is_passed()) {
                 format!("zurdo run {prd}{flags} --resume")
+            } else if context.project.is_in_git() {
+                format!("zurdo diff {prd} --stat")
+            } else {
+                format!("zurdo report {prd}")
             };
         };
         let has_regressed = match &report.final_sweep {

@@ -6,7 +6,6 @@ use zurdo_host::{Interrupts, printable};
 
 use super::Context;
 use crate::exit::{self, Code};
-use crate::terminal::BOLD;
 use crate::terminal::layout::one_line;
 
 /// Take a task's changes out of the tree, and make it pending
@@ -72,9 +71,9 @@ impl Undo {
                 "To bring the changes back, from the root:\n  {command}"
             ));
         }
-        let prd = printable(&prd.argument());
-        terminal.say(&format!(
-            "\n{BOLD}Next:{BOLD:#} zurdo run {prd} --resume, to have it done again"
+        let prd = prd.argument();
+        terminal.next(&format!(
+            "zurdo run {prd} --resume to have it done again\n  or: zurdo commit {prd} to keep the rest"
         ));
         Ok(exit::SUCCESS)
     }

@@ -74,6 +74,10 @@ pub(crate) fn github_of_check(checked: &CheckOutcome) -> Vec<String> {
             data(text.trim_end())
         ));
     }
+    for unsigned in &checked.unsigned {
+        let text = format!("{} {}", unsigned.address, unsigned.text);
+        lines.push(format!("::notice title=Not signed off::{}", data(&text)));
+    }
     let level = if checked.ok { "notice" } else { "warning" };
     for doubt in &checked.doubts {
         let mut place = format!("file={}", property(&doubt.path));

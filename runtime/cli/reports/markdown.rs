@@ -1,14 +1,15 @@
-//! The report for a pull request: the verdict, then what a reviewer has to act on, then the
+//! The report as markdown: the verdict, then what a reviewer has to act on, then the
 //! figures.
 
-use zurdo_engine::gates::Finding;
-use zurdo_engine::report::{Report, TaskReport};
+use zurdo_engine::gates::{Doubt, Finding};
+use zurdo_engine::report::{DoubtReport, Report, TaskReport};
 use zurdo_engine::state::Status;
 use zurdo_host::printable;
 
+use super::markup::{backticks, code, table, text, with_code_spans, within};
 use super::wording::{self, Aid};
 use crate::terminal::figures::{self, counted, some_of};
-use crate::terminal::layout::{LOG_WIDTH, cut, one_line};
+use crate::terminal::layout::{LOG_WIDTH, cut};
 use crate::terminal::summary;
 
 /// GitHub takes 65,536 characters, and five sections quote text of any length.
@@ -63,12 +64,19 @@ fn tasks(report: &Report) -> String {
     let heading = [
         "Task", "Title", "Status", "Attempts", "Time", "Criteria", "Cost",
     ];
-    table(heading, 3, report.tasks.iter().map(row).collect())
+    let mut rows: Vec<_> = report.tasks.iter().map(row).collect();
+    if let Some(cost) = summary::other_costs(report, &report.tasks) {
+        let mut row: [String; 7] = Default::default();
+        row[1] = summary::OTHER_CALLS.to_owned();
+        row[6] = text(&cost);
+        rows.push(row);
+    }
+    table(heading, 3, rows)
 }
 
 fn row(task: &TaskReport) -> [String; 7] {
     let [_, _, attempts, time, criteria, cost] = summary::cells(task);
-    let (mark, status) = wording::status(task.status);
+    let (mark, status, _) = wording::standing(task);
     [
         text(&task.id),
         text(&task.title),
@@ -104,47 +112,40 @@ fn failures(report: &Report) -> String {
 }
 
 fn doubts(report: &Report) -> String {
-    let mut blocks = Vec::new();
-    for report in report.tasks.iter().flat_map(|task| &task.doubts) {
-        let doubt = &report.doubt;
-        let name = format!(
-            "{} {} in {}",
-            code(&report.address),
-            doubt.kind,
-            code(&doubt.place())
-        );
-        let mut block = match &report.sign_off {
-            Some(sign_off) => format!("✓ {name} — {}", text(&wording::sign_off(sign_off))),
-            None => format!("? {name} — **awaits a person**"),
-        };
-        block += &format!("\n\n{}", with_code_spans(&doubt.sentence));
-        if let Some(claim) = &doubt.explanation {
-            block += &format!("\n\n> The agent claims: {}", text(claim));
-        }
-        if !report.accepted && !doubt.hunk.is_empty() {
-            let fence = backticks(&doubt.hunk, 3);
-            block += &format!(
-                "\n\n{fence}diff\n{}\n{fence}",
-                printable(doubt.hunk.trim_end())
-            );
-        }
-        blocks.push(block);
+    let doubts = report.tasks.iter().flat_map(|task| &task.doubts);
+    within_limit(doubts.map(doubt).collect())
+}
+
+pub(super) fn doubt(report: &DoubtReport) -> String {
+    let doubt = &report.doubt;
+    let (address, place) = (code(&report.address), code(&doubt.place()));
+    let name = format!("{address} {} in {place}", doubt.kind);
+    let heading = match &report.sign_off {
+        Some(sign_off) => format!("✓ {name} — {}", text(&wording::sign_off(sign_off))),
+        None => format!("? {name} — **awaits a person**"),
+    };
+    heading + &evidence(doubt, !report.accepted)
+}
+
+/// The paragraphs that follow a doubt's heading.
+pub(super) fn evidence(doubt: &Doubt, with_hunk: bool) -> String {
+    let mut block = format!("\n\n{}", with_code_spans(&doubt.sentence));
+    if let Some(claim) = &doubt.explanation {
+        block += &format!("\n\n> The agent claims: {}", text(claim));
     }
-    within_limit(blocks)
+    if with_hunk && !doubt.hunk.is_empty() {
+        let fence = backticks(&doubt.hunk, 3);
+        let hunk = printable(doubt.hunk.trim_end());
+        block += &format!("\n\n{fence}diff\n{hunk}\n{fence}");
+    }
+    block
 }
 
 fn within_limit(blocks: Vec<String>) -> String {
-    let mut shown = String::new();
-    for block in blocks {
-        if shown.len() + block.len() > SECTION_BYTES {
-            return shown + "There is more in `zurdo report --format html`.";
-        }
-        shown += &format!("{block}\n\n");
-    }
-    shown.trim_end().to_owned()
+    within(blocks, SECTION_BYTES)
 }
 
-fn finding(finding: &Finding) -> String {
+pub(super) fn finding(finding: &Finding) -> String {
     let mark = if finding.is_red() { "✗" } else { "✓" };
     let heading = format!("{mark} {}", text(&finding.heading));
     let detail = printable(&finding.text());
@@ -244,81 +245,4 @@ fn models(report: &Report) -> String {
         "Cost",
     ];
     table(heading, 2, rows)
-}
-
-/// A table, or nothing if there are no rows. Columns from `first_number` on are aligned right.
-fn table<const N: usize>(
-    heading: [&str; N],
-    first_number: usize,
-    rows: Vec<[String; N]>,
-) -> String {
-    if rows.is_empty() {
-        return String::new();
-    }
-    let mut table = format!("| {} |\n|", heading.join(" | "));
-    table += &"---|".repeat(first_number);
-    table += &"--:|".repeat(N - first_number);
-    for row in rows {
-        table += &format!("\n| {} |", row.join(" | "));
-    }
-    table
-}
-
-/// One line that markdown, with GitHub's additions, shows as it is.
-fn text(text: &str) -> String {
-    escape(&one_line(text))
-}
-
-/// Like [`text`], but what stands between backticks is shown as code.
-fn with_code_spans(sentence: &str) -> String {
-    let sentence = one_line(sentence);
-    let parts: Vec<&str> = sentence.split('`').collect();
-    if parts.len().is_multiple_of(2) || sentence.contains("``") {
-        return escape(&sentence);
-    }
-    let mut shown = String::new();
-    for (index, part) in parts.into_iter().enumerate() {
-        shown += &if index % 2 == 0 {
-            escape(part)
-        } else {
-            code(part)
-        };
-    }
-    shown
-}
-
-fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in text.chars() {
-        match c {
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' | '#' => {
-                escaped.extend(['\\', c])
-            }
-            // No backslash stops a mention from notifying someone, but a zero-width space does.
-            '@' => escaped += "@&#8203;",
-            _ => escaped.push(c),
-        }
-    }
-    escaped
-}
-
-/// A code span. It must not be used in a table, where `|` would end the cell.
-fn code(text: &str) -> String {
-    let ticks = backticks(text, 1);
-    let text = one_line(text);
-    if text.contains('`') {
-        format!("{ticks} {text} {ticks}")
-    } else {
-        format!("`{text}`")
-    }
-}
-
-/// More backticks in a row than `text` has anywhere.
-fn backticks(text: &str, at_least: usize) -> String {
-    let longest_run = printable(text)
-        .split(|c| c != '`')
-        .map(str::len)
-        .max()
-        .unwrap_or(0);
-    "`".repeat(at_least.max(longest_run + 1))
 }

@@ -77,7 +77,7 @@ pub(crate) fn remark(task: &TaskReport) -> Option<String> {
         None if task.passed_at_preflight => {
             "It passed with no attempt, which proves nothing about this run.".to_owned()
         }
-        None => return None,
+        None => format!("It was sent back: {}", task.rejection.as_ref()?),
     };
     Some(remark)
 }
@@ -198,6 +198,19 @@ pub(crate) fn run_status(status: RunStatus) -> &'static str {
     }
 }
 
+/// The mark, the name and the status to show for a task. One that the final sweep found red looks
+/// like one that failed.
+pub(crate) fn standing(task: &TaskReport) -> (&'static str, &'static str, Status) {
+    if task.regressed {
+        return ("✗", "regressed", Status::Failed);
+    }
+    if task.status == Status::Pending && task.rejection.is_some() {
+        return ("↩", "sent back", task.status);
+    }
+    let (mark, name) = status(task.status);
+    (mark, name, task.status)
+}
+
 /// The mark and the name of a task's status.
 pub(crate) fn status(status: Status) -> (&'static str, &'static str) {
     match status {
@@ -222,8 +235,12 @@ pub(crate) fn verdict(verdict: Verdict) -> (&'static str, &'static str) {
 }
 
 pub(crate) fn tasks_passed(report: &Report) -> String {
-    let passed = report.totals.passed + report.totals.passed_pending_review;
-    format!("{passed} of {} passed", counted(report.tasks.len(), "task"))
+    let tasks = counted(report.tasks.len(), "task");
+    format!("{} of {tasks} passed", passed_count(report))
+}
+
+pub(crate) fn passed_count(report: &Report) -> usize {
+    report.tasks.iter().filter(|task| task.has_passed()).count()
 }
 
 pub(crate) fn attempt_count(report: &Report) -> usize {
@@ -242,7 +259,12 @@ pub(crate) fn sign_off(sign_off: &SignOff) -> String {
     } else {
         "Signed off"
     };
-    let signed = format!("{verb} {when} ({})", sign_off.channel);
+    let by = sign_off.by.as_ref().map(|name| format!(" by {name}"));
+    let signed = format!(
+        "{verb}{} {when} ({})",
+        by.unwrap_or_default(),
+        sign_off.channel
+    );
     match &sign_off.note {
         Some(note) => format!("{signed}: {note}"),
         None => signed,
@@ -263,6 +285,12 @@ pub(crate) fn signed(signed: &Signed) -> String {
     one_line(&format!(
         "{verb} {}. {} {task}.",
         signed.address, signed.sign_off.task_id
+    ))
+}
+
+pub(crate) fn sent_back(task_id: &str) -> String {
+    one_line(&format!(
+        "Sent {task_id} back. Its work stays in the tree, and the next run shows the agent your note."
     ))
 }
 

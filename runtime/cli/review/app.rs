@@ -19,7 +19,10 @@ pub(crate) struct App<'a> {
     session: &'a Review<'a>,
     prd: &'a Prd,
     pub(super) report: Report,
+    /// The diff on show.
     pub(super) diff: Diff,
+    /// While a task's diff is on show, that of the whole tree.
+    tree_diff: Option<Diff>,
     pub(super) view: View,
     /// Where Esc leads from the diff.
     before_diff: View,
@@ -34,10 +37,12 @@ pub(crate) struct App<'a> {
     /// Nothing is on show, so no key but the way out may act. Set when drawing.
     pub(super) is_too_small: bool,
     pub(super) dialog: Option<Dialog>,
+    /// What the dialog is for.
+    pub(super) decision: Decision,
     /// The result of the last key.
     pub(super) message: Option<Result<String, Error>>,
-    /// A line about each sign-off made here.
-    pub(super) signed: Vec<String>,
+    /// A line about each decision made here.
+    pub(super) decided: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,6 +58,12 @@ pub(super) enum View {
 pub(super) enum Dialog {
     Note(Input),
     Confirmation(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Decision {
+    Sign,
+    Reject,
 }
 
 pub(super) enum Leave {
@@ -89,7 +100,9 @@ impl<'a> App<'a> {
             is_too_small: false,
             dialog: None,
             message: None,
-            signed: Vec::new(),
+            decided: Vec::new(),
+            decision: Decision::Sign,
+            tree_diff: None,
             report,
         }
     }
@@ -122,7 +135,33 @@ impl<'a> App<'a> {
             }
             _ => false,
         };
-        self.view == View::Evidence && is_awaited && self.report.review_log_fault.is_none()
+        self.view == View::Evidence && is_awaited && self.can_decide()
+    }
+
+    pub(super) fn can_reject(&self) -> bool {
+        let is_finished = |it: &TaskReport| it.status.is_passed() || it.status == Status::Failed;
+        let is_about_task =
+            matches!(self.view, View::Tasks | View::Evidence) || self.shows_task_diff();
+        is_about_task && self.task().is_some_and(is_finished) && self.can_decide()
+    }
+
+    fn can_decide(&self) -> bool {
+        !self.is_read_only() && self.report.review_log_fault.is_none()
+    }
+
+    pub(super) fn is_read_only(&self) -> bool {
+        self.session.is_read_only()
+    }
+
+    pub(super) fn shows_task_diff(&self) -> bool {
+        self.tree_diff.is_some()
+    }
+
+    pub(super) fn reload(&mut self) {
+        match self.session.report() {
+            Ok(report) => self.report = report,
+            Err(error) => self.message = Some(Err(error)),
+        }
     }
 
     pub(super) fn broken_chain(&self) -> Option<Error> {
@@ -150,6 +189,8 @@ impl<'a> App<'a> {
         match &mut self.dialog {
             Some(Dialog::Note(note)) => match key.code {
                 KeyCode::Esc => self.dialog = None,
+                KeyCode::Enter
+                    if self.decision == Decision::Reject && note.value().trim().is_empty() => {}
                 KeyCode::Enter => self.dialog = Some(Dialog::Confirmation(note.to_string())),
                 _ => match to_input_request(&Event::Key(key)) {
                     Some(InputRequest::InsertChar(c)) => self.type_text(&c.to_string()),
@@ -164,7 +205,7 @@ impl<'a> App<'a> {
                 KeyCode::Char('y' | 'Y') if is_plain => {
                     let note = std::mem::take(note);
                     self.dialog = None;
-                    self.sign(&note);
+                    self.decide(&note);
                 }
                 _ => {}
             },
@@ -173,6 +214,7 @@ impl<'a> App<'a> {
         }
         None
     }
+
     /// Adds to the note, if one is being written.
     pub(super) fn type_text(&mut self, text: &str) {
         if let Some(Dialog::Note(note)) = &mut self.dialog {
@@ -184,34 +226,67 @@ impl<'a> App<'a> {
         }
     }
 
-    fn sign(&mut self, note: &str) {
-        let address = match (self.criterion(), self.doubt()) {
-            (Some((_, criterion)), _) => &criterion.address,
-            (_, Some((_, doubt))) => &doubt.address,
+    fn decide(&mut self, note: &str) {
+        let Some(task) = self.task() else { return };
+        let sign = |address| {
+            let signed = self.session.sign(address, Some(note), Channel::Tui)?;
+            Ok(wording::signed(&signed))
+        };
+        let outcome = match (self.decision, self.criterion(), self.doubt()) {
+            (Decision::Reject, ..) => {
+                let rejected = self.session.reject(&task.id, note, Channel::Tui);
+                rejected.map(|_| wording::sent_back(&task.id))
+            }
+            (_, Some((_, criterion)), _) => sign(&criterion.address),
+            (_, _, Some((_, doubt))) => sign(&doubt.address),
             _ => return,
         };
-        let signed = self
-            .session
-            .sign(address, Some(note), Channel::Tui)
-            .map(|it| wording::signed(&it));
-        if let Ok(line) = &signed {
-            self.signed.push(line.clone());
-        }
-        self.message = Some(signed);
+        self.decided.extend(outcome.iter().cloned());
+        self.message = Some(outcome);
         // The report is read again even after a refusal, which may have found the log altered.
-        match self.session.report() {
-            Ok(report) => self.report = report,
-            Err(error) => self.message = Some(Err(error)),
+        self.reload();
+    }
+
+    fn ask(&mut self, decision: Decision) {
+        self.decision = decision;
+        self.dialog = Some(Dialog::Note(Input::default()));
+    }
+
+    fn open_task_diff(&mut self) {
+        let Some(task) = self.task() else { return };
+        let files = self
+            .session
+            .changes()
+            .and_then(|it| it.files(Some(&task.id)));
+        let diff = match files {
+            Ok(Ok(files)) if files.is_empty() => Err("It changed no file.".to_owned()),
+            Ok(diff) => diff,
+            Err(error) => Err(printable(&error.message)),
+        };
+        self.tree_diff = Some(std::mem::replace(&mut self.diff, diff));
+        self.files.select_first();
+        self.hunks = Scroll::default();
+        self.before_diff = self.view;
+        self.view = View::Files;
+    }
+
+    /// Goes to a view that is no diff.
+    fn show(&mut self, view: View) {
+        self.view = view;
+        if let Some(diff) = self.tree_diff.take() {
+            self.diff = diff;
+            self.files.select_first();
+            self.hunks = Scroll::default();
         }
     }
 
     fn navigate(&mut self, key: KeyCode) {
         let page = self.page as isize;
         match (key, self.view) {
-            (KeyCode::Char('s'), _) if self.can_sign() => {
-                self.dialog = Some(Dialog::Note(Input::default()))
-            }
-            (KeyCode::Char('t'), _) | (KeyCode::Esc, View::Evidence) => self.view = View::Tasks,
+            (KeyCode::Char('s'), _) if self.can_sign() => self.ask(Decision::Sign),
+            (KeyCode::Char('r'), _) if self.can_reject() => self.ask(Decision::Reject),
+            (KeyCode::Char('t'), _) | (KeyCode::Esc, View::Evidence) => self.show(View::Tasks),
+            (KeyCode::Char('c'), View::Tasks | View::Evidence) => self.open_task_diff(),
             (KeyCode::Char('d'), View::Tasks | View::Evidence) => {
                 self.before_diff = self.view;
                 self.view = View::Files;
@@ -221,7 +296,7 @@ impl<'a> App<'a> {
                 self.view = View::Hunks
             }
             (KeyCode::Esc, View::Hunks) => self.view = View::Files,
-            (KeyCode::Esc, View::Files) => self.view = self.before_diff,
+            (KeyCode::Esc, View::Files) => self.show(self.before_diff),
             (KeyCode::Char('j') | KeyCode::Down, _) => self.step(1),
             (KeyCode::Char('k') | KeyCode::Up, _) => self.step(-1),
             (KeyCode::Char('G') | KeyCode::End, _) => self.step(isize::MAX),

@@ -1,20 +1,21 @@
 //! The view of the diff: its paths, and the chosen file's hunks.
 
 use ratatui::Frame;
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 use zurdo_engine::report::diff::{DiffLine, FileDiff, LineKind};
 
 use super::app::{App, View};
-use super::text::{self, DIM, GREEN, PLAIN, RED};
-use crate::terminal::layout::cut;
+use super::text::{self, DIM, GREEN, PLAIN, RED, Text};
+use crate::terminal::layout::{cut, one_line};
 
 /// The columns that a line's number and sign take.
 const MARGIN: usize = 8;
 
 pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
+    let area = draw_claim(frame, area, app);
     let files = match &app.diff {
         Ok(files) => files,
         Err(notice) => {
@@ -57,6 +58,30 @@ pub(super) fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         &mut app.hunks.top,
         |index| line(&file.lines[index], left, room),
     );
+}
+
+/// Draws the end of the agent's closing words over its task's diff. Returns the room that is left.
+fn draw_claim(frame: &mut Frame, area: Rect, app: &App) -> Rect {
+    let task = app.task().filter(|_| app.shows_task_diff());
+    let Some(claim) = task.and_then(|task| task.claim.as_ref()) else {
+        return area;
+    };
+    let mut words = Text::new(area.width);
+    words.add("  ", &one_line(claim), PLAIN);
+    let room = usize::from(area.height / 3).max(1);
+    let mut lines = words
+        .lines
+        .split_off(words.lines.len().saturating_sub(room));
+    let heading = if words.lines.is_empty() {
+        "The agent claims, unchecked:"
+    } else {
+        "The agent claims, unchecked, at the end of its reply:"
+    };
+    lines.insert(0, Line::styled(heading, DIM));
+    let height = Constraint::Length(lines.len() as u16 + 1);
+    let [above, below] = Layout::vertical([height, Constraint::Fill(1)]).areas(area);
+    frame.render_widget(Paragraph::new(lines), above);
+    below
 }
 
 fn row(file: &FileDiff, width: usize) -> Line<'static> {

@@ -9,7 +9,7 @@ use tui_input::Input;
 use zurdo_engine::Error;
 use zurdo_engine::review::MAX_NOTE_CHARS;
 
-use super::app::{App, Dialog, View};
+use super::app::{App, Decision, Dialog, View};
 use super::text::{BOLD, DIM, GREEN, PLAIN, RED, Text, YELLOW};
 use super::{diff, evidence, tasks};
 use crate::reports::wording;
@@ -84,13 +84,16 @@ fn title(app: &App, width: usize) -> Line<'static> {
     let (view, subject) = match (app.view, app.task()) {
         (View::Evidence, Some(task)) => ("Evidence", format!("{}: {}", task.id, task.title)),
         (View::Tasks | View::Evidence, _) => ("Tasks", app.report.title.clone()),
+        (_, Some(task)) if app.shows_task_diff() => {
+            ("Diff", format!("{}: {}", task.id, task.title))
+        }
         (View::Files | View::Hunks, _) => (
             "Diff",
             "the working tree against the run's baseline".to_owned(),
         ),
     };
     let status = match (app.view, app.task()) {
-        (View::Evidence, Some(task)) => task.status.as_str(),
+        (View::Evidence, Some(task)) => tasks::status_name(task),
         _ => wording::run_status(app.report.status),
     };
     let room = width.saturating_sub(view.len() + status.len() + 5);
@@ -109,10 +112,22 @@ fn notice(app: &App, width: u16) -> Text {
         if note.value().chars().count() == MAX_NOTE_CHARS {
             let full = format!("The note is full, at {MAX_NOTE_CHARS} characters:");
             text.add("", &full, YELLOW);
+        } else if app.decision == Decision::Reject {
+            text.add(
+                "",
+                "Tell the agent what is wrong, and what you want instead:",
+                BOLD,
+            );
         } else {
             text.add("", "A note to keep with the sign-off (optional):", BOLD);
         }
         text.add("", ">", PLAIN);
+    } else if let Some(Dialog::Confirmation(note)) = &app.dialog
+        && let (Decision::Reject, Some(task)) = (app.decision, app.task())
+    {
+        let question = format!("Send {} back? That voids its sign-offs.", task.id);
+        text.add("", &question, BOLD);
+        text.add("  Note: ", &cut(&one_line(note), QUOTED), PLAIN);
     } else if let Some(Dialog::Confirmation(note)) = &app.dialog
         && let Some((task, criterion)) = app.criterion()
     {
@@ -149,6 +164,8 @@ fn notice(app: &App, width: u16) -> Text {
         }
     } else if let Some(error) = app.broken_chain() {
         add_error(&mut text, &error);
+    } else if app.is_read_only() {
+        text.add("", "Read-only, since it was opened during a run.", DIM);
     }
     text
 }
@@ -166,11 +183,20 @@ fn keys(app: &App, width: usize) -> Line<'static> {
     };
     let mut keys = match (&app.dialog, app.view) {
         (Some(Dialog::Note(_)), _) => vec![("Enter", "go on"), ("Esc", "cancel")],
+        (Some(Dialog::Confirmation(_)), _) if app.decision == Decision::Reject => {
+            vec![("y", "send back"), ("n", "cancel")]
+        }
         (Some(Dialog::Confirmation(_)), _) => vec![("y", signing), ("n", "cancel")],
-        (None, View::Tasks) => vec![("j/k", "task"), ("Enter", "evidence"), ("d", "diff")],
+        (None, View::Tasks) => vec![
+            ("j/k", "task"),
+            ("Enter", "evidence"),
+            ("c", "its changes"),
+            ("d", "diff"),
+        ],
         (None, View::Evidence) => vec![
             ("j/k", "criterion"),
             ("Space/b", "page"),
+            ("c", "changes"),
             ("d", "diff"),
             ("t", "tasks"),
         ],
@@ -197,6 +223,9 @@ fn keys(app: &App, width: usize) -> Line<'static> {
     if app.dialog.is_none() {
         if app.can_sign() {
             keys.insert(0, ("s", signing));
+        }
+        if app.can_reject() {
+            keys.insert(keys.len().min(3), ("r", "reject"));
         }
         keys.push(("q", "quit"));
     }

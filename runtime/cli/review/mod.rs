@@ -25,6 +25,8 @@ use crate::terminal::Terminal;
 
 /// How soon a signal is noticed.
 const TICK: Duration = Duration::from_millis(100);
+/// During a run, the report is read again after so many.
+const TICKS_TO_RELOAD: usize = 20;
 
 /// The terminal in raw mode, on its second screen, until this is dropped. ratatui's own panic hook
 /// leaves that screen before the message is printed. Its own clean-up is skipped, since that panics
@@ -57,13 +59,13 @@ impl Drop for Screen {
 
 pub(crate) fn show(mut app: App, interrupts: &Interrupts, terminal: &Terminal) -> Result<()> {
     let mut ended = interact(&mut app, interrupts, terminal.has_color());
-    for line in &app.signed {
+    for line in &app.decided {
         terminal.say(line);
     }
     if ended.is_err() && has_hung_up() {
         ended = Ok(Leave::Stopped(Signal::Terminate));
     }
-    let help = "every sign-off that you confirmed is kept";
+    let help = "every decision that you confirmed is kept";
     match ended {
         Ok(Leave::Quit) => Ok(()),
         Ok(Leave::Stopped(signal)) => Err(Error {
@@ -89,7 +91,13 @@ fn interact(app: &mut App, interrupts: &Interrupts, in_color: bool) -> io::Resul
             std::env::var_os("ZURDO_TEST_PANIC").is_none(),
             "a test asked for a panic"
         );
-        let leave = match next_event(interrupts)? {
+        let Some(event) = next_event(interrupts)? else {
+            if app.is_read_only() {
+                app.reload();
+            }
+            continue;
+        };
+        let leave = match event {
             Err(signal) => Some(Leave::Stopped(signal)),
             Ok(Event::Key(key)) if key.kind != KeyEventKind::Release => app.press(key),
             Ok(Event::Paste(text)) => {
@@ -110,18 +118,20 @@ fn interact(app: &mut App, interrupts: &Interrupts, in_color: bool) -> io::Resul
     }
 }
 
-fn next_event(interrupts: &Interrupts) -> io::Result<Result<Event, Signal>> {
-    loop {
+/// `None` if nothing has happened for a while.
+fn next_event(interrupts: &Interrupts) -> io::Result<Option<Result<Event, Signal>>> {
+    for _ in 0..TICKS_TO_RELOAD {
         if let Some(signal) = interrupts.asked() {
-            return Ok(Err(signal));
+            return Ok(Some(Err(signal)));
         }
         if has_hung_up() {
-            return Ok(Err(Signal::Terminate));
+            return Ok(Some(Err(Signal::Terminate)));
         }
         if event::poll(TICK)? {
-            return event::read().map(Ok);
+            return Ok(Some(Ok(event::read()?)));
         }
     }
+    Ok(None)
 }
 
 /// Whether the terminal is gone. No SIGHUP tells of that under `nohup` or `setsid`.

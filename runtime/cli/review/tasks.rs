@@ -45,7 +45,7 @@ impl Widths {
         let mut marker = 0;
         for task in tasks {
             id = id.max(measure_text_width(&task.id));
-            status = status.max(task.status.as_str().len());
+            status = status.max(status_name(task).len());
             if task.status == Status::PassedPendingReview {
                 marker = AWAITING.len();
             }
@@ -61,16 +61,16 @@ impl Widths {
 }
 
 fn row(task: &TaskReport, widths: &Widths) -> Line<'static> {
-    let style = match task.status {
+    let (mark, _, shown) = wording::standing(task);
+    let style = match shown {
         Status::Passed => GREEN,
         Status::Failed => RED,
         Status::Pending => DIM,
         Status::PassedPendingReview | Status::InProgress | Status::BlockedByDependency => YELLOW,
     };
-    let (mark, _) = wording::status(task.status);
     let id = cut(&one_line(&task.id), widths.id);
     let id = pad_str(&id, widths.id, Alignment::Left, None).into_owned();
-    let status = format!("  {:width$}  ", task.status.as_str(), width = widths.status);
+    let status = format!("  {:width$}  ", status_name(task), width = widths.status);
     Line::from_iter([
         Span::styled(format!("{mark} "), style),
         Span::raw(id),
@@ -82,7 +82,7 @@ fn row(task: &TaskReport, widths: &Widths) -> Line<'static> {
 /// The task's title. In a narrow window it gives way to the mark of a task that awaits a person.
 fn title(task: &TaskReport, room: usize) -> Span<'static> {
     let title = one_line(&task.title);
-    if task.status != Status::PassedPendingReview {
+    if task.status != Status::PassedPendingReview || task.regressed {
         return Span::raw(cut(&title, room));
     }
     let awaiting = if task.open_doubts().next().is_some() {
@@ -99,6 +99,15 @@ fn title(task: &TaskReport, room: usize) -> Span<'static> {
     };
     Span::styled(marked, YELLOW)
 }
+
+pub(super) fn status_name(task: &TaskReport) -> &'static str {
+    match wording::standing(task) {
+        (_, name, _) if task.regressed => name,
+        (_, name, Status::Pending) if task.rejection.is_some() => name,
+        _ => task.status.as_str(),
+    }
+}
+
 fn totals(app: &App, width: u16) -> Text {
     let mut text = Text::new(width);
     text.lines.push(Line::default());

@@ -10,6 +10,7 @@ pub(crate) mod figures;
 mod lane;
 pub(crate) mod layout;
 pub(crate) mod markdown;
+pub(crate) mod overview;
 pub(crate) mod progress;
 mod question;
 mod spinner;
@@ -125,6 +126,11 @@ impl Terminal {
     /// A line of progress. A run goes on whether or not anyone can see it.
     pub(crate) fn say(&self, text: &str) {
         let _ = self.write_stdout(self.styled(text, self.colors_stdout).as_bytes());
+    }
+
+    /// Names what the user is likely to do next.
+    pub(crate) fn next(&self, step: &str) {
+        self.say(&format!("\n{BOLD}Next:{BOLD:#} {}", printable(step)));
     }
 
     pub(crate) fn write_stdout(&self, bytes: &[u8]) -> io::Result<()> {

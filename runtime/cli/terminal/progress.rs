@@ -9,7 +9,7 @@ use zurdo_compiler::Plan;
 use zurdo_engine::gates::SweepStatus;
 use zurdo_engine::state::Status;
 use zurdo_engine::{CallSummary, Compiled, Observer, RunEvent, WaitReason};
-use zurdo_host::{first_bytes, locked, printable};
+use zurdo_host::{locked, printable};
 use zurdo_providers::Step;
 
 use super::banner::Banner;
@@ -124,6 +124,13 @@ impl<'a> Progress<'a> {
             compiled,
             agent_view,
             views: Mutex::default(),
+        }
+    }
+
+    /// Takes the live lines off the screen, also those of jobs that never ended.
+    pub(crate) fn close(&self) {
+        for view in locked(&self.views).values() {
+            view.lane.close();
         }
     }
 
@@ -353,15 +360,7 @@ impl View<'_> {
 }
 
 fn describe(step: &Step, root: &str) -> String {
-    let (label, text) = match step {
-        Step::Message(text) => (String::new(), text),
-        Step::Tool { name, detail } => (format!("{name}:"), detail),
-        Step::Edit(path) => ("edit:".to_owned(), path),
-        Step::Denied(what) => ("denied:".to_owned(), what),
-        Step::Retrying(why) => ("retrying:".to_owned(), why),
-    };
-    let start = first_bytes(text, 8 * LOG_WIDTH);
-    one_line(&format!("{label} {}", start.replace(root, "")))
+    one_line(&step.summary(8 * LOG_WIDTH).replace(root, ""))
 }
 
 fn call_line(call: &CallSummary) -> String {

@@ -10,7 +10,9 @@ use super::figures::{self, counted, some_of};
 use super::layout::{hanging, one_line, table};
 use super::progress::status_word;
 use super::verdicts::Verdicts;
-use super::{BOLD, YELLOW};
+use super::{BOLD, RED, YELLOW};
+
+pub(crate) const OTHER_CALLS: &str = "(other calls)";
 
 pub(crate) fn render(
     outcome: &Outcome,
@@ -30,7 +32,13 @@ pub(crate) fn render(
     for task in &tasks {
         rows.push(cells(task).to_vec());
     }
-    let passed = tasks.iter().filter(|task| task.status.is_passed()).count();
+    if let Some(cost) = other_costs(report, tasks.iter().copied()) {
+        let mut row = vec![String::new(); heading.len()];
+        row[0] = OTHER_CALLS.to_owned();
+        row[heading.len() - 1] = cost;
+        rows.push(row);
+    }
+    let passed = tasks.iter().filter(|task| task.has_passed()).count();
     let mut totals = vec![format!(
         "{passed} of {} passed",
         counted(tasks.len(), "task")
@@ -205,9 +213,31 @@ fn unmerged(task: &TaskReport, project: &Project, width: Option<usize>) -> Optio
     Some(format!("\n{}\n  {place}", hanging("", &advice, width)))
 }
 
+/// What the total has beyond `tasks`, such as the reasoner's calls, if that is anything.
+pub(crate) fn other_costs<'a>(
+    report: &Report,
+    tasks: impl IntoIterator<Item = &'a TaskReport>,
+) -> Option<String> {
+    let listed: f64 = tasks.into_iter().filter_map(|it| it.sum.cost_usd_est).sum();
+    let rest = report.totals.sum.cost_usd_est? - listed;
+    (rest > 1e-8).then(|| figures::dollars(rest))
+}
+
 /// Id, status, attempts, time, criteria and cost.
 pub(crate) fn cells(task: &TaskReport) -> [String; 6] {
-    let attempts = format!("{}/{}", task.attempts_used, task.max_attempts);
+    let mut attempts = format!("{}/{}", task.attempts_used, task.max_attempts);
+    let earlier = task
+        .iterations
+        .len()
+        .saturating_sub(task.attempts_used as usize);
+    if earlier > 0 {
+        attempts = format!("{earlier} + {attempts}");
+    }
+    let status = if task.regressed {
+        format!("{RED}regressed{RED:#}")
+    } else {
+        status_word(task.status)
+    };
     let criteria = format!("{}/{}", task.criteria_passed_final, task.criteria_total);
     let time = if task.iterations.is_empty() {
         "-".to_owned()
@@ -216,7 +246,7 @@ pub(crate) fn cells(task: &TaskReport) -> [String; 6] {
     };
     [
         one_line(&task.id),
-        status_word(task.status),
+        status,
         attempts,
         time,
         criteria,

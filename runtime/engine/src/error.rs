@@ -63,6 +63,55 @@ pub enum Cause {
     TreeMoved,
     /// A task's changes cannot be told apart from others.
     Entangled,
+    CannotCommit,
+}
+
+impl Cause {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Io => 1,
+            Self::Usage
+            | Self::UnreadablePrd
+            | Self::DoesNotCompile
+            | Self::MissingConfig
+            | Self::NotSignable
+            | Self::BrokenCoverageReport => 2,
+            Self::CliNotFound
+            | Self::ProviderUnavailable
+            | Self::LockHeld
+            | Self::NoAnalyzer
+            | Self::UnusableReply
+            | Self::NothingToReview
+            | Self::NothingToHeal
+            | Self::StandingRuleRed
+            | Self::FrozenUnrestored
+            | Self::CoverageProbeFailed
+            | Self::NoBaseline
+            | Self::IndexUnavailable
+            | Self::VelaNotRunning
+            | Self::SuiteBroken
+            | Self::CopyBroken
+            | Self::TreeMoved
+            | Self::Entangled
+            | Self::CannotCommit
+            | Self::SetupFailed => 3,
+            Self::UnknownModel
+            | Self::StateUnreadable
+            | Self::PlanChanged
+            | Self::GatesChanged
+            | Self::NoEarlierRun
+            | Self::BrokenChain
+            | Self::NotReady => 4,
+            Self::TasksFailed | Self::LeftBroken => 5,
+            Self::BudgetSpent => 6,
+            Self::StoppedImproving => 7,
+            Self::ProposalDoesNotCompile => 8,
+            Self::SweepFailed | Self::CompletionFailed => 9,
+            Self::DoubtsOpen => 10,
+            Self::Interrupted => 130,
+            Self::Terminated => 143,
+        }
+    }
 }
 
 /// What went wrong and, always, what to do about it.

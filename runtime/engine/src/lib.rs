@@ -27,7 +27,9 @@ mod commands;
 
 pub use advice::lessons;
 pub use agent::skills;
-pub use commands::{assist, authoring, check, doctor, index, init, review, undo, verify};
+pub use commands::{
+    assist, authoring, check, commit, doctor, index, init, review, status, undo, verify,
+};
 pub use error::{Cause, Error, Result};
 pub use model::{CallEnd, CallSummary, Event, Observer, RunEvent, WaitReason};
 pub use project::{Compiled, Prd, Project, user_files};

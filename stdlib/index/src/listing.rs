@@ -1,8 +1,8 @@
 //! Which files belong in the index.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 
 use zurdo_host::files::Stamp;
 use zurdo_host::git::Git;

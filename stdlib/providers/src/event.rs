@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use zurdo_host::first_bytes;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Event {
@@ -41,6 +42,20 @@ pub enum Step {
     Denied(String),
     /// The CLI met an error and is trying again by itself.
     Retrying(String),
+}
+
+impl Step {
+    /// What it is, with at most `max_bytes` of its text.
+    pub fn summary(&self, max_bytes: usize) -> String {
+        let (label, text) = match self {
+            Self::Message(text) => return first_bytes(text, max_bytes).to_owned(),
+            Self::Tool { name, detail } => (name.as_str(), detail),
+            Self::Edit(path) => ("edit", path),
+            Self::Denied(what) => ("denied", what),
+            Self::Retrying(why) => ("retrying", why),
+        };
+        format!("{label}: {}", first_bytes(text, max_bytes))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

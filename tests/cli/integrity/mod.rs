@@ -9,6 +9,7 @@ mod code;
 mod copies;
 mod coverage;
 mod prompt;
+mod pull_requests;
 mod regression;
 mod review;
 mod sending_back;

@@ -1,5 +1,14 @@
 //! What people do after a run.
 
+mod commit;
+mod commit_settings;
+mod diff;
+mod hooks;
+mod kills;
+mod pull_request;
+mod random_plans;
+mod reject;
+mod status;
 mod undo;
 
 use crate::support::{Repo, prd, task};
@@ -29,4 +38,17 @@ const EDITING: &str = r#"edit() { sed "$2s/.*/$3/" $1 >$1.new; cat $1.new >$1; r
 
 fn as_user(repo: &Repo, script: &str) -> String {
     repo.sh(&format!("{EDITING}set -e; {script}"))
+}
+
+/// The subjects of the commits on this branch, oldest first.
+fn subjects(repo: &Repo) -> Vec<String> {
+    let log = repo.sh("git log --reverse --format=%s");
+    log.lines().map(str::to_owned).collect()
+}
+
+/// The lines that a commit adds and removes.
+fn changed_lines(repo: &Repo, commit: &str) -> String {
+    repo.sh(&format!(
+        "git show --format= -U0 {commit} | grep '^[+-]' | grep -v '^--- \\|^+++ ' | xargs"
+    ))
 }

@@ -124,3 +124,25 @@ fn a_parallel_run_that_was_killed_with_work_in_a_copy() {
     assert_eq!(scene.repo.copies(), "");
     scene.assert_matches("fixture_parallel");
 }
+
+#[test]
+fn each_run_can_be_read_sent_back_undone_and_committed() {
+    for name in ["finished", "killed", "parallel"] {
+        let repo = unpacked(name).repo;
+        let status = repo.zurdo("status --format json").assert_exit(0).json();
+        assert_eq!(status["data"]["died"], name != "finished");
+        repo.zurdo("diff prd.md task-a")
+            .assert_stdout("+++ b/task-a.txt");
+        repo.zurdo(RESUME).assert_exit(0);
+        repo.zurdo("undo prd.md task-c").assert_exit(0);
+        repo.zurdo("commit prd.md").assert_exit(0);
+        assert_eq!(
+            repo.sh("git log -2 --format=%s --name-only | xargs"),
+            "Do task-b task-b.txt Do task-a task-a.txt\n"
+        );
+        repo.zurdo("review prd.md --reject task-a --note No")
+            .assert_exit(0);
+        repo.zurdo("report prd.md --format pr")
+            .assert_stdout("It was sent back: No");
+    }
+}

@@ -1,5 +1,6 @@
 //! The report as one offline page. It has no script, and its policy forbids every request.
 
+pub(crate) mod changes;
 mod graph;
 mod timeline;
 
@@ -9,7 +10,6 @@ use minijinja::value::Serde;
 use serde_json::{Value, json};
 use zurdo_checks::HintResult;
 use zurdo_engine::gates::Finding;
-use zurdo_engine::report::diff::{Diff, FileDiff};
 use zurdo_engine::report::{
     AttemptReport, CriterionReport, DoubtReport, Report, Requirement, Sum, TaskReport,
 };
@@ -17,13 +17,7 @@ use zurdo_engine::state::Status;
 use zurdo_host::printable;
 
 use super::wording;
-use crate::terminal::layout::cut;
 use crate::terminal::{figures, summary};
-
-/// Browsers stay quick up to about here.
-const DIFF_LINES: usize = 40_000;
-const DIFF_LINES_OF_A_FILE: usize = 6_000;
-const DIFF_COLUMNS: usize = 1_000;
 
 const TEMPLATES: [(&str, &str); 4] = [
     ("page.html", include_str!("page.html")),
@@ -32,8 +26,8 @@ const TEMPLATES: [(&str, &str); 4] = [
     ("style.css", include_str!("style.css")),
 ];
 
-pub(crate) fn render(report: &Report, diff: Diff) -> String {
-    let mut page = page(report, diff);
+pub(crate) fn render(report: &Report, changes: Value) -> String {
+    let mut page = page(report, changes);
     make_printable(&mut page);
     let mut environment = Environment::new();
     let syntax = SyntaxConfig::builder()
@@ -69,7 +63,8 @@ fn make_printable(value: &mut Value) {
         _ => {}
     }
 }
-fn page(report: &Report, diff: Diff) -> Value {
+
+fn page(report: &Report, changes: Value) -> Value {
     let dearest = report
         .tasks
         .iter()
@@ -89,10 +84,6 @@ fn page(report: &Report, diff: Diff) -> Value {
     for item in &report.requirements {
         requirements.push(requirement(item, report));
     }
-    let diff = match diff {
-        Ok(files) => changes(files),
-        Err(notice) => json!({"notice": notice}),
-    };
 
     json!({
             "title": report.title,
@@ -103,7 +94,7 @@ fn page(report: &Report, diff: Diff) -> Value {
             "started": wording::time(report.started_at),
             "generated": wording::time(report.generated_at),
             "version": env!("CARGO_PKG_VERSION"),
-            "passed": report.totals.passed + report.totals.passed_pending_review,
+            "passed": wording::passed_count(report),
             "attempts": wording::attempt_count(report),
             "time": figures::milliseconds(report.totals.wall_clock_ms),
             "spent": spent(&report.totals.sum),
@@ -118,7 +109,8 @@ fn page(report: &Report, diff: Diff) -> Value {
             "timeline": timeline::lay_out(&report.tasks),
             "models": models,
             "requirements": requirements,
-            "diff": diff,
+            "changes": changes,
+            "other_costs": summary::other_costs(report, &report.tasks),
     })
 }
 
@@ -134,7 +126,7 @@ fn spent(sum: &Sum) -> Value {
 
 fn task(task: &TaskReport, dearest: f64) -> Value {
     let [_, _, attempts, time, criteria_passed, _] = summary::cells(task);
-    let (mark, status_name) = wording::status(task.status);
+    let (mark, status_name, status) = wording::standing(task);
     let cost_share = match task.sum.cost_usd_est {
         Some(usd) if dearest > 0.0 => Some((usd / dearest * 1000.0).round() / 10.0),
         _ => None,
@@ -148,10 +140,10 @@ fn task(task: &TaskReport, dearest: f64) -> Value {
         "id": task.id,
         "title": task.title,
         "category": task.category,
-        "status": task.status,
+        "status": status,
         "mark": mark,
         "status_name": status_name,
-        "has_failed": task.status == Status::Failed,
+        "has_failed": status == Status::Failed,
         "remark": wording::remark(task),
         "depends_on": task.depends_on,
         "attempts": attempts,
@@ -258,24 +250,4 @@ fn requirement(requirement: &Requirement, report: &Report) -> Value {
             "task": report.tasks.iter().position(|task| task.id == requirement.task_id),
             "proofs": proofs,
     })
-}
-
-fn changes(files: Vec<FileDiff>) -> Value {
-    let mut added = 0;
-    let mut removed = 0;
-    let mut room = DIFF_LINES;
-    let mut shown = Vec::new();
-    for mut file in files {
-        added += file.added;
-        removed += file.removed;
-        let kept = file.lines.len().min(room).min(DIFF_LINES_OF_A_FILE);
-        let left_out = file.lines.len() - kept;
-        file.lines.truncate(kept);
-        room -= kept;
-        for line in &mut file.lines {
-            line.text = cut(&line.text, DIFF_COLUMNS);
-        }
-        shown.push(json!({"file": file, "left_out": left_out}));
-    }
-    json!({"added": added, "removed": removed, "files": shown})
 }

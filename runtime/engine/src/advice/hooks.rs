@@ -4,20 +4,24 @@ use std::time::Duration;
 use std::{fs, io};
 
 use serde_json::Value;
+use zurdo_compiler::Config;
 use zurdo_host::process::{Command, Ending, Tails};
 use zurdo_host::{Interrupts, TempFolder, Workspace};
 
-use crate::Compiled;
+use crate::Prd;
 use crate::model::Events;
 use crate::worktree::Processes;
 
-const EVENTS: [&str; 4] = [
+const EVENTS: [&str; 5] = [
     "task_status",
     "task_stalled",
     "usage_limit_wait",
     "run_complete",
+    "run_interrupted",
 ];
 const TIME_LIMIT: Duration = Duration::from_secs(30);
+/// After a signal, someone is waiting for zurdo to end.
+const TIME_LIMIT_AFTER_SIGNAL: Duration = Duration::from_secs(5);
 
 pub(crate) struct Hook<'a> {
     script: &'a str,
@@ -31,13 +35,14 @@ pub(crate) struct Hook<'a> {
 impl<'a> Hook<'a> {
     /// `None` if the config has none.
     pub(crate) fn new(
-        compiled: &'a Compiled,
+        config: &'a Config,
+        prd: &'a Prd,
         workspace: &'a Workspace,
         interrupts: &'a Interrupts,
     ) -> Option<Self> {
         Some(Self {
-            script: compiled.plan.config.hooks.on_event.as_deref()?,
-            prd_path: compiled.prd.name(),
+            script: config.hooks.on_event.as_deref()?,
+            prd_path: prd.name(),
             workspace,
             interrupts,
             processes: Processes::default(),
@@ -52,11 +57,15 @@ impl<'a> Hook<'a> {
         entry["prd_path"] = self.prd_path.into();
 
         let mut output = Tails::new(500);
-        let problem = match self.run(&entry, &mut output) {
+        let (limit, interrupts) = match name {
+            "run_interrupted" => (TIME_LIMIT_AFTER_SIGNAL, &Interrupts::default()),
+            _ => (TIME_LIMIT, self.interrupts),
+        };
+        let problem = match self.run(&entry, limit, interrupts, &mut output) {
             Ok(Ending::Exited(0) | Ending::Interrupted(_)) => return,
             Ok(Ending::Exited(code)) => format!("exited with {code}"),
             Ok(Ending::TimedOut | Ending::Dismissed) => {
-                format!("was stopped after {}s", TIME_LIMIT.as_secs())
+                format!("was stopped after {}s", limit.as_secs())
             }
             Err(error) => format!("could not be started: {error}"),
         };
@@ -67,12 +76,18 @@ impl<'a> Hook<'a> {
         );
     }
 
-    fn run(&self, entry: &Value, output: &mut Tails) -> io::Result<Ending> {
+    fn run(
+        &self,
+        entry: &Value,
+        limit: Duration,
+        interrupts: &Interrupts,
+        output: &mut Tails,
+    ) -> io::Result<Ending> {
         let folder = TempFolder::new("hook")?;
         let input = folder.path().join("event");
         fs::write(&input, format!("{entry}\n"))?;
         let command = Command::shell(self.script, self.workspace).stdin(&input);
-        let finished = command.run(TIME_LIMIT, self.interrupts, output)?;
+        let finished = command.run(limit, interrupts, output)?;
         self.processes.keep(finished.leftovers);
         Ok(finished.ending)
     }

@@ -3,9 +3,12 @@
 pub mod assist;
 pub mod authoring;
 pub mod check;
+pub mod commit;
 pub mod doctor;
 pub mod index;
 pub mod init;
+mod reject;
 pub mod review;
+pub mod status;
 pub mod undo;
 pub mod verify;

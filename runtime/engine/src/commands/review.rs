@@ -3,12 +3,13 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::reject;
 use crate::model::Doubt;
-use crate::report::{self, CriterionReport, GateReport, Report, TaskReport, Verdict};
+use crate::report::{self, Changes, CriterionReport, GateReport, Report, TaskReport, Verdict};
 pub use crate::state::broken_chain;
 use crate::state::{
     AcceptedDoubt, Channel, Locks, Outline, PlanEdit, Purpose, RunLock, SignOff, StateFolder,
-    Status, Stored,
+    Status, Stored, Withdrawal,
 };
 use crate::{Cause, Error, Prd, Project, Result};
 
@@ -18,7 +19,8 @@ pub const MAX_NOTE_CHARS: usize = 1000;
 pub struct Review<'a> {
     project: &'a Project,
     prd: &'a Prd,
-    _lock: RunLock,
+    /// `None` if it only looks.
+    lock: Option<RunLock>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -105,8 +107,46 @@ impl<'a> Review<'a> {
         Ok(Self {
             project,
             prd,
-            _lock: lock,
+            lock: Some(lock),
         })
+    }
+
+    /// [`open`](Self::open), but read-only if the PRD is being run.
+    pub fn open_or_watch(project: &'a Project, prd: &'a Prd) -> Result<Self> {
+        if Locks::of(project).is_running(&StateFolder::of(project, prd)) {
+            let lock = None;
+            return Ok(Self { project, prd, lock });
+        }
+        Self::open(project, prd)
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.lock.is_none()
+    }
+
+    pub fn changes(&self) -> Result<Changes<'a>> {
+        Changes::read(self.project, self.prd)
+    }
+
+    /// Reopens a task, and voids its sign-offs. The next run shows `note` to the agent.
+    pub fn reject(&self, task_id: &str, note: &str, channel: Channel) -> Result<Withdrawal> {
+        self.require_right_to_write()?;
+        if note.trim().is_empty() {
+            let message = "a task is sent back only with a note";
+            let help = "tell the agent what is wrong, and what you want instead";
+            return Err(Error::new(Cause::Usage, message, help));
+        }
+        let note = checked_note(note.trim())?;
+        reject::reject(self.project, self.prd, task_id, note, channel)
+    }
+
+    fn require_right_to_write(&self) -> Result<()> {
+        require_no_run(self.project)?;
+        if self.is_read_only() {
+            let message = "this review was opened during a run, and only looks";
+            return Err(Error::new(Cause::LockHeld, message, "open it again"));
+        }
+        Ok(())
     }
 
     pub fn report(&self) -> Result<Report> {
@@ -121,7 +161,7 @@ impl<'a> Review<'a> {
             .map(checked_note)
             .transpose()?;
         let stored = Stored::read(self.project, self.prd)?;
-        require_no_run(self.project)?;
+        self.require_right_to_write()?;
         if let Some(fault) = &stored.review_log.fault {
             return Err(broken_chain(fault, self.prd));
         }
@@ -136,6 +176,7 @@ impl<'a> Review<'a> {
             signed_at: Timestamp::now(),
             channel,
             doubt: None,
+            by: self.project.user_name(),
         };
         match item {
             Item::Criterion(number) => {
@@ -258,7 +299,7 @@ fn checked_note(note: &str) -> Result<String> {
         return Err(Error::new(
             Cause::Usage,
             message,
-            "write it as one short line, and sign again",
+            "write it as one short line, and try again",
         ));
     }
     Ok(note.to_owned())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use zurdo_compiler::{Glob, Plan, Task};
 
-use crate::model::{Flag, SuiteBaseline, TaskRecord};
+use crate::model::{Flag, SuiteBaseline, TaskRecord, WorkPeriod};
 
 #[derive(Clone, Default)]
 pub(crate) struct Background {
@@ -22,6 +22,8 @@ pub(crate) struct Background {
     pub records: Vec<(String, TaskRecord)>,
     /// For the final sweep of a run that was given `--task`.
     pub has_tasks_to_come: bool,
+    /// For a task that a person has sent back: the work on it since.
+    pub since_rejection: Option<Vec<WorkPeriod>>,
 }
 
 impl Background {
@@ -42,6 +44,7 @@ impl Background {
             }
         }
         Self {
+            since_rejection: record.since_rejection().map(<[_]>::to_vec),
             baseline: record.integrity.baseline,
             may_change: task.may_change.clone(),
             may_leave_failing,

@@ -14,8 +14,8 @@ use super::scratch::Tried;
 use super::services::Services;
 use super::suite::SuiteRound;
 use super::{Background, Checker, GATES, Gate, Occasion, Subject, Timing, coverage, sweep};
-use crate::Result;
 use crate::model::{CheckResults, Finding, HintCaches, Place, Regression, SweptTask, Violation};
+use crate::{Result, RunEvent};
 
 /// Whose hints a round runs.
 #[derive(Clone, Copy)]
@@ -230,7 +230,10 @@ impl<'a> GateContext<'a> {
     /// When a gate runs again, its new findings replace its earlier ones, unless one of those
     /// was red.
     fn run_gate(&mut self, gate: &dyn Gate) -> Result<()> {
+        let events = self.checker.events;
+        events.emit(RunEvent::GateStarted(gate.name().to_owned()));
         let findings = gate.judge(self)?;
+        events.emit(RunEvent::GateEnded);
         let results = &mut self.found.results;
         if results.findings_of(gate.name()).any(Finding::is_red) {
             return Ok(());

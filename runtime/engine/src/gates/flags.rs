@@ -87,7 +87,7 @@ fn names_files(hint: &Hint) -> bool {
     }
 }
 
-pub(super) fn reads(hint: &Hint, file: &str) -> bool {
+pub(crate) fn reads(hint: &Hint, file: &str) -> bool {
     match &hint.check {
         Check::File(FileCheck::Exists(path) | FileCheck::Absent(path)) => {
             Path::new(file).starts_with(path.as_str())

@@ -21,6 +21,7 @@ mod merge;
 mod placeholder;
 mod programs;
 mod regression;
+mod rejection;
 mod retrial;
 mod roles;
 mod scratch;
@@ -61,6 +62,7 @@ const GATES: &[&dyn Gate] = &[
     &standing::StandingRules,
     &frozen::FrozenPaths,
     &merge::Merge,
+    &rejection::Rejection,
     &finished_hints::FinishedHints,
     &regression::Regression,
     &coverage::ChangedLineCoverage,

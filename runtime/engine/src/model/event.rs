@@ -85,6 +85,9 @@ pub enum RunEvent {
         message: String,
         until: Timestamp,
     },
+    /// Holds the name of a gate.
+    GateStarted(String),
+    GateEnded,
     /// Holds the hint as the PRD or the config has it.
     HintStarted(String),
     /// `attempt` is `None` when no agent call came just before.
@@ -134,6 +137,9 @@ pub enum RunEvent {
     RunEnded {
         totals: Box<Totals>,
         stopped_by: Option<Cause>,
+        exit_code: u8,
+        /// One line, for a notification.
+        summary: String,
     },
 }
 

@@ -49,7 +49,7 @@ pub(crate) use task::{CriterionSummary, Reopening, TaskRecord};
 pub(crate) use task_integrity::{Exchange, FoundSuite, SuiteBaseline, TaskIntegrity};
 pub use tolerant::Tolerant;
 pub(crate) use transition::{AttemptEnd, Recheck, Transition};
-pub(crate) use work::{Landing, LeftOut, Unmerged, Work, WorkPeriod};
+pub(crate) use work::{CommitMark, CommitRange, Landing, LeftOut, Unmerged, Work, WorkPeriod};
 
 /// The fields of a stored object that this version does not know. They survive a rewrite.
 pub(crate) type UnknownFields = serde_json::Map<String, serde_json::Value>;

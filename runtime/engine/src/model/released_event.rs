@@ -219,7 +219,7 @@ fn borrow<'a>(event: &'a RunEvent, plan: Option<&'a Plan>) -> Option<Event<'a>> 
         }
         RunEvent::Swept(ref sweep) => Event::Swept(sweep),
         RunEvent::Completed(ref result) => Event::Completed(result),
-        RunEvent::RunEnded { ref totals, stopped_by } => Event::RunEnded { totals, stopped_by },
+        RunEvent::RunEnded { ref totals, stopped_by, .. } => Event::RunEnded { totals, stopped_by },
         _ => return None,
     })
 }

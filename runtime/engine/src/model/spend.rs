@@ -79,7 +79,7 @@ fn add<T: Copy + Default>(total: &mut Option<T>, part: Option<T>, plus: fn(T, T)
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Totals {
     pub passed: usize,
     pub passed_pending_review: usize,
@@ -92,7 +92,7 @@ pub struct Totals {
     pub breakdown: Breakdown,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Breakdown {
     pub executor: Sum,
     /// Executor calls that used no attempt.

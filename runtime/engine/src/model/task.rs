@@ -79,6 +79,9 @@ pub(crate) struct TaskRecord {
     /// When agents worked on it: one period for each run or job that called one.
     #[serde(default, rename = "spans", skip_serializing_if = "Vec::is_empty")]
     pub periods: Vec<WorkPeriod>,
+    /// The undos that took out work which had been committed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reverts: Vec<WorkPeriod>,
     /// As they were before its first attempt. Kept until it passes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ignore_rules: Option<IgnoreRules>,
@@ -105,6 +108,13 @@ pub(crate) enum Reopening {
     Reworded,
     /// Its work was taken out of the tree.
     Undone,
+    /// A person has sent it back.
+    Rejected {
+        note: String,
+        /// Its work until then. The path is from the root.
+        patch: Option<String>,
+        earlier_periods: usize,
+    },
 }
 
 impl TaskRecord {
@@ -138,9 +148,7 @@ impl TaskRecord {
 
     /// [`work`](Self::work), without what was done in a copy that was deleted unmerged.
     pub(crate) fn lasting_work(&self, now: Option<&TreeId>) -> Vec<Work> {
-        let mut periods = Vec::from_iter(&self.periods);
-        periods.retain(|period| !period.is_in_copy || period.to.is_none());
-        WorkPeriod::join(&periods, now)
+        WorkPeriod::lasting(&self.periods, now)
     }
 
     /// How many of its periods it had when it last passed. It is 0 unless it was reopened since.
@@ -151,9 +159,18 @@ impl TaskRecord {
 
     /// [`lasting_work`](Self::lasting_work), without the work with which it passed earlier.
     pub(crate) fn work_since_passing(&self, now: Option<&TreeId>) -> Vec<Work> {
-        let mut periods = Vec::from_iter(&self.periods[self.periods_that_passed()..]);
-        periods.retain(|period| !period.is_in_copy || period.to.is_none());
-        WorkPeriod::join(&periods, now)
+        WorkPeriod::lasting(&self.periods[self.periods_that_passed()..], now)
+    }
+
+    /// `None` unless it was sent back, and has not passed since.
+    pub(crate) fn since_rejection(&self) -> Option<&[WorkPeriod]> {
+        let Some(Reopening::Rejected {
+            earlier_periods, ..
+        }) = self.reopening
+        else {
+            return None;
+        };
+        Some(self.periods.get(earlier_periods..).unwrap_or_default())
     }
 
     /// Whether the tree has anything that an agent did for it, as far as the record can tell.
@@ -163,7 +180,11 @@ impl TaskRecord {
 
     /// Whether it needs an attempt even if its hints are green.
     pub(crate) fn needs_attempt(&self) -> bool {
-        self.reopening == Some(Reopening::Reworded)
+        match self.reopening {
+            Some(Reopening::Reworded) => true,
+            Some(Reopening::Rejected { .. }) => self.attempts == 0,
+            Some(Reopening::Undone) | None => false,
+        }
     }
 
     /// The attempts of the current budget.

@@ -38,6 +38,25 @@ pub(crate) struct WorkPeriod {
     /// The task had passed with this work, and was reopened later.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_passed: bool,
+    /// The commits that an agent or the user made in the user's tree during it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commits_meanwhile: Option<CommitRange>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<CommitMark>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CommitRange {
+    /// `None` before the first commit.
+    pub from: Option<String>,
+    pub to: String,
+}
+
+/// The commit that zurdo made for some work. It has no id if there was nothing left to commit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CommitMark {
+    pub id: Option<String>,
+    pub author_time: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,6 +76,8 @@ impl WorkPeriod {
             is_in_copy,
             landing: None,
             has_passed: false,
+            commits_meanwhile: None,
+            commit: None,
         }
     }
 
@@ -76,6 +97,13 @@ impl WorkPeriod {
 
     pub(crate) fn landed_at(&self) -> Timestamp {
         self.landing.as_ref().map_or(self.started_at, |it| it.at)
+    }
+
+    /// [`join`](Self::join), without what was done in a copy that was deleted unmerged.
+    pub(crate) fn lasting(periods: &[Self], now: Option<&TreeId>) -> Vec<Work> {
+        let mut periods = Vec::from_iter(periods);
+        periods.retain(|period| !period.is_in_copy || period.to.is_none());
+        Self::join(&periods, now)
     }
 
     /// The work of `periods`, joined where nothing happened in between. An open period ends at

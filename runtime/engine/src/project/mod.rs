@@ -159,7 +159,19 @@ impl Project {
 
     /// The config alone, with its warnings.
     pub fn config(&self) -> Result<(Arc<Config>, Vec<Diagnostic>)> {
-        let outcome = self.compiler().config();
+        self.config_from(None)
+    }
+
+    /// [`config`](Self::config), from these bytes if there are any.
+    pub(crate) fn config_from(
+        &self,
+        bytes: Option<&[u8]>,
+    ) -> Result<(Arc<Config>, Vec<Diagnostic>)> {
+        let mut compiler = self.compiler();
+        if bytes.is_some() {
+            compiler.set_config(bytes);
+        }
+        let outcome = compiler.config();
         if outcome.diagnostics.iter().any(Diagnostic::is_error) {
             return Err(Error::does_not_compile(outcome.diagnostics));
         }

@@ -14,7 +14,7 @@ const PRIVATE_FOLDER: &str = "zurdo";
 
 impl Project {
     /// Whether the root is a git work tree, or a package in one.
-    pub(crate) fn is_in_git(&self) -> bool {
+    pub fn is_in_git(&self) -> bool {
         Git::of(&self.workspace).location().is_some()
     }
 

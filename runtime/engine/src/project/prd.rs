@@ -49,6 +49,17 @@ impl Prd {
         }
     }
 
+    /// The PRD whose [`name`](Self::name) this is.
+    pub(crate) fn named(project: &Project, name: &str) -> Self {
+        let exact = Self::locate(project, &project.root().join(name));
+        let short = Self::locate(project, Path::new(name));
+        if short.file == exact.file {
+            short
+        } else {
+            exact
+        }
+    }
+
     /// Refuses a path that leaves the repository, also through a link.
     pub fn inside(self, project: &Project) -> Result<Self> {
         if resolve(&self.file).starts_with(project.root()) {

@@ -86,25 +86,29 @@ pub fn of_working_tree(project: &Project, prd: &Prd) -> Diff {
 }
 
 fn read(path: &Path) -> Diff {
-    let unreadable =
-        |why: &dyn std::fmt::Display| visible(&format!("The diff cannot be read: {why}"));
-    let patch =
-        files::read_regular(path, MAX_PATCH_BYTES + 1).map_err(|error| unreadable(&error))?;
+    let patch = files::read_regular(path, MAX_PATCH_BYTES + 1).map_err(unreadable)?;
     if patch.is_empty() {
         return Err("No file differs from the baseline.".to_owned());
     }
+    parse(&patch)
+}
+
+pub(super) fn parse(patch: &[u8]) -> Diff {
     if patch.len() as u64 > MAX_PATCH_BYTES {
         return Err(format!(
-            "The diff is over {} MiB. See run-diff.patch in the state folder.",
+            "The diff is over {} MiB. `zurdo diff PRD > FILE` saves it.",
             MAX_PATCH_BYTES >> 20
         ));
     }
     let mut diffs = Vec::new();
-    for file in PatchSet::parse_bytes(&patch, ParseOptions::gitdiff()) {
-        let file = file.map_err(|error| unreadable(&error))?;
-        diffs.push(FileDiff::new(&file));
+    for file in PatchSet::parse_bytes(patch, ParseOptions::gitdiff()) {
+        diffs.push(FileDiff::new(&file.map_err(unreadable)?));
     }
     Ok(diffs)
+}
+
+fn unreadable(why: impl std::fmt::Display) -> String {
+    visible(&format!("The diff cannot be read: {why}"))
 }
 
 impl FileDiff {

@@ -2,6 +2,7 @@
 
 mod advice;
 mod attempt;
+mod changes;
 mod criterion;
 pub mod diff;
 mod doubt;
@@ -16,6 +17,7 @@ use serde::Serialize;
 
 pub use self::advice::{AdviceReport, OfTask};
 pub use self::attempt::{AttemptReport, FailedCriterion};
+pub use self::changes::Changes;
 pub use self::criterion::{CriterionReport, Proof, Requirement, Verdict};
 pub use self::doubt::DoubtReport;
 pub use self::gates::GateReport;
@@ -37,6 +39,12 @@ pub struct Report {
     pub prd_path: String,
     pub prd_hash: String,
     pub title: String,
+    /// The PRD's `## Context`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// The commit on which the run began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base_commit: Option<String>,
     pub status: RunStatus,
     pub started_at: Timestamp,
     /// `None` while the run is going on.
@@ -134,6 +142,7 @@ pub fn read(project: &Project, prd: &Prd) -> Result<Report> {
         outline.stall_attempts = config.reason.stall_attempts;
     }
     let mut report = Report::new(&record, &outline, &review_log, &config.roles.executor);
+    report.base_commit = folder.read_baseline().and_then(|it| it.commit);
     if let Ok(compiled) = project.compile(prd.clone())
         && let now = Outline::new(&compiled.plan, &compiled.prd_hash())
         && let Some(edit) = PlanEdit::find(&folder, &record, &now)
@@ -180,6 +189,8 @@ impl Report {
             prd_path: record.prd_path.clone(),
             prd_hash: record.prd_hash.clone(),
             title: title.clone(),
+            context: outline.context.clone(),
+            base_commit: None,
             status: RunStatus::of(record),
             started_at: record.started_at,
             ended_at: Some(record.last_updated),

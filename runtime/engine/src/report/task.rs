@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{AttemptReport, CriterionReport, DoubtReport, GateReport, Verdict};
-use crate::model::{Status, Sum, TaskRecord};
+use crate::model::{Reopening, Status, Sum, TaskRecord};
 use crate::state::{Outline, OutlinedTask, ReviewLog, RunRecord};
 
 #[derive(Clone, Debug, Serialize)]
@@ -16,6 +16,12 @@ pub struct TaskReport {
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The agent's closing words. They prove nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claim: Option<String>,
+    /// The note with which a person sent it back, until it has passed again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejection: Option<String>,
     pub attempts_used: u32,
     pub max_attempts: u32,
     pub wall_clock_ms: u64,
@@ -118,6 +124,11 @@ impl TaskReport {
             depends_on: task.depends_on.clone(),
             status: record.status,
             reason: record.reason.clone(),
+            claim: claim(record),
+            rejection: match &record.reopening {
+                Some(Reopening::Rejected { note, .. }) => Some(note.clone()),
+                _ => None,
+            },
             attempts_used: record.attempts,
             max_attempts: task.max_attempts.unwrap_or(outline.default_max_attempts),
             wall_clock_ms: iterations.iter().map(AttemptReport::milliseconds).sum(),
@@ -146,6 +157,11 @@ impl TaskReport {
         }
     }
 
+    /// Whether it has passed, and the final sweep has not found it red since.
+    pub fn has_passed(&self) -> bool {
+        self.status.is_passed() && !self.regressed
+    }
+
     /// Whether `criterion`, one of this task's, is waiting for a person.
     pub fn awaits(&self, criterion: &CriterionReport) -> bool {
         self.status == Status::PassedPendingReview
@@ -169,4 +185,12 @@ impl TaskReport {
         let flags = flags.into_iter().filter(|(_, paths)| !paths.is_empty());
         flags.chain(self.gates.flags.remarks())
     }
+}
+
+fn claim(record: &TaskRecord) -> Option<String> {
+    let last = record
+        .iterations
+        .last()
+        .filter(|_| record.has_work_to_judge())?;
+    last.agent_message.clone().filter(|words| !words.is_empty())
 }

@@ -94,6 +94,9 @@ impl TaskRunner<'_> {
                 .events()
                 .note("The agent is sent back once, with the evidence.");
         }
+        if sent_back.is_none() && self.results.is_green() {
+            self.tree.end_passed_work();
+        }
         let end = AttemptEnd {
             iteration: self.iteration(attempt, &route, &answer),
             max_attempts,

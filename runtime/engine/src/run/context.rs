@@ -18,6 +18,8 @@ pub(super) struct RunContext<'a> {
     pub lessons: &'a RunLessons,
     pub service_turns: &'a ServiceTurns,
     pub clean_room: CleanRoom,
+    /// Whether tasks are committed as they pass.
+    pub commits: bool,
     /// `None` unless the integrity gates are on.
     pub suites: Option<&'a Suites>,
 }

@@ -6,13 +6,13 @@ use zurdo_compiler::{CONFIG_PATH, DoubtPolicy, Task};
 use zurdo_host::counted;
 
 use super::context::RunContext;
-use super::suites;
+use super::{notice, suites};
 use crate::advice::RunLessons;
 use crate::report::Report;
 use crate::state::{
     Change, ConfigGuard, HealLog, Outline, Recorder, SavedReport, wanted_snapshots,
 };
-use crate::{Cause, Error, Result, RunEvent};
+use crate::{Cause, Error, Result};
 
 /// A run that got past pre-flight.
 #[derive(Debug)]
@@ -45,8 +45,9 @@ pub(super) fn end(
     }
 
     let executor = &context.config().executor().name;
-    let report =
+    let mut report =
         store.read(|record| Report::new(record, &store.outline, &store.review_log, executor));
+    report.base_commit = store.baseline(|it| it.commit.clone());
     let saved_report = store.save_report(&report);
     if let Err(error) = &saved_report {
         context
@@ -54,13 +55,13 @@ pub(super) fn end(
             .warn(&error.message, "`zurdo report` gives the same report");
     }
     let result = result.and(context.halt().check());
-    context.events().emit(RunEvent::RunEnded {
-        totals: Box::new(report.totals.clone()),
-        stopped_by: result.as_ref().err().map(|error| error.cause),
-    });
+    let stopped_by = result.as_ref().err().map(|error| error.cause);
     let result = result
         .and(require_all_passed(recorder, tasks))
         .and(require_no_doubts(context, &report));
+    context
+        .events()
+        .emit(notice::of_run(&report, stopped_by, &result));
     Outcome {
         is_guarded: context.suites.is_some(),
         report,

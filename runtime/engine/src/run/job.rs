@@ -26,7 +26,7 @@ impl Job<'_> {
         let worked = self.work();
         let is_over = !context.recorder().status(&task.id).is_open();
         if worked.is_ok() && is_over {
-            work::announce_end(context, task);
+            work::end_task(context, task);
         }
         if let Ok(Some(reason)) | Err(reason) = worked {
             context.halt().stop(reason);

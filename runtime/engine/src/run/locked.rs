@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use zurdo_compiler::{Plan, Task};
 use zurdo_host::Interrupts;
 
+use super::broadcast::Broadcast;
 use super::context::RunContext;
 use super::journal::Journal;
 use super::preflight::{Preflight, Ready};
-use super::{Options, Outcome, closing, ending, selection, suites, work};
+use super::{Options, Outcome, closing, commits, ending, selection, suites, work};
 use crate::advice::lessons::Library;
 use crate::advice::{Hook, RunLessons};
 use crate::agent::skills::skill_files;
@@ -17,7 +18,7 @@ use crate::gates::{Scratch, ServiceTurns, Suites, coverage};
 use crate::model::{Events, Halt};
 use crate::project::RepositoryWatch;
 use crate::state::{self, Locks, Purpose, Recorder, ResultFiles, RunLock, StateFolder, Store};
-use crate::worktree::UserTree;
+use crate::worktree::{Commits, UserTree};
 use crate::{Compiled, Observer, Project, Result, RunEvent};
 
 /// A run that holds its PRD's lock and has changed nothing yet.
@@ -28,6 +29,7 @@ pub struct LockedRun<'a> {
     tasks: Vec<&'a Task>,
     folder: StateFolder,
     lock: RunLock,
+    commits: bool,
 }
 
 pub fn lock<'a>(
@@ -45,6 +47,7 @@ pub fn lock<'a>(
         tasks,
         folder,
         lock,
+        commits: compiled.plan.config.defaults.commit,
     })
 }
 
@@ -71,6 +74,11 @@ impl LockedRun<'_> {
         }
     }
 
+    /// Has each task committed as it passes, whatever the config says.
+    pub fn commit_each_task(&mut self) {
+        self.commits = true;
+    }
+
     /// Resumes the earlier run, or with `reset` archives it. An `Err` means that no task was
     /// started.
     pub fn execute(
@@ -79,6 +87,13 @@ impl LockedRun<'_> {
         interrupts: &Interrupts,
         observer: &dyn Observer,
     ) -> Result<Outcome> {
+        let broadcast = Broadcast::start(self.project, &self.compiled.prd, observer);
+        let outcome = self.run(reset, interrupts, &broadcast);
+        broadcast.end(&outcome);
+        outcome
+    }
+
+    fn run(self, reset: bool, interrupts: &Interrupts, observer: &dyn Observer) -> Result<Outcome> {
         let Self {
             project,
             compiled,
@@ -86,7 +101,11 @@ impl LockedRun<'_> {
             tasks,
             folder,
             lock,
+            commits,
         } = self;
+        if commits {
+            Commits::open(project)?;
+        }
         let plan = &compiled.plan;
         let config = &plan.config;
         let taken_over = lock.taken_over;
@@ -121,7 +140,7 @@ impl LockedRun<'_> {
             &halt,
             &repository,
         );
-        let hook = Hook::new(compiled, &user_tree.tree.workspace, interrupts);
+        let hook = Hook::new(config, &compiled.prd, &user_tree.tree.workspace, interrupts);
         let suites = open_suites(project, compiled, options, &store, &user_tree)?;
         let journal = Journal::new(observer, &store, hook);
         let events = Events::new(&journal, Some(plan));
@@ -170,6 +189,7 @@ impl LockedRun<'_> {
             lessons: &RunLessons::new(library),
             service_turns: &ServiceTurns::new(config),
             clean_room: options.clean_room(config),
+            commits,
             suites: suites.as_ref(),
         };
         let has_work = passed_before.len() < tasks.len();
@@ -219,10 +239,12 @@ fn run_tasks(
     if has_work && !options.skip_model_check {
         probe::executor_models(&context.agents, &context.user_tree.tree)?;
     }
+    commits::catch_up(context);
     match options.jobs(context.config()) {
         jobs @ 2.. => work::side_by_side(context, tasks, jobs)?,
         _ => work::in_turn(context, tasks)?,
     }
+    commits::catch_up(context);
     closing::run(context, tasks)
 }
 

@@ -3,7 +3,9 @@
 mod attempt;
 mod attempt_note;
 mod baseline;
+mod broadcast;
 mod closing;
+mod commits;
 mod context;
 mod ending;
 mod fallback;
@@ -12,6 +14,7 @@ mod job;
 mod journal;
 mod locked;
 mod merge;
+mod notice;
 mod preflight;
 mod preview;
 mod reconcile;
@@ -27,6 +30,7 @@ use zurdo_compiler::{CleanRoom, Config};
 
 pub use self::ending::Outcome;
 pub use self::locked::{LockedRun, lock};
+pub use self::notice::tell_of_refusal;
 pub use self::preview::{Foreseen, Preview, Step, dry_run, preview};
 pub(crate) use self::selection::named_tasks;
 

@@ -81,6 +81,7 @@ impl<'a> TaskRunner<'a> {
         if is_done {
             self.keep_checkpoint()?;
             self.merge(is_worked_on)?;
+            self.tree.end_passed_work();
         }
         let recorder = self.context.recorder();
         let recheck = Recheck {

@@ -7,6 +7,7 @@ use std::thread;
 
 use zurdo_compiler::{Task, TaskId};
 
+use super::commits;
 use super::context::RunContext;
 use super::job::Job;
 use super::schedule::{Concurrency, Schedule};
@@ -25,7 +26,7 @@ pub(super) fn in_turn(context: &RunContext, tasks: &[&Task]) -> Result<()> {
         if !block_if_unmet(context, task)? {
             stop = in_place(context, task)?;
         }
-        announce_end(context, task);
+        end_task(context, task);
         if let Some(reason) = stop {
             return Err(reason);
         }
@@ -128,8 +129,11 @@ fn announce_start(context: &RunContext, task: &Task, position: usize, of: usize)
     });
 }
 
-pub(super) fn announce_end(context: &RunContext, task: &Task) {
+pub(super) fn end_task(context: &RunContext, task: &Task) {
     let record = context.recorder().task(&task.id);
+    if record.status.is_passed() {
+        commits::catch_up(context);
+    }
     context.events().emit(RunEvent::TaskEnded {
         task_id: task.id.to_string(),
         status: record.status,

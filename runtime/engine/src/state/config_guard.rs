@@ -82,6 +82,14 @@ impl ConfigGuard {
         Ok(())
     }
 
+    /// The config, unless an agent may have edited it. Then it is the one from before that run.
+    pub(crate) fn trusted_config(project: &Project) -> Option<Vec<u8>> {
+        match earlier_copies(project).first() {
+            Some(copy) => fs::read(copy).ok(),
+            None => project.read_config(),
+        }
+    }
+
     /// Names the tables that have changed since the run began, if any have.
     pub(crate) fn changed_tables(&self) -> Option<String> {
         let now = self.project.read_config().unwrap_or_default();

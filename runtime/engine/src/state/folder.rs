@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use jiff::Timestamp;
@@ -9,7 +10,7 @@ use zurdo_host::files;
 use zurdo_host::git::{TreeId, Trees};
 
 use super::record::SCHEMA_VERSION;
-use super::store::{create_folder, create_parent, read_json};
+use super::store::{create_folder, create_parent, read_json, write_json};
 use super::{Baseline, CallFiles, Outline, RunRecord};
 use crate::error::Writing;
 use crate::model::Work;
@@ -105,15 +106,7 @@ impl StateFolder {
 
     /// The record of `prd`, for commands that make no sense without one.
     pub(crate) fn require_record(&self, prd: &Prd) -> Result<RunRecord> {
-        if let Some(record) = self.read_record()? {
-            return Ok(record);
-        }
-        let message = format!("{} has not been run", prd.name());
-        let help = format!(
-            "check the path, or start a run with `zurdo run {}`",
-            prd.argument()
-        );
-        Err(Error::new(Cause::NoEarlierRun, message, help))
+        self.read_record()?.ok_or_else(|| never_run(prd))
     }
 
     /// The plan that `record` was run with, if it is known.
@@ -124,6 +117,18 @@ impl StateFolder {
 
     pub(crate) fn read_baseline(&self) -> Option<Baseline> {
         read_json(&self.0.join(BASELINE))
+    }
+
+    /// The next run is expected on this branch.
+    pub(crate) fn note_branch(&self, branch: Option<String>) -> Result<()> {
+        match self.read_baseline() {
+            Some(baseline) => write_json(&self.0.join(BASELINE), &Baseline { branch, ..baseline }),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn last_written(&self) -> Option<SystemTime> {
+        self.0.join(RECORD).metadata().ok()?.modified().ok()
     }
 
     pub(crate) fn run_diff(&self) -> PathBuf {
@@ -174,6 +179,11 @@ impl StateFolder {
         work: &Work,
     ) -> Result<PathBuf> {
         self.unused_for(task, "undone").save_patch(trees, work)
+    }
+
+    /// Keeps the work that a person has sent back, and says where.
+    pub(crate) fn save_rejected_patch(&self, task: &str, patch: &[u8]) -> Result<PathBuf> {
+        self.unused_for(task, "rejected").save("patch", patch)
     }
 
     fn unused_for(&self, task: &str, label: &str) -> CallFiles {
@@ -274,4 +284,13 @@ impl StateFolder {
         }
         path
     }
+}
+
+pub(crate) fn never_run(prd: &Prd) -> Error {
+    let message = format!("{} has not been run", prd.name());
+    let help = format!(
+        "check the path, or start a run with `zurdo run {}`",
+        prd.argument()
+    );
+    Error::new(Cause::NoEarlierRun, message, help)
 }

@@ -160,16 +160,23 @@ fn name_and_fields(event: &RunEvent) -> Option<(&'static str, Value)> {
             }),
         ),
         RunEvent::RunEnded {
-            stopped_by: Some(Cause::Interrupted | Cause::Terminated),
-            ..
-        } => ("run_interrupted", json!({})),
-        RunEvent::RunEnded { totals, stopped_by } => (
-            "run_complete",
+            totals,
+            stopped_by,
+            exit_code,
+            summary,
+        } => (
+            match stopped_by {
+                Some(Cause::Interrupted | Cause::Terminated) => "run_interrupted",
+                _ => "run_complete",
+            },
             json!({
                 "tasks_passed": totals.passed + totals.passed_pending_review,
                 "tasks_failed": totals.failed,
                 "tasks_blocked": totals.blocked_by_dependency,
                 "stopped_by": stopped_by,
+                "exit_code": exit_code,
+                "cost_usd_est": totals.sum.cost_usd_est,
+                "summary": summary,
             }),
         ),
         _ => return None,

@@ -39,6 +39,7 @@ pub(crate) enum Purpose {
     Review,
     Heal,
     Undo,
+    Commit,
 }
 
 impl Holder {
@@ -62,6 +63,11 @@ impl Locks {
 
     pub(crate) fn is_running(&self, folder: &StateFolder) -> bool {
         is_held_by_a_run(&self.path(folder, "lock"))
+    }
+
+    /// The pid of the process that has the lock, or that died with it.
+    pub(crate) fn holder(&self, folder: &StateFolder) -> Option<u32> {
+        Some(Holder::read(&self.path(folder, "lock"))?.pid)
     }
 
     /// Whether its last run died without releasing the lock.
@@ -162,6 +168,7 @@ fn held_by(holder: Option<Holder>) -> Error {
         Purpose::Review => "reviewing",
         Purpose::Heal => "healing",
         Purpose::Undo => "undoing a task of",
+        Purpose::Commit => "committing the tasks of",
     };
     let message = format!("another zurdo (pid {pid}) is {doing} this PRD");
     let help = format!("wait for it to end, or stop it with `kill {pid}`");

@@ -34,6 +34,9 @@ pub struct SignOff {
     pub channel: Channel,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<AcceptedDoubt>,
+    /// Git's `user.name`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -133,9 +133,13 @@ impl CallFiles {
 
     /// Keeps `text` beside the call's files.
     pub(crate) fn save_markdown(&self, text: &str) -> Result<PathBuf> {
+        self.save("md", text.as_bytes())
+    }
+
+    pub(super) fn save(&self, extension: &str, bytes: &[u8]) -> Result<PathBuf> {
         self.create_folder()?;
-        let path = self.file("md");
-        files::replace(&path, text.as_bytes()).writing(&path)?;
+        let path = self.file(extension);
+        files::replace(&path, bytes).writing(&path)?;
         Ok(path)
     }
 

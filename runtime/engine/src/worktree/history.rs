@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use zurdo_compiler::CONFIG_PATH;
 use zurdo_host::git::{ChangeKind, Git, Snapshots, TreeId, Trees};
@@ -10,7 +11,7 @@ use zurdo_host::{TempFolder, names};
 
 use super::transfer::shown;
 use crate::error::Writing;
-use crate::model::{Work, WorkPeriod};
+use crate::model::{TaskRecord, Work, WorkPeriod};
 use crate::state::StateFolder;
 use crate::{Cause, Error, Prd, Project, Result};
 
@@ -89,6 +90,44 @@ impl History {
         Ok((work.from != work.to).then_some(work))
     }
 
+    /// All that these tasks changed, without what happened between their periods. It has several
+    /// parts only where a period builds on what someone else did in between.
+    pub(crate) fn net_change<'t>(
+        &self,
+        tasks: impl IntoIterator<Item = (&'t str, &'t TaskRecord)>,
+    ) -> Result<Vec<Work>> {
+        let mut periods = Vec::new();
+        for (id, record) in tasks {
+            periods.extend(record.periods.iter().map(|period| (id, period)));
+        }
+        periods.sort_by_key(|(_, period)| period.landed_at());
+        let mut parts: Vec<Work> = Vec::new();
+        for (id, period) in periods {
+            let Some(work) = self.change_of(id, period)? else {
+                continue;
+            };
+            if let Some(last) = parts.last_mut()
+                && let Ok(Ok(joined)) = self.apply(&last.to, &work.from, &work.to)
+            {
+                last.to = joined;
+            } else {
+                parts.push(work);
+            }
+        }
+        parts.retain(|work| work.from != work.to);
+        Ok(parts)
+    }
+
+    /// `prefix` is a folder to put before each path.
+    pub(crate) fn patch(&self, parts: &[Work], prefix: Option<&Path>) -> Result<Vec<u8>> {
+        let mut patch = Vec::new();
+        for Work { from, to } in parts {
+            let part = self.trees().patch(from, to, prefix);
+            patch.extend(part.map_err(Error::without_baseline)?);
+        }
+        Ok(patch)
+    }
+
     /// Leaves out the PRD, the config, and the files that only seem deleted because they became
     /// ignored.
     pub(crate) fn without_others_files(&self, work: &Work) -> Result<Work> {
@@ -121,7 +160,7 @@ impl History {
         to: &TreeId,
     ) -> Result<Result<TreeId, Vec<String>>> {
         let merged = self.trees().merge(from, tree, to);
-        let merged = merged.map_err(|error| self.cannot_merge(error))?;
+        let merged = merged.map_err(|error| self.cannot_merge(error, Error::without_baseline))?;
         if merged.conflicts.is_empty() {
             Ok(Ok(merged.tree))
         } else {
@@ -129,9 +168,14 @@ impl History {
         }
     }
 
-    fn cannot_merge(&self, error: std::io::Error) -> Error {
+    /// `otherwise` explains the error, unless git is too old.
+    pub(super) fn cannot_merge(
+        &self,
+        error: io::Error,
+        otherwise: fn(io::Error) -> Error,
+    ) -> Error {
         if self.trees().git().can_merge_trees().unwrap_or(true) {
-            return Error::without_baseline(error);
+            return otherwise(error);
         }
         Error::git_too_old("separating a task's changes from later ones", "upgrade git")
     }

@@ -1,6 +1,7 @@
 //! The trees that tasks work in: the user's own, and copies of it.
 
 pub(crate) mod changed_lines;
+mod commits;
 mod copies;
 mod copy;
 mod environment;
@@ -16,6 +17,8 @@ mod tree;
 mod user_tree;
 mod watch;
 
+pub use commits::NewCommit;
+pub(crate) use commits::{Commits, Source};
 pub(crate) use copies::Copies;
 pub(crate) use copy::TreeCopy;
 pub(crate) use frozen_guard::{FrozenGuard, list_violations};

@@ -8,7 +8,9 @@ use zurdo_host::git::TreeId;
 use zurdo_host::{IgnoreRules, files, locked};
 
 use super::{Transfer, UserTree, Worktree, job_copy};
-use crate::model::{LeftOut, Status, TaskRecord, Transition, Unmerged, Violation, Work};
+use crate::model::{
+    CommitRange, LeftOut, Status, TaskRecord, Transition, Unmerged, Violation, Work,
+};
 use crate::project::globs::{self, Scope, Unprotected};
 use crate::state::{Change, Recorder};
 use crate::{Cause, Error, Result};
@@ -30,6 +32,8 @@ pub(crate) struct TaskTree<'a> {
     pub violations: Vec<Violation>,
     /// Whether changes to the tree count as the task's work.
     pub has_begun: bool,
+    /// What was checked out then.
+    first_commit: Option<String>,
 }
 
 impl<'a> TaskTree<'a> {
@@ -72,6 +76,7 @@ impl<'a> TaskTree<'a> {
             snapshot: None,
             violations: Vec::new(),
             has_begun: false,
+            first_commit: None,
         })
     }
 
@@ -106,6 +111,7 @@ impl<'a> TaskTree<'a> {
             return Ok(());
         }
         self.has_begun = true;
+        self.first_commit = self.commit();
         let id = &self.task.id;
         self.snapshot = self.tree.snapshot()?;
         if self.violations.is_empty() && self.intact != self.snapshot {
@@ -131,6 +137,28 @@ impl<'a> TaskTree<'a> {
         let rules = (!self.task.frozen.is_empty()).then_some(self.ignore_rules.clone());
         self.recorder.stage(id, Transition::IgnoreRulesSet(rules));
         Ok(())
+    }
+
+    /// For work in the user's tree that is about to pass. The write that says so also ends the
+    /// work, so no kill can add later edits to it.
+    pub(crate) fn end_passed_work(&self) {
+        if self.has_begun && !self.is_copy() {
+            self.end_work(self.snapshot.clone());
+        }
+    }
+
+    fn end_work(&self, tree: Option<TreeId>) {
+        let id = &self.task.id;
+        self.recorder.stage(id, Transition::WorkEnded(tree));
+        let from = self.first_commit.clone();
+        if let Some(to) = self.commit().filter(|now| Some(now) != from.as_ref()) {
+            let seen = Transition::CommitsSeen(CommitRange { from, to });
+            self.recorder.stage(id, seen);
+        }
+    }
+
+    fn commit(&self) -> Option<String> {
+        self.recorder.repository.position()?.commit
     }
 
     /// Keeps one violation for each file.
@@ -250,20 +278,14 @@ impl<'a> TaskTree<'a> {
             self.tree.processes.end_all();
         }
         let status = self.recorder.status(id);
-        let is_judged = status.is_passed() && !was_cut_short;
-        if self.has_begun && is_judged {
-            let ended = Transition::WorkEnded(self.snapshot.clone());
-            self.recorder.stage(id, ended);
-        }
         // What git has put into the tree is not the task's. As after a kill, the next run ends the
         // work and looks at the frozen files.
         if let Err(reason) = self.recorder.repository.require_unmoved() {
             return Ok(Some(reason));
         }
         let violations = guard.settle(self.tree, Some(id), intact)?;
-        if self.has_begun && !is_judged {
-            let ended = Transition::WorkEnded(self.tree.snapshot()?);
-            self.recorder.stage(id, ended);
+        if self.has_begun && !status.is_passed() {
+            self.end_work(self.tree.snapshot()?);
         }
         if status == Status::Failed {
             self.write_undo_patches(&violations)?;

@@ -1,11 +1,13 @@
-//! Runs the `git` program. The user's repository is only ever read, and what zurdo writes goes to
-//! places of its own.
+//! Runs the `git` program. Only `committer` writes to the user's repository. All else that zurdo
+//! writes goes to places of its own.
 
 mod applying;
 mod clone;
+mod committer;
 mod listing;
 mod location;
 mod merge;
+mod patches;
 mod position;
 mod replacing;
 mod snapshots;
@@ -21,6 +23,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
+pub use committer::{Committer, SnapshotChange, Trailed};
 pub use location::Location;
 pub use merge::{Merged, OLDEST_MERGING_GIT};
 pub use position::{Move, Operation, Position};
@@ -56,6 +59,7 @@ pub struct Git {
     settings: Vec<String>,
     /// Set if the repository is a snapshot store.
     store: Option<PathBuf>,
+    may_ask: bool,
 }
 
 impl Git {
@@ -66,6 +70,7 @@ impl Git {
             env: vec![("GIT_OPTIONAL_LOCKS", "0".into())],
             settings: Vec::new(),
             store: None,
+            may_ask: false,
         }
     }
 
@@ -144,6 +149,7 @@ impl Git {
 
     fn output(&self, args: &[&str], input: &[u8], stdout: Stdio) -> io::Result<Output> {
         let mut command = Command::new("git", &self.workspace)
+            .may_ask(self.may_ask)
             // An agent can write to the repository's config, and these two settings name programs.
             .args(["-c", "core.fsmonitor=false"])
             .args(["-c", "core.hooksPath=/dev/null"])
@@ -165,7 +171,13 @@ impl Git {
 /// Whether git may inherit this environment variable. Most of git's own could point it at another
 /// repository.
 fn is_harmless_variable(name: &str) -> bool {
-    !name.starts_with("GIT_") || name.starts_with("GIT_CONFIG_") || name == "GIT_EXEC_PATH"
+    let harmless = [
+        "GIT_AUTHOR_",
+        "GIT_COMMITTER_",
+        "GIT_CONFIG_",
+        "GIT_EXEC_PATH",
+    ];
+    !name.starts_with("GIT_") || harmless.iter().any(|start| name.starts_with(start))
 }
 
 /// Splits the output of a command that was given `-z`.

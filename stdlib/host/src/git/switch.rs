@@ -128,6 +128,12 @@ impl Switch<'_> {
         self
     }
 
+    /// Each edit, with the places where its old and its new version have been checked out.
+    pub(super) fn versions(&self) -> impl Iterator<Item = (&Edit, PathBuf, PathBuf)> {
+        let edits = self.edits.iter();
+        edits.map(|edit| (edit, self.staged(Old, edit), self.staged(New, edit)))
+    }
+
     /// The files that match neither tree, or that have something else in their way. This only
     /// looks, and changes nothing.
     pub fn obstacles(&self) -> Vec<PathBuf> {

@@ -6,15 +6,14 @@ use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::store::NO_DELTA_OF_HUGE_FILES;
 use super::working_tree::WorkingTree;
 use super::{Git, fields, folders_above, push_field, text};
-use crate::{TempFolder, files, is_state, names};
+use crate::{TempFolder, is_state, names};
 
 pub(super) const SUBMODULE_MODE: &str = "160000";
 const LINK_MODE: &str = "120000";
 /// A diff gives this mode to the side that lacks the file.
-const ABSENT_MODE: &str = "000000";
+pub(super) const ABSENT_MODE: &str = "000000";
 
 /// The id of a git tree. It is always hexadecimal, so that an id from a state file cannot pass for
 /// an option on git's command line.
@@ -272,30 +271,6 @@ impl Trees {
             return false;
         }
         !folders_above(path).any(|folder| root.join(folder).is_symlink())
-    }
-
-    /// Writes a private file that `git apply` accepts.
-    pub fn write_patch(&self, from: &TreeId, to: &TreeId, path: &Path) -> io::Result<()> {
-        let draft = path.with_added_extension("tmp");
-        let file = files::private_options()
-            .create(true)
-            .truncate(true)
-            .open(&draft)?;
-        let args = [
-            "diff-tree",
-            "-r",
-            "--patch",
-            "--binary",
-            "--find-renames",
-            from.as_str(),
-            to.as_str(),
-        ];
-        let git = self.git.clone().with_setting(NO_DELTA_OF_HUGE_FILES);
-        if let Err(error) = git.run_to(&args, &[], file.into()) {
-            let _ = fs::remove_file(&draft);
-            return Err(error);
-        }
-        fs::rename(draft, path)
     }
 
     pub fn check_out(&self, tree: &TreeId, folder: &Path) -> io::Result<()> {

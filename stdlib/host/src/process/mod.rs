@@ -25,6 +25,7 @@ pub struct Command<'a> {
     args: Vec<OsString>,
     env: Vec<(OsString, Option<OsString>)>,
     stdin: PathBuf,
+    may_ask: bool,
 }
 
 impl<'a> Command<'a> {
@@ -36,6 +37,7 @@ impl<'a> Command<'a> {
             args: Vec::new(),
             env: Vec::new(),
             stdin,
+            may_ask: false,
         }
     }
 
@@ -63,6 +65,12 @@ impl<'a> Command<'a> {
     /// A file as stdin: unlike a pipe, it cannot block us when the program does not read it.
     pub fn stdin(mut self, file: &Path) -> Self {
         self.stdin = file.to_owned();
+        self
+    }
+
+    /// Only a program in the terminal's own process group can ask for a passphrase there.
+    pub(crate) fn may_ask(mut self, may_ask: bool) -> Self {
+        self.may_ask = may_ask;
         self
     }
 
@@ -97,8 +105,10 @@ impl<'a> Command<'a> {
         tracing::debug!(program = ?self.program, args = ?self.args, "starting a process");
         let mut command = process::Command::new(program);
         // Its own group keeps the terminal's Ctrl-C from reaching it: zurdo decides what that means.
+        if !self.may_ask {
+            command.process_group(0);
+        }
         command
-            .process_group(0)
             .current_dir(self.workspace.root())
             .env_clear()
             .envs(self.workspace.env());

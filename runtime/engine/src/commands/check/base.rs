@@ -2,10 +2,11 @@
 
 use std::io;
 
-use zurdo_compiler::{CONFIG_PATH, Glob};
+use zurdo_compiler::{CONFIG_PATH, Config, Glob, Task};
 use zurdo_host::TempFolder;
 use zurdo_host::git::{Git, TreeId, Trees};
 
+use super::frozen;
 use crate::error::Writing;
 use crate::gates::{Background, Diff, Subject, snapshots_written};
 use crate::model::{Violation, Work};
@@ -47,6 +48,16 @@ impl Base {
             _scratch: scratch,
         })
     }
+
+    /// Whether it asks for all that `run` does. `config` is the one in use.
+    pub(super) fn is_strict(&self, config: &Config) -> bool {
+        self.config.is_some() && config.enabled_integrity().is_some()
+    }
+
+    fn lacks(&self, path: &str) -> bool {
+        let name = format!("{}:{path}", self.tree);
+        self.trees.git().line(&["cat-file", "-e", &name]).is_err()
+    }
 }
 
 fn resolve(git: &Git, revision: &str) -> io::Result<String> {
@@ -66,6 +77,8 @@ fn file_at(git: &Git, commit: &str, path: &str) -> io::Result<Option<Vec<u8>>> {
 pub(super) struct BranchWork<'a> {
     base: Option<&'a Base>,
     protected: Vec<Glob>,
+    /// The tasks of the base's PRD, if their `Frozen` lines hold.
+    agreed_tasks: Vec<Task>,
     unprotected: Unprotected,
     background: Background,
     /// The tree before the hints ran, if what they write is of interest.
@@ -83,8 +96,17 @@ impl<'a> BranchWork<'a> {
         let config = &compiled.plan.config;
         let mut background = Background::default();
         let mut before_hints = None;
+        let mut agreed_tasks = Vec::new();
         if let Some(base) = base {
-            background.may_change = may_change_at(project, compiled, base, only);
+            let tasks = tasks_at(project, compiled, base);
+            for task in &tasks {
+                if only.is_empty() || only.iter().any(|id| id == task.id.as_str()) {
+                    background.may_change.extend_from_slice(&task.may_change);
+                }
+            }
+            if base.is_strict(config) {
+                agreed_tasks = tasks;
+            }
             if config.enabled_integrity().is_some() {
                 before_hints = Some(
                     base.trees
@@ -96,6 +118,7 @@ impl<'a> BranchWork<'a> {
         Ok(Self {
             base,
             protected: config.verification.protected(),
+            agreed_tasks,
             unprotected: Unprotected::new(&background.may_change, config),
             background,
             before_hints,
@@ -104,12 +127,7 @@ impl<'a> BranchWork<'a> {
 }
 
 /// Only the base's version of the PRD counts, so that a branch cannot excuse itself.
-fn may_change_at(
-    project: &Project,
-    compiled: &Compiled,
-    base: &Base,
-    only: &[String],
-) -> Vec<Glob> {
+fn tasks_at(project: &Project, compiled: &Compiled, base: &Base) -> Vec<Task> {
     let git = Git::of(project.workspace());
     let Ok(Some(bytes)) = file_at(&git, &base.commit, compiled.prd.name()) else {
         return Vec::new();
@@ -119,13 +137,7 @@ fn may_change_at(
     else {
         return Vec::new();
     };
-    let mut globs = Vec::new();
-    for task in earlier.plan.tasks() {
-        if only.is_empty() || only.iter().any(|id| id == task.id.as_str()) {
-            globs.extend_from_slice(&task.may_change);
-        }
-    }
-    globs
+    earlier.plan.tasks().to_vec()
 }
 
 impl Subject for BranchWork<'_> {
@@ -143,7 +155,9 @@ impl Subject for BranchWork<'_> {
         changed.extend(in_submodules.map_err(Error::without_baseline)?);
         let mut violations = Vec::new();
         for path in changed {
-            if any_covers(&self.protected, &path) && !self.unprotected.covers(&path) {
+            let is_protected =
+                any_covers(&self.protected, &path) && !self.unprotected.covers(&path);
+            if is_protected || frozen::forbids(&self.agreed_tasks, &path, || base.lacks(&path)) {
                 violations.push(Violation {
                     path,
                     what: Violation::CHANGED,

@@ -3,10 +3,11 @@
 
 mod attempt;
 mod base;
+mod frozen;
 
 use serde::Serialize;
 use zurdo_checks::HintResult;
-use zurdo_compiler::CleanRoom;
+use zurdo_compiler::{Check as HintCheck, CleanRoom, Plan, Task};
 use zurdo_host::Interrupts;
 
 /// The name that [`CheckOutcome`] had in release 0.1.
@@ -17,12 +18,16 @@ pub use self::base::Base;
 use self::base::BranchWork;
 use crate::gates::{self, Audience, Checker, Evidence, Occasion, Round, Scratch, Suites};
 use crate::model::{
-    CheckResults, CleanRoomResult, CoverageResult, Doubt, Events, Finding, Flags, HintCaches,
-    SweptTask,
+    CheckResults, CleanRoomResult, CompletionResult, CoverageResult, Detail, Doubt, Events,
+    Finding, Flags, HintCaches, SweptTask,
 };
 use crate::run::named_tasks;
-use crate::state::{ResultFiles, StateFolder, SuiteIndex};
+use crate::state::{ResultFiles, StateFolder, Stored, SuiteIndex};
 use crate::{Cause, Compiled, Error, Observer, Prd, Project, Result};
+
+const COMPLETION_GATE: &str = "completion gate";
+/// The name of a PRD that is not there, and so has no state.
+const NO_PRD: &str = ".zurdo/no-prd";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct CheckOutcome {
@@ -42,9 +47,19 @@ pub struct CheckOutcome {
     pub doubts: Vec<Doubt>,
     #[serde(skip_serializing_if = "Flags::is_empty")]
     pub flags: Flags,
+    /// The `[manual]` criteria that nobody has signed in this working tree.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unsigned: Vec<Unsigned>,
     /// A hint or a gate has failed.
     #[serde(skip)]
     pub is_red: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Unsigned {
+    pub address: String,
+    pub text: String,
 }
 
 impl CheckOutcome {
@@ -111,6 +126,20 @@ impl Check<'_> {
         }
     }
 
+    /// A plan with no task, so that only the repository's gates judge the branch.
+    pub fn compile_gates(&self) -> Result<Compiled> {
+        let of_base = self.base.as_ref().and_then(|base| base.config.clone());
+        let config_bytes = of_base.or_else(|| self.project.read_config());
+        let (config, warnings) = self.project.config_from(config_bytes.as_deref())?;
+        Ok(Compiled {
+            prd: Prd::named(self.project, NO_PRD),
+            plan: Plan::without_tasks("The repository's gates", config),
+            warnings,
+            prd_bytes: Vec::new(),
+            config_bytes,
+        })
+    }
+
     pub fn run(&self, compiled: &Compiled) -> Result<CheckOutcome> {
         let plan = &compiled.plan;
         let named = named_tasks(plan, self.only)?;
@@ -143,7 +172,14 @@ impl Check<'_> {
         let round = Round::of_finished(&checker, Occasion::Check, &selected);
         let found = round.judge(&mut work, HintCaches::default())?;
 
-        let results = found.results;
+        let mut results = found.results;
+        let is_strict = self
+            .base
+            .as_ref()
+            .is_some_and(|it| it.is_strict(&plan.config));
+        if is_strict && self.only.is_empty() && results.is_green() {
+            results.gate_findings.extend(completion_finding(&checker)?);
+        }
         Ok(CheckOutcome {
             ok: results.is_green() && results.doubts.is_empty(),
             is_red: !results.is_green(),
@@ -156,6 +192,43 @@ impl Check<'_> {
             gate_findings: results.gate_findings,
             doubts: results.doubts,
             flags: results.flags,
+            unsigned: self.unsigned(compiled, &selected),
         })
     }
+
+    fn unsigned(&self, compiled: &Compiled, tasks: &[&Task]) -> Vec<Unsigned> {
+        let stored = Stored::read(self.project, &compiled.prd).ok();
+        let mut unsigned = Vec::new();
+        for task in tasks {
+            let id = task.id.as_str();
+            for (number, criterion) in (1..).zip(&task.criteria) {
+                let text = &criterion.text;
+                let is_manual = criterion
+                    .hints
+                    .iter()
+                    .any(|it| it.check == HintCheck::Manual);
+                let is_signed = |it: &Stored| it.review_log.find(id, number, text).is_some();
+                if is_manual && !stored.as_ref().is_some_and(is_signed) {
+                    unsigned.push(Unsigned {
+                        address: format!("{id}:{number}"),
+                        text: text.clone(),
+                    });
+                }
+            }
+        }
+        unsigned
+    }
+}
+
+fn completion_finding(checker: &Checker) -> Result<Option<Finding>> {
+    let Some(CompletionResult { command, .. }) = gates::completion::run(checker)? else {
+        return Ok(None);
+    };
+    let finding = if command.succeeded() {
+        Finding::named(true, COMPLETION_GATE, &format!(": {}", command.command))
+    } else {
+        let finding = Finding::named(false, COMPLETION_GATE, &format!(" {}", command.ending()));
+        finding.with(Detail::Output(command.output()))
+    };
+    Ok(Some(finding.found_by(COMPLETION_GATE)))
 }

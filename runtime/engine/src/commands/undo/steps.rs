@@ -160,5 +160,7 @@ impl Planner<'_> {
 }
 
 fn is_finished(record: &TaskRecord) -> bool {
-    record.status.is_passed() || record.status == Status::Failed
+    // A task that was reopened still has the work with which it passed.
+    let is_reopened = record.status != Status::InProgress && record.periods_that_passed() > 0;
+    record.status.is_passed() || record.status == Status::Failed || is_reopened
 }

@@ -13,9 +13,9 @@ use zurdo_host::{IgnoreRules, counted};
 
 use super::task::PreflightPass;
 use super::{
-    CheckResults, CriterionSummary, Diagnosis, Doubt, Exchange, Extraction, Injection, Iteration,
-    Landing, MergeResult, Opinion, PostMortem, Reopening, Ruling, Status, SuiteBaseline,
-    TaskRecord, Unmerged, Work, WorkPeriod,
+    CheckResults, CommitMark, CommitRange, CriterionSummary, Diagnosis, Doubt, Exchange,
+    Extraction, Injection, Iteration, Landing, MergeResult, Opinion, PostMortem, Reopening, Ruling,
+    Status, SuiteBaseline, TaskRecord, Unmerged, Work, WorkPeriod,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,6 +29,8 @@ pub(crate) enum Transition {
         periods_kept: usize,
         work: Work,
     },
+    /// A person has rejected its work.
+    SentBack(Reopening),
     /// `--retry-failed` gives it a fresh budget of attempts.
     Retried,
     /// `heal` replaced these hints.
@@ -68,6 +70,13 @@ pub(crate) enum Transition {
     WorkForgotten,
     IgnoreRulesSet(Option<IgnoreRules>),
     UndoPatchesWritten(Vec<String>),
+    /// Someone has committed in the user's tree since its work there started.
+    CommitsSeen(CommitRange),
+    /// `periods` names them by when they started.
+    Committed {
+        periods: Vec<Timestamp>,
+        mark: CommitMark,
+    },
 
     /// The work in its copy so far, from which a later run would go on.
     Checkpoint(Work),
@@ -152,6 +161,10 @@ impl TaskRecord {
                 self.ignore_rules = None;
             }
             Transition::Undone { periods_kept, work } => self.undo(periods_kept, work, now),
+            Transition::SentBack(reopening) => {
+                self.reopen();
+                self.reopening = Some(reopening);
+            }
             Transition::Retried => {
                 self.regressed |= self.status.is_passed();
                 self.reopen();
@@ -207,6 +220,18 @@ impl TaskRecord {
             Transition::WorkForgotten => self.periods.clear(),
             Transition::IgnoreRulesSet(rules) => self.ignore_rules = rules,
             Transition::UndoPatchesWritten(patches) => self.undo_patches = patches,
+            Transition::CommitsSeen(range) => {
+                if let Some(period) = self.periods.last_mut() {
+                    period.commits_meanwhile = Some(range);
+                }
+            }
+            Transition::Committed { periods, mark } => {
+                for period in self.periods.iter_mut().chain(&mut self.reverts) {
+                    if periods.contains(&period.started_at) {
+                        period.commit = Some(mark.clone());
+                    }
+                }
+            }
 
             Transition::Checkpoint(work) => self.unmerged.to_resume = Some(work),
             Transition::SetAside { patch, to_resume } => {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Reopening, Status, TaskRecord, Unmerged, Work};
+use crate::model::{Reopening, Status, TaskRecord, Unmerged, Work, WorkPeriod};
 
 impl TaskRecord {
     /// Gives it a fresh budget of attempts. Its history stays.
@@ -25,8 +25,14 @@ impl TaskRecord {
         };
     }
 
-    pub(super) fn undo(&mut self, periods_kept: usize, _work: Work, _now: Timestamp) {
+    pub(super) fn undo(&mut self, periods_kept: usize, work: Work, now: Timestamp) {
         self.reopen();
+        let mut undone = self.periods.iter().skip(periods_kept);
+        if undone.any(|period| period.commit.is_some()) {
+            let mut revert = WorkPeriod::open(work.from, false, now);
+            revert.to = Some(work.to);
+            self.reverts.push(revert);
+        }
         self.periods.truncate(periods_kept);
         if periods_kept > 0 {
             return;
