@@ -58,10 +58,10 @@ fn with_agent(repo: Repo, work: &str, path: &str) -> Repo {
 }
 
 /// Does all that a page says in an empty folder. In its output, `…` stands for any text.
-fn follow(path: &str) -> Repo {
+fn follow(path: &str, repo: Repo) -> Repo {
     let work = r#"echo 'echo "Hello, ${1:-world}!"' >greet.sh; [ $ZURDO_TASK_ID = task-greet ] || echo sh greet.sh Ada >README.md"#;
     let (repo, page) = (
-        with_agent(Repo::outside_git(), work, "/usr/bin:/bin:/usr/local/bin"),
+        with_agent(repo, work, "/usr/bin:/bin:/usr/local/bin"),
         page(path),
     );
     for (language, text, prose) in blocks(&page) {
@@ -103,12 +103,13 @@ fn follow(path: &str) -> Repo {
 
 #[test]
 fn the_readme_works_as_written() {
-    assert_eq!(follow("README.md").task("task-greet")["status"], "passed");
+    let repo = follow("README.md", Repo::new());
+    assert_eq!(repo.task("task-greet")["status"], "passed");
 }
 
 #[test]
 fn the_tutorial_works_as_written() {
-    let repo = follow("docs/tutorial.md");
+    let repo = follow("docs/tutorial.md", Repo::outside_git());
     assert!(
         repo.task("task-readme")["status"] == "passed"
             && repo.read("report.html").contains("Clear enough")

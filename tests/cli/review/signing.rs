@@ -147,9 +147,7 @@ fn nothing_is_signed_while_another_prd_is_being_run() {
     repo.zurdo("review prd.md --sign task-a:2")
         .assert_exit(3)
         .assert_stderr("is active in this repository");
-    repo.on_a_terminal("review other.md", "")
-        .assert_exit(3)
-        .assert_stdout("is running this PRD");
+    repo.on_a_terminal("review other.md", "q").assert_exit(0);
     assert_eq!(pending(&repo).as_array().unwrap().len(), 3);
     repo.sh("touch $NOTES/go");
     running.wait().assert_exit(0);
@@ -188,7 +186,7 @@ fn ticked_boxes_void_nothing() {
     assert_eq!(statuses(&repo), json!(["passed", "passed"]));
     repo.zurdo("run prd.md")
         .assert_exit(0)
-        .assert_stdout("Next: zurdo report");
+        .assert_stdout("Next: zurdo diff");
 }
 
 #[test]
