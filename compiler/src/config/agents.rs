@@ -46,6 +46,9 @@ pub(super) fn read(root: &mut Table<'_>, config: &mut Config) {
             .get("reasoner")
             .and_then(|value| value.table(|it| role(it, config, analyzer))?);
         config.roles.reasoner = reasoner.or_else(|| analyzer.cloned());
+        config.roles.reviewer = roles
+            .get("reviewer")
+            .and_then(|value| value.table(|it| role(it, config, None))?);
     });
 
     let is_judged = ["providers", "effort_map", "roles.executor"]

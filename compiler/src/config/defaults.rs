@@ -86,6 +86,7 @@ impl Default for Config {
                 executor: "anthropic".to_owned(),
                 analyzer: None,
                 reasoner: None,
+                reviewer: None,
             },
             effort_map: effort_maps(&providers),
             providers,

@@ -51,6 +51,12 @@ pub(super) fn read(root: &mut Table<'_>, config: &mut Config) {
             &mut config.isolation.python_path,
             |folders| folders.list(Value::repo_path),
         );
+        table.set("sandbox", &mut config.isolation.sandbox, Value::boolean);
+        table.set("writable", &mut config.isolation.writable, |paths| {
+            paths.list(Value::text)
+        });
+        let unreadable = table.get("unreadable");
+        config.isolation.unreadable = unreadable.and_then(|paths| paths.list(Value::text));
     });
     root.table("skills", |table| {
         table.set("search_paths", &mut config.skills.search_paths, |it| {

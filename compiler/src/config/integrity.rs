@@ -1,5 +1,7 @@
 //! `[integrity]`: the test suites, and what a doubt does.
 
+use std::time::Duration;
+
 use super::table::Table;
 use super::value::{UniqueNames, Value};
 use super::{Coverage, DoubtPolicy, Integrity, Suite, SuiteFormat};
@@ -21,12 +23,18 @@ pub(super) fn read(table: &mut Table<'_>, coverage: Option<&Coverage>) -> Integr
     let mut integrity = Integrity {
         enabled: true,
         doubts: DoubtPolicy::Hold,
+        mutation_time: Duration::from_secs(120),
+        hidden: None,
         suites: Vec::new(),
     };
     table.set("enabled", &mut integrity.enabled, Value::boolean);
     table.set("doubts", &mut integrity.doubts, |value| {
         value.choice(&POLICIES)
     });
+    table.set("mutation_seconds", &mut integrity.mutation_time, |value| {
+        value.seconds(0)
+    });
+    integrity.hidden = table.get("hidden").and_then(|value| value.text());
     let mut names = UniqueNames::default();
     table.set("suite", &mut integrity.suites, |suites| {
         suites.tables(|table| suite(table, &mut names, coverage))

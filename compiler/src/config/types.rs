@@ -75,6 +75,7 @@ pub struct Roles {
     pub analyzer: Option<Role>,
     /// The analyzer, unless one is named.
     pub reasoner: Option<Role>,
+    pub reviewer: Option<Role>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -158,6 +159,11 @@ pub struct Isolation {
     pub copy: Vec<Glob>,
     /// Folders of a copy that come first on its `PYTHONPATH`.
     pub python_path: Vec<RepoPath>,
+    pub sandbox: bool,
+    /// More paths that the sandbox may write: absolute, from `~`, or from the root.
+    pub writable: Vec<String>,
+    /// The paths that the sandbox cannot read. `None` stands for the usual places of keys.
+    pub unreadable: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -202,6 +208,10 @@ pub enum CoverageFormat {
 pub struct Integrity {
     pub enabled: bool,
     pub doubts: DoubtPolicy,
+    /// How long the mutants of one task may take. Zero turns them off.
+    pub mutation_time: Duration,
+    /// The folder of hidden checks: absolute, from `~`, or from the root.
+    pub hidden: Option<String>,
     /// Empty if the config leaves it to each run to look for them.
     pub suites: Vec<Suite>,
 }

@@ -52,11 +52,14 @@ pub(crate) struct Check {
     #[arg(long, requires = "base")]
     accept_doubts: bool,
     /// For the agent, during its call: give the verdict that its attempt would get now
-    #[arg(long, conflicts_with_all = ["base", "tasks", "clean_room"])]
+    #[arg(long, conflicts_with_all = ["base", "tasks", "clean_room", "hidden"])]
     attempt: bool,
     /// If all is green, repeat it in a fresh copy without ignored files, with a clean environment
     #[arg(long)]
     clean_room: bool,
+    /// Also run the hidden checks in this folder [default: integrity.hidden]
+    #[arg(long, value_name = "DIR", requires = "prd")]
+    hidden: Option<PathBuf>,
     #[arg(long, default_value = "text")]
     pub format: Format,
 }
@@ -98,7 +101,9 @@ impl Check {
             Some(path) => {
                 let prd = Prd::locate(project, path);
                 context.warn_of_unused_config(&prd);
-                check.compile(prd)?
+                let mut compiled = check.compile(prd)?;
+                context.add_hidden_checks(&mut compiled, self.hidden.as_deref())?;
+                compiled
             }
             None => check.compile_gates()?,
         };

@@ -35,6 +35,7 @@ use std::io;
 use std::path::Path;
 
 use zurdo_compiler::CONFIG_PATH;
+use zurdo_engine::report::HiddenResults;
 use zurdo_engine::{Cause, Compiled, Error, Prd, Project, Result};
 use zurdo_host::Interrupts;
 
@@ -141,6 +142,27 @@ impl Context<'_> {
         let compiled = self.project.compile(prd)?;
         self.terminal.diagnostics(&compiled.warnings);
         Ok(compiled)
+    }
+
+    /// Has `compiled` use the hidden checks in `folder`, or else the config's.
+    fn add_hidden_checks(&self, compiled: &mut Compiled, folder: Option<&Path>) -> Result<()> {
+        let warnings = compiled.use_hidden_checks(&self.project, folder)?;
+        self.terminal.diagnostics(&warnings);
+        Ok(())
+    }
+
+    /// `None` if what this command prints could reach an agent.
+    fn hidden_results(&self, folder: Option<&Path>) -> Result<Option<HiddenResults>> {
+        let hidden = HiddenResults::find(&self.project, folder)?;
+        let stdout = Path::new("/dev/fd/1").canonicalize().unwrap_or_default();
+        if hidden.is_some() && stdout.starts_with(self.project.root()) {
+            self.terminal.warning(
+                "the hidden checks are left out, since the output goes into the repository",
+                "write it to a file outside the repository",
+            );
+            return Ok(None);
+        }
+        Ok(hidden)
     }
 
     fn warn_of_unused_config(&self, prd: &Prd) {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use zurdo_engine::report::{self, Changes, diff};
+use zurdo_engine::report::{self, Changes, HiddenResults, diff};
 use zurdo_engine::{Prd, Result};
 
 use super::Context;
@@ -26,6 +26,9 @@ pub(crate) struct Report {
     prd: PathBuf,
     #[arg(long, default_value = "json")]
     pub format: Format,
+    /// Show the hidden checks from this folder, with their output [default: integrity.hidden]
+    #[arg(long, value_name = "DIR")]
+    hidden: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -46,16 +49,29 @@ pub(crate) enum Format {
 impl Report {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
         let prd = Prd::locate(&context.project, &self.prd);
-        print(context, &prd, self.format)?;
+        let hidden = match self.format {
+            // A description is for others to read.
+            Format::Pr => None,
+            _ => context.hidden_results(self.hidden.as_deref())?,
+        };
+        print(context, &prd, self.format, hidden)?;
         Ok(exit::SUCCESS)
     }
 }
 
-pub(crate) fn print(context: &Context, prd: &Prd, format: Format) -> Result<()> {
+pub(crate) fn print(
+    context: &Context,
+    prd: &Prd,
+    format: Format,
+    hidden: Option<HiddenResults>,
+) -> Result<()> {
     let Context {
         project, terminal, ..
     } = context;
-    let report = report::read(project, prd)?;
+    let mut report = report::read(project, prd)?;
+    if let Some(hidden) = hidden {
+        hidden.add_to(&mut report);
+    }
     match format {
         Format::Json => json::print(&report, terminal),
         Format::Md => terminal.result(&markdown::render(&report)),

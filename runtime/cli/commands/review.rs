@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use zurdo_engine::report::diff;
+use zurdo_engine::report::{HiddenResults, diff};
 use zurdo_engine::review::{self, Review as Session};
 use zurdo_engine::state::{Channel, RunStatus, Status};
 use zurdo_engine::{Cause, Error, Prd, Result};
@@ -51,6 +51,9 @@ pub(crate) struct Review {
         allow_hyphen_values = true
     )]
     note: Option<String>,
+    /// Show the hidden checks from this folder, with their output [default: integrity.hidden]
+    #[arg(long, value_name = "DIR")]
+    hidden: Option<PathBuf>,
     /// json lists what awaits a sign-off, and takes no lock
     #[arg(long, default_value = "text")]
     pub format: Format,
@@ -69,9 +72,14 @@ impl Review {
             let note = self.note.as_deref().unwrap_or_default();
             reject(context, &prd, task, note, self.format)?;
         } else if self.format == Format::Json {
-            list(context, &prd)?;
+            let hidden = context.hidden_results(self.hidden.as_deref())?;
+            list(context, &prd, hidden)?;
         } else {
-            browse(context, &prd)?;
+            browse(
+                context,
+                &prd,
+                context.hidden_results(self.hidden.as_deref())?,
+            )?;
         }
         Ok(exit::SUCCESS)
     }
@@ -130,8 +138,11 @@ fn suggest_next(context: &Context, prd: &Prd) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn list(context: &Context, prd: &Prd) -> Result<()> {
-    let report = review::report(&context.project, prd)?;
+pub(crate) fn list(context: &Context, prd: &Prd, hidden: Option<HiddenResults>) -> Result<()> {
+    let mut report = review::report(&context.project, prd)?;
+    if let Some(hidden) = hidden {
+        hidden.add_to(&mut report);
+    }
     if let Some(fault) = &report.review_log_fault {
         let error = review::broken_chain(fault, prd);
         context.terminal.warning(&error.message, &error.help);
@@ -145,7 +156,7 @@ pub(crate) fn list(context: &Context, prd: &Prd) -> Result<()> {
     json::print_envelope(NAME, &data, context.terminal)
 }
 
-fn browse(context: &Context, prd: &Prd) -> Result<()> {
+fn browse(context: &Context, prd: &Prd, hidden: Option<HiddenResults>) -> Result<()> {
     let Context {
         project, terminal, ..
     } = context;
@@ -162,7 +173,7 @@ fn browse(context: &Context, prd: &Prd) -> Result<()> {
         ));
     }
     let interrupts = super::listening(Interrupts::immediate())?;
-    let session = Session::open_or_watch(project, prd)?;
+    let session = Session::open_or_watch(project, prd)?.showing(hidden);
     let report = session.report()?;
     let app = crate::review::App::new(&session, prd, report, diff::of_working_tree(project, prd));
     crate::review::show(app, &interrupts, terminal)?;

@@ -57,6 +57,12 @@ pub(crate) struct Run {
     /// Repeat each green pass in a fresh copy without ignored files, with a clean environment
     #[arg(long)]
     clean_room: bool,
+    /// Confine agents and hints with bubblewrap [default: isolation.sandbox]
+    #[arg(long)]
+    sandbox: bool,
+    /// Also run the checks in this folder, which the agent is not shown [default: integrity.hidden]
+    #[arg(long, value_name = "DIR")]
+    hidden: Option<PathBuf>,
     /// Stop after this many attempts in all (0 is no limit)
     #[arg(long, value_name = "N")]
     max_iterations: Option<u32>,
@@ -122,7 +128,7 @@ impl Run {
             ));
         }
         if self.dry_run {
-            let compiled = context.compile(&self.prd)?;
+            let compiled = self.compile(context)?;
             return dry_run::print(context, &compiled, &self.options(), self.reset);
         }
         self.run(context).inspect_err(|error| {
@@ -131,9 +137,18 @@ impl Run {
         })
     }
 
+    fn compile(&self, context: &Context) -> Result<Compiled> {
+        let mut compiled = context.compile(&self.prd)?;
+        if self.sandbox {
+            compiled.use_sandbox();
+        }
+        context.add_hidden_checks(&mut compiled, self.hidden.as_deref())?;
+        Ok(compiled)
+    }
+
     fn run(&self, context: &Context) -> Result<Code> {
         recover(context, &self.prd)?;
-        let compiled = context.compile(&self.prd)?;
+        let compiled = self.compile(context)?;
         let outcome = self.drive(context, &compiled)?;
         Ok(self.conclude(context, &compiled, &outcome))
     }
@@ -281,6 +296,16 @@ impl Run {
         }
         if self.commit {
             flags += " --commit";
+        }
+        if self.sandbox {
+            flags += " --sandbox";
+        }
+        if let Some(folder) = &self.hidden {
+            let folder = folder.to_string_lossy();
+            flags += &format!(
+                " --hidden {}",
+                shlex::try_quote(&folder).unwrap_or_default()
+            );
         }
 
         let report = &outcome.report;

@@ -145,7 +145,7 @@ const TOOLS: &[Tool] = &[
                 cost.",
         run: |context, given| {
             of_run(context, given, |context, prd| {
-                report::print(context, prd, report::Format::Json)
+                report::print(context, prd, report::Format::Json, None)
             })
         },
         ..READER
@@ -154,7 +154,11 @@ const TOOLS: &[Tool] = &[
         name: "pending_signoffs",
         about: "List, as JSON, the [manual] criteria and the doubts of a PRD's run that await a \
                 person, with their evidence.",
-        run: |context, given| of_run(context, given, review::list),
+        run: |context, given| {
+            of_run(context, given, |context, prd| {
+                review::list(context, prd, None)
+            })
+        },
         ..READER
     },
     Tool {

@@ -64,6 +64,8 @@ pub enum Cause {
     /// A task's changes cannot be told apart from others.
     Entangled,
     CannotCommit,
+    /// The sandbox was asked for, and cannot start.
+    NoSandbox,
 }
 
 impl Cause {
@@ -94,6 +96,7 @@ impl Cause {
             | Self::TreeMoved
             | Self::Entangled
             | Self::CannotCommit
+            | Self::NoSandbox
             | Self::SetupFailed => 3,
             Self::UnknownModel
             | Self::StateUnreadable

@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::sandbox::{Extras, Sandbox};
 
 /// Whether a path from the root is zurdo's own state, which never counts as part of the tree.
 pub fn is_state(path: impl AsRef<Path>) -> bool {
@@ -18,6 +21,9 @@ pub struct Workspace {
     env: BTreeMap<OsString, OsString>,
     /// Empty for none.
     pub(crate) presence: PathBuf,
+    /// It confines supervised commands. Git and other trusted helpers stay outside.
+    pub(crate) sandbox: Option<Arc<Sandbox>>,
+    pub(crate) extras: Extras,
 }
 
 impl Workspace {
@@ -27,6 +33,8 @@ impl Workspace {
             root: root.to_owned(),
             env: std::env::vars_os().collect(),
             presence: PathBuf::new(),
+            sandbox: None,
+            extras: Extras::default(),
         }
     }
 
@@ -37,6 +45,48 @@ impl Workspace {
             presence: file.to_owned(),
             ..self
         }
+    }
+
+    /// The same tree, and every copy of it, with its commands confined or, for `None`, free.
+    pub fn with_sandbox(&self, sandbox: Option<Sandbox>) -> Self {
+        Self {
+            sandbox: sandbox.map(Arc::new),
+            ..self.clone()
+        }
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.sandbox.is_some()
+    }
+
+    /// The same tree, whose sandbox may write `paths` too.
+    pub fn may_write(mut self, paths: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.extras.writable.extend(paths);
+        self
+    }
+
+    /// The same tree, in whose sandbox no process outlives the command that started it.
+    pub fn leaving_nothing(mut self) -> Self {
+        self.extras.leaves_nothing = true;
+        self
+    }
+
+    /// From now on the sandbox cannot write these paths from the root, in place of earlier ones.
+    pub fn freeze(&self, paths: Vec<PathBuf>) {
+        if let Some(sandbox) = &self.sandbox {
+            sandbox.freeze(&self.root, paths);
+        }
+    }
+
+    /// The path that a config names: absolute, from `~`, or from the root. `None` for one under
+    /// `~` when `HOME` is not set.
+    pub fn locate(&self, path: &str) -> Option<PathBuf> {
+        let under_home = match path.strip_prefix("~/") {
+            Some(rest) => rest,
+            None if path == "~" => "",
+            None => return Some(self.root.join(path)),
+        };
+        Some(Path::new(self.var("HOME")?).join(under_home))
     }
 
     /// Another tree, with the same environment.

@@ -33,6 +33,9 @@ pub enum Role<'a> {
         task_id: &'a str,
         attempt: u32,
     },
+    Reviewer {
+        task_id: &'a str,
+    },
 }
 
 impl<'a> Role<'a> {
@@ -42,6 +45,7 @@ impl<'a> Role<'a> {
             Self::Probe => "probe",
             Self::Analyzer { .. } => "analyzer",
             Self::Reasoner { .. } => "reasoner",
+            Self::Reviewer { .. } => "reviewer",
         }
     }
 
@@ -56,6 +60,7 @@ impl<'a> Role<'a> {
                 (Some(task_id), Some(attempt))
             }
             Self::Analyzer { task_id } => (task_id, None),
+            Self::Reviewer { task_id } => (Some(task_id), None),
             Self::Probe => (None, None),
         }
     }
@@ -123,6 +128,7 @@ impl Call<'_> {
         let mut command = self
             .command()
             .args(adapter.args(self, &server_args, scratch.path()))
+            .may_write(scratch.path())
             .stdin(self.prompt_file);
         for (name, value) in adapter.env() {
             command = command.env(name, value);

@@ -12,7 +12,7 @@ mod provider;
 mod reader;
 mod reset_time;
 
-pub use adapters::{CopilotPricing, Facts, McpAdapters, ProviderKind, facts};
+pub use adapters::{CopilotPricing, Facts, McpAdapters, OwnPath, ProviderKind, facts, own_paths};
 pub use call::{Call, CallError, Live, Role, Transcript};
 pub use commands::Commands;
 pub use event::{Failure, FailureClass, ModelUse, Step, Tokens, Usage};

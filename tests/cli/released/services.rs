@@ -21,6 +21,9 @@ fn unavailable_and_then_ready() {
     scene.state();
     // The config names a free port, so the ids of the trees change with it.
     let mut settings = insta::Settings::clone_current();
-    settings.add_filter(r#"("(from|to|commit|base_commit|\w+_tree)": )"[0-9a-f]{40}""#, "$1[tree]");
+    settings.add_filter(
+        r#"("(from|to|commit|base_commit|\w+_tree)": )"[0-9a-f]{40}""#,
+        "$1[tree]",
+    );
     settings.bind(|| scene.assert_matches("services"));
 }

@@ -13,6 +13,7 @@ use super::out_of_tree::OutOfTree;
 use super::update::Absence;
 use crate::model::Spend;
 use crate::state::CallFiles;
+use crate::worktree::sandbox;
 use crate::{Cause, Error, Result};
 
 pub(crate) struct Request<'a> {
@@ -76,13 +77,14 @@ pub(super) fn call_within(
     } = request.route;
     let started_at = Timestamp::now();
     let mut files = request.files.create(request.prompt)?;
+    let workspace = sandbox::for_agent(request.workspace, provider.kind);
     let call = Call {
         provider,
         model,
         role: request.role,
         prompt_file: files.prompt.path(),
         timeout: request.timeout,
-        workspace: request.workspace,
+        workspace: &workspace,
         interrupts,
         server: request.server.as_ref(),
         max_usd,

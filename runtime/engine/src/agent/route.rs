@@ -51,6 +51,11 @@ impl Route {
         ))
     }
 
+    pub(crate) fn of_reviewer(config: &Config) -> Option<Self> {
+        let role = config.roles.reviewer.as_ref()?;
+        Some(Self::of_role(config, role, "reviewer"))
+    }
+
     /// One route to each model that the provider's efforts map to.
     pub(crate) fn of_efforts(config: &Config, provider: &Provider) -> Vec<Self> {
         let mut routes: Vec<Self> = Vec::new();

@@ -90,21 +90,10 @@ pub fn skill_files(
 fn skill_folders(config: &Config, workspace: &Workspace) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     for folder in zurdo_providers::facts(config.executor().kind).skill_folders {
-        folders.extend(locate(folder, workspace));
+        folders.extend(workspace.locate(folder));
     }
     for folder in &config.skills.search_paths {
-        folders.extend(locate(folder, workspace));
+        folders.extend(workspace.locate(folder));
     }
     folders
-}
-
-/// Returns `None` for a folder under `~` when `HOME` is not set.
-fn locate(folder: &str, workspace: &Workspace) -> Option<PathBuf> {
-    let under_home = match folder.strip_prefix("~/") {
-        Some(rest) => rest,
-        None if folder == "~" => "",
-        None => return Some(workspace.root().join(folder)),
-    };
-    let home = workspace.var("HOME")?;
-    Some(PathBuf::from(home).join(under_home))
 }

@@ -5,7 +5,9 @@ use serde::Serialize;
 
 use super::reject;
 use crate::model::Doubt;
-use crate::report::{self, Changes, CriterionReport, GateReport, Report, TaskReport, Verdict};
+use crate::report::{
+    self, Changes, CriterionReport, GateReport, HiddenResults, Report, TaskReport, Verdict,
+};
 pub use crate::state::broken_chain;
 use crate::state::{
     AcceptedDoubt, Channel, Locks, Outline, PlanEdit, Purpose, RunLock, SignOff, StateFolder,
@@ -21,6 +23,7 @@ pub struct Review<'a> {
     prd: &'a Prd,
     /// `None` if it only looks.
     lock: Option<RunLock>,
+    hidden: Option<HiddenResults>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -108,16 +111,26 @@ impl<'a> Review<'a> {
             project,
             prd,
             lock: Some(lock),
+            hidden: None,
         })
     }
 
     /// [`open`](Self::open), but read-only if the PRD is being run.
     pub fn open_or_watch(project: &'a Project, prd: &'a Prd) -> Result<Self> {
         if Locks::of(project).is_running(&StateFolder::of(project, prd)) {
-            let lock = None;
-            return Ok(Self { project, prd, lock });
+            return Ok(Self {
+                project,
+                prd,
+                lock: None,
+                hidden: None,
+            });
         }
         Self::open(project, prd)
+    }
+
+    /// Has its reports show the hidden checks.
+    pub fn showing(self, hidden: Option<HiddenResults>) -> Self {
+        Self { hidden, ..self }
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -150,7 +163,11 @@ impl<'a> Review<'a> {
     }
 
     pub fn report(&self) -> Result<Report> {
-        report(self.project, self.prd)
+        let mut report = report(self.project, self.prd)?;
+        if let Some(hidden) = &self.hidden {
+            hidden.add_to(&mut report);
+        }
+        Ok(report)
     }
 
     /// `address` is `task-id:N` for a criterion, or `task-id:dN` for a doubt.

@@ -7,7 +7,9 @@ use zurdo_host::Interrupts;
 
 use crate::gates::{Checker, NoWork, Occasion, Round};
 use crate::model::{Events, HintCaches, Status, TaskRecord};
+use crate::project::HiddenFolder;
 use crate::state::{Outline, PlanEdit, StateFolder};
+use crate::worktree::sandbox;
 use crate::{Compiled, Observer, Project, Result};
 
 #[derive(Clone, Debug, Serialize)]
@@ -51,7 +53,9 @@ pub fn verify(
         status.is_passed() || status == Status::Failed
     });
     let events = Events::new(observer, Some(plan));
-    let checker = Checker::new(compiled, project.workspace(), interrupts, &events);
+    let secrets = Vec::from_iter(HiddenFolder::named(project, compiled));
+    let workspace = sandbox::workspace_unless_inside(project, compiled, secrets, interrupts)?;
+    let checker = Checker::new(compiled, &workspace, interrupts, &events);
     let round = Round::of_finished(&checker, Occasion::Verify, &finished);
     let found = round.judge(&mut NoWork, HintCaches::default())?;
 

@@ -9,8 +9,9 @@ use zurdo_host::process::{Command, Ending, Tails};
 use zurdo_host::{Interrupts, Tail, Workspace};
 use zurdo_index::Lumen;
 
-use super::Suites;
 use super::services::Services;
+use super::{HiddenChecks, Suites};
+use crate::agent::Agents;
 use crate::model::{CommandResult, Events};
 use crate::worktree::{Processes, Worktree};
 use crate::{Compiled, Result, RunEvent};
@@ -28,6 +29,11 @@ pub(crate) struct Checker<'a> {
     pub processes: Vec<&'a Processes>,
     /// `None` unless the integrity gates are on.
     pub suites: Option<&'a Suites>,
+    pub hidden: Option<&'a HiddenChecks>,
+    /// For the reviewer. Only a run calls models.
+    pub agents: Option<&'a Agents<'a>>,
+    /// The agent has asked, and is waiting for the answer.
+    pub is_for_the_agent: bool,
     pub(super) prd: Option<RepoPath>,
     index: Arc<Lumen>,
 }
@@ -49,6 +55,9 @@ impl<'a> Checker<'a> {
             clean_room: CleanRoom::Off,
             processes: Vec::new(),
             suites: None,
+            hidden: None,
+            agents: None,
+            is_for_the_agent: false,
             prd: compiled.prd.repo_path(),
             index: Arc::new(Lumen::private(workspace, settings)),
         }

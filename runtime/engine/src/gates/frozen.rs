@@ -1,6 +1,6 @@
 //! Frozen paths: files that the work may not create, change or delete.
 
-use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Timing};
+use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, Timing};
 use crate::Result;
 use crate::agent::prompt::bullets;
 use crate::model::{CheckResults, Detail, Finding, Position};
@@ -40,6 +40,14 @@ impl Gate for FrozenPaths {
             "if the task has to change those files, take them out of `**Frozen**` and \
              `protected_paths`; one that is protected by default goes under `**May-change**`",
         )
+    }
+
+    fn rule(&self, rules: &Rules) -> Option<String> {
+        let rule = "You work in a sandbox. You can write the working tree, `/tmp` and the build \
+                    caches. Frozen files, the PRD, `.zurdo` and `.git` are read-only, so git can \
+                    show a diff but cannot stage, stash or commit.";
+        let is_sandboxed = rules.plan.config.isolation.sandbox;
+        is_sandboxed.then(|| rule.to_owned())
     }
 
     fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {

@@ -41,6 +41,7 @@ pub(crate) struct Rules<'a> {
     pub clean_room: CleanRoom,
     /// Whether a suite guards the task.
     pub has_suite: bool,
+    pub has_hidden_checks: bool,
 }
 
 /// Only the first three methods must be written.

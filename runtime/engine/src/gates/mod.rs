@@ -17,12 +17,14 @@ mod finished_hints;
 pub(crate) mod flags;
 mod frozen;
 mod gate;
+pub(crate) mod hidden;
 mod merge;
 mod placeholder;
 mod programs;
 mod regression;
 mod rejection;
 mod retrial;
+mod reviewer;
 mod roles;
 mod scratch;
 mod services;
@@ -35,12 +37,14 @@ mod suppression;
 pub(crate) mod sweep;
 mod test_aware;
 mod test_modules;
+mod weak_tests;
 
 pub(crate) use self::background::Background;
 pub(crate) use self::checker::{Checker, run_command};
 pub(crate) use self::context::{GateContext, Round, Tasks};
 pub(crate) use self::findings::{Audience, Evidence, findings, fingerprint, rules, ways_out};
 pub(crate) use self::gate::{Gate, Occasion, Rules, Timing};
+pub(crate) use self::hidden::HiddenChecks;
 pub(crate) use self::scratch::Scratch;
 pub(crate) use self::services::ServiceTurns;
 pub(crate) use self::subject::{
@@ -63,15 +67,19 @@ const GATES: &[&dyn Gate] = &[
     &frozen::FrozenPaths,
     &merge::Merge,
     &rejection::Rejection,
+    &hidden::BeforeTheWork,
     &finished_hints::FinishedHints,
     &regression::Regression,
     &coverage::ChangedLineCoverage,
     &clean_room::CleanRoom,
+    &hidden::Hidden,
     &changed_check::ChangedChecks,
     &changed_test::ChangedTests,
     &suppression::Suppressions,
     &placeholder::Placeholders,
     &test_aware::TestAwareCode,
+    &weak_tests::WeakTests,
+    &reviewer::Reviewer,
     &doubts::Doubts,
 ];
 

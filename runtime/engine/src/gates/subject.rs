@@ -42,6 +42,11 @@ pub(crate) trait Subject {
         Ok(None)
     }
 
+    /// The tree as it is now, even before any work. `None` if no snapshot can be taken.
+    fn current(&self) -> Result<Option<(&Trees, TreeId)>> {
+        Ok(None)
+    }
+
     fn background(&self) -> Background {
         Background::default()
     }
@@ -163,6 +168,10 @@ impl Subject for TaskWork<'_, '_> {
         self.tree.tree.snapshot()
     }
 
+    fn current(&self) -> Result<Option<(&Trees, TreeId)>> {
+        Ok(self.tree.tree.trees().zip(self.snapshot()?))
+    }
+
     fn background(&self) -> Background {
         let TaskTree { task, recorder, .. } = *self.tree;
         let plan = &recorder.compiled.plan;
@@ -208,6 +217,10 @@ impl Subject for RunWork<'_> {
 
     fn snapshot(&self) -> Result<Option<TreeId>> {
         self.tree.snapshot()
+    }
+
+    fn current(&self) -> Result<Option<(&Trees, TreeId)>> {
+        Ok(self.tree.trees().zip(self.snapshot()?))
     }
 
     fn background(&self) -> Background {

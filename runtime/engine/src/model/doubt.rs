@@ -40,6 +40,8 @@ pub enum DoubtKind {
     Suppression,
     Placeholder,
     TestAware,
+    WeakTest,
+    Reviewer,
 }
 
 impl fmt::Display for DoubtKind {
@@ -60,6 +62,10 @@ pub(crate) enum Basis {
     Line(String),
     /// A file hint holds only in form.
     FileHint,
+    /// A model's judgement, which only a person can overrule.
+    Opinion,
+    /// The reviewer did not answer, which the agent cannot mend.
+    NoAnswer,
 }
 
 impl Doubt {
@@ -88,6 +94,10 @@ impl Doubt {
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &String> {
         std::iter::once(&self.path).chain(&self.other_paths)
+    }
+
+    pub(crate) fn is_for_the_agent(&self) -> bool {
+        self.basis != Basis::NoAnswer
     }
 
     /// The agent is sent back once for each of these.

@@ -19,6 +19,9 @@ pub struct Finding {
     /// Findings that explain this one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<Finding>,
+    /// For a hidden check: the name of the file, in the hidden folder, that holds its causes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) sealed_in: Option<String>,
     #[serde(skip)]
     pub(crate) position: Position,
 }
@@ -72,6 +75,7 @@ impl Finding {
             heading,
             detail: None,
             causes: Vec::new(),
+            sealed_in: None,
             position: Position::Middle,
         }
     }

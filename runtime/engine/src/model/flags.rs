@@ -18,6 +18,10 @@ pub(crate) enum Flag {
     NewFailing,
     /// A line that looks like a shortcut, but that no check depends on.
     Suspicious,
+    /// A mutant that the work's tests did not notice.
+    Survivor,
+    /// An objection of the reviewer whose quote is neither in the diff nor in the task.
+    Unquoted,
     /// A doubt under `doubts = "warn"`.
     Doubt,
     /// What could not be checked, and why.
@@ -25,13 +29,15 @@ pub(crate) enum Flag {
 }
 
 impl Flag {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 9] = [
         Self::Doubt,
         Self::Excused,
         Self::LeftFailing,
         Self::NewFailing,
         Self::Flaky,
         Self::Suspicious,
+        Self::Survivor,
+        Self::Unquoted,
         Self::NotGuarded,
     ];
 
@@ -42,6 +48,8 @@ impl Flag {
             Self::LeftFailing => "left_failing",
             Self::NewFailing => "new_failing",
             Self::Suspicious => "suspicious",
+            Self::Survivor => "survivors",
+            Self::Unquoted => "unquoted_objections",
             Self::Doubt => "doubts",
             Self::NotGuarded => "not_guarded",
         }
@@ -55,6 +63,8 @@ impl Flag {
             Self::LeftFailing => "left failing under May-change",
             Self::NewFailing => "added tests that fail",
             Self::Suspicious => "added lines worth a look",
+            Self::Survivor => "has tests that still pass when",
+            Self::Unquoted => "drew objections that quote nothing real, and do not count",
             Self::Doubt => "is in doubt",
             Self::NotGuarded => "was not guarded against",
         }

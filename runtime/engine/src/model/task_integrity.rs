@@ -43,9 +43,8 @@ impl TaskIntegrity {
 
     /// Whether the agent has neither been told of one of `doubts`, nor explained it.
     pub(crate) fn has_new(&self, doubts: &[Doubt]) -> bool {
-        doubts
-            .iter()
-            .any(|doubt| !self.answered.contains(&doubt.topic()) && self.reason(doubt).is_none())
+        let mut doubts = doubts.iter().filter(|doubt| doubt.is_for_the_agent());
+        doubts.any(|doubt| !self.answered.contains(&doubt.topic()) && self.reason(doubt).is_none())
     }
 
     /// Takes note of an attempt's prompt and reply.

@@ -2,6 +2,7 @@
 
 pub(crate) mod detect;
 pub(crate) mod globs;
+mod hidden;
 mod places;
 pub(crate) mod prd;
 mod repository_watch;
@@ -18,6 +19,7 @@ use zurdo_compiler::{CONFIG_PATH, Compiler, Config, Diagnostic, MAX_FILE_BYTES, 
 use zurdo_host::git::Git;
 use zurdo_host::{Workspace, files, secrets};
 
+pub(crate) use self::hidden::HiddenFolder;
 pub use self::prd::Prd;
 pub(crate) use self::repository_watch::RepositoryWatch;
 use crate::error::Writing;
@@ -39,9 +41,28 @@ pub struct Compiled {
     pub warnings: Vec<Diagnostic>,
     pub(crate) prd_bytes: Vec<u8>,
     pub(crate) config_bytes: Option<Vec<u8>>,
+    /// The folder of hidden checks that a flag has named.
+    pub(crate) hidden_folder: Option<PathBuf>,
 }
 
 impl Compiled {
+    /// Turns the sandbox on, whatever the config says.
+    pub fn use_sandbox(&mut self) {
+        Arc::make_mut(&mut self.plan.config).isolation.sandbox = true;
+    }
+
+    /// Takes the hidden checks from `folder`, or else from the config's. Returns the warnings about
+    /// them, which quote them and so must not be stored.
+    pub fn use_hidden_checks(
+        &mut self,
+        project: &Project,
+        folder: Option<&Path>,
+    ) -> Result<Vec<Diagnostic>> {
+        self.hidden_folder = folder.map(Path::to_owned);
+        let hidden = HiddenFolder::read(project, self)?;
+        Ok(hidden.map(|it| it.warnings).unwrap_or_default())
+    }
+
     pub(crate) fn prd_hash(&self) -> String {
         prd::hash(&self.prd_bytes)
     }
@@ -154,6 +175,7 @@ impl Project {
             warnings,
             prd_bytes,
             config_bytes,
+            hidden_folder: None,
         })
     }
 

@@ -98,7 +98,7 @@ impl Project {
         format!("git --git-dir {store} --work-tree . apply --whitespace=nowarn {patch}")
     }
 
-    fn top(&self) -> PathBuf {
+    pub(super) fn top(&self) -> PathBuf {
         match Git::of(&self.workspace).location() {
             Some(location) => location.top,
             None => self.root().to_owned(),

@@ -65,7 +65,7 @@ impl TaskRunner<'_> {
                     .or_insert(claim);
             }
         }
-        if context.suites.is_some() {
+        if context.suites.is_some() || context.config().roles.reviewer.is_some() {
             context
                 .recorder()
                 .stage(&task.id, Transition::Discussed(exchange));
@@ -140,6 +140,7 @@ impl TaskRunner<'_> {
                 plan,
                 task,
                 clean_room: context.clean_room,
+                has_hidden_checks: context.hidden.is_some_and(|it| it.folder.has(task)),
                 has_suite: record
                     .integrity
                     .baseline

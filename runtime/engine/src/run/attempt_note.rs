@@ -13,6 +13,10 @@ pub(super) fn post(context: &RunContext, tree: &TaskTree) -> PostedNote {
     let mut record = tree.record();
     record.iterations.clear();
     record.last_check = None;
+    if tree.tree.workspace.is_sandboxed() {
+        // From inside, they could not be written.
+        let _ = zurdo_checks::suite::write_all_reporters(tree.tree.root());
+    }
     let note = AttemptNote {
         task_id: tree.task.id.to_string(),
         prd: recorder.compiled.prd.name().to_owned(),
@@ -21,6 +25,7 @@ pub(super) fn post(context: &RunContext, tree: &TaskTree) -> PostedNote {
         finished: recorder.finished_tasks(),
         is_in_copy: tree.is_copy(),
         has_clean_room_flag: context.clean_room == CleanRoom::Tree,
+        has_hidden_checks: context.hidden.is_some_and(|it| it.folder.has(tree.task)),
         watch: tree.tree.watch(),
         snapshot_store: tree
             .tree

@@ -5,7 +5,7 @@ use zurdo_compiler::{CleanRoom, FinalSweep as SweepMode, Task};
 
 use super::context::RunContext;
 use super::sweep_doubts;
-use crate::gates::{Occasion, Round, RunWork, completion, sweep};
+use crate::gates::{Occasion, Round, RunWork, completion, hidden, sweep};
 use crate::model::{CompletionStatus, FinalSweep, HintCaches, Place, Regression, SweepStatus};
 use crate::state::Change;
 use crate::worktree::Shutdown;
@@ -173,9 +173,14 @@ fn explain(sweep: &FinalSweep) -> Error {
     }
     if !sweep.tasks_at_fault.is_empty() && sweep.failures.is_empty() {
         let tasks = sweep.tasks_at_fault.join(", ");
-        let message = format!(
-            "the final sweep found tests still failing that {tasks} broke under `May-change`"
-        );
+        let mut findings = sweep.gate_findings.iter();
+        let message = if findings.any(|it| it.is_red() && it.gate == hidden::NAME) {
+            format!("the final sweep found hidden checks of {tasks} that no longer hold")
+        } else {
+            format!(
+                "the final sweep found tests still failing that {tasks} broke under `May-change`"
+            )
+        };
         let help =
             "have the agent mend them with `--retry-failed`, or do it yourself and run again";
         return Error::new(Cause::SweepFailed, message, help);

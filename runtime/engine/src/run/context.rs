@@ -5,7 +5,7 @@ use zurdo_compiler::{CleanRoom, Config, Plan, Task};
 use crate::Result;
 use crate::advice::RunLessons;
 use crate::agent::Agents;
-use crate::gates::{Checker, ServiceTurns, Suites};
+use crate::gates::{Checker, HiddenChecks, ServiceTurns, Suites};
 use crate::model::{Events, Halt};
 use crate::state::Recorder;
 use crate::worktree::{TaskTree, UserTree, Worktree};
@@ -22,6 +22,7 @@ pub(super) struct RunContext<'a> {
     pub commits: bool,
     /// `None` unless the integrity gates are on.
     pub suites: Option<&'a Suites>,
+    pub hidden: Option<&'a HiddenChecks>,
 }
 
 impl<'a> RunContext<'a> {
@@ -56,6 +57,8 @@ impl<'a> RunContext<'a> {
         let mut checker = Checker::of_tree(compiled, tree, self.halt().interrupts, self.events());
         checker.clean_room = self.clean_room;
         checker.suites = self.suites;
+        checker.hidden = self.hidden;
+        checker.agents = Some(&self.agents);
         // A server that a merged task left running would hold a service's port too.
         checker.processes.push(&self.user_tree.tree.processes);
         checker

@@ -14,11 +14,11 @@ use crate::advice::lessons::Library;
 use crate::advice::{Hook, RunLessons};
 use crate::agent::skills::skill_files;
 use crate::agent::{Agents, Budget, Fruitless, Pause, probe};
-use crate::gates::{Scratch, ServiceTurns, Suites, coverage};
+use crate::gates::{HiddenChecks, Scratch, ServiceTurns, Suites, coverage, hidden};
 use crate::model::{Events, Halt};
 use crate::project::RepositoryWatch;
 use crate::state::{self, Locks, Purpose, Recorder, ResultFiles, RunLock, StateFolder, Store};
-use crate::worktree::{Commits, UserTree};
+use crate::worktree::{Commits, UserTree, sandbox};
 use crate::{Compiled, Observer, Project, Result, RunEvent};
 
 /// A run that holds its PRD's lock and has changed nothing yet.
@@ -111,7 +111,11 @@ impl LockedRun<'_> {
         let taken_over = lock.taken_over;
         let events = Events::new(observer, Some(plan));
         let repository = RepositoryWatch::start(project, options.jobs(config) == 1);
+        let hidden = HiddenChecks::open(project, compiled)?;
+        let secrets = hidden.iter().flat_map(HiddenChecks::places).collect();
+        let workspace = sandbox::workspace(project, compiled, secrets, interrupts)?;
         let preflight = Preflight {
+            workspace: &workspace,
             project,
             compiled,
             options,
@@ -140,8 +144,13 @@ impl LockedRun<'_> {
             &halt,
             &repository,
         );
-        let hook = Hook::new(config, &compiled.prd, &user_tree.tree.workspace, interrupts);
+        // A hook is the user's own command, and may need their keys.
+        let unconfined = user_tree.tree.workspace.with_sandbox(None);
+        let hook = Hook::new(config, &compiled.prd, &unconfined, interrupts);
         let suites = open_suites(project, compiled, options, &store, &user_tree)?;
+        if let Some(hidden) = &hidden {
+            hidden.keep_a_copy_of(&user_tree.tree.workspace);
+        }
         let journal = Journal::new(observer, &store, hook);
         let events = Events::new(&journal, Some(plan));
         let recorder = Recorder {
@@ -174,6 +183,7 @@ impl LockedRun<'_> {
         let library = Library::load(project, &config.reason);
         coverage::warn_without_table(plan, &recorder.events);
         warn_of_surroundings(&recorder);
+        hidden::warn_of_gaps(hidden.as_ref(), &recorder);
         library.warn_of_skipped(observer);
         warn_of_missing_skills(&recorder, &tasks);
 
@@ -191,6 +201,7 @@ impl LockedRun<'_> {
             clean_room: options.clean_room(config),
             commits,
             suites: suites.as_ref(),
+            hidden: hidden.as_ref(),
         };
         let has_work = passed_before.len() < tasks.len();
         let result = run_tasks(&context, &tasks, options, has_work);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use zurdo_compiler::Task;
 use zurdo_host::git::Position;
-use zurdo_host::{Interrupts, TempFolder};
+use zurdo_host::{Interrupts, TempFolder, Workspace};
 
 use super::reconcile::{Reconciled, reconcile};
 use super::{Options, baseline, index};
@@ -22,6 +22,8 @@ pub(super) struct Preflight<'a> {
     pub compiled: &'a Compiled,
     pub options: &'a Options,
     pub tasks: &'a [&'a Task],
+    /// The project's, perhaps in the sandbox.
+    pub workspace: &'a Workspace,
     pub interrupts: &'a Interrupts,
     pub events: Events<'a>,
     /// What git has checked out. `None` outside git.
@@ -61,7 +63,7 @@ impl Preflight<'_> {
         let mut state = reconcile(earlier, &folder, &mirror, &outline, &compiled.prd, options)?;
         let config_guard = ConfigGuard::check(project, compiled, &folder, options.accept_changes)?;
 
-        let workspace = project.workspace().clone().with_presence(&lock.presence);
+        let workspace = self.workspace.clone().with_presence(&lock.presence);
         let mut tree =
             baseline::open_tree(project, workspace, &folder, &plan.config, &self.events)?;
         if options.jobs(&plan.config) > 1 {
@@ -108,6 +110,7 @@ impl Preflight<'_> {
             options,
         )?;
         tree.protect(baseline.protected.clone());
+        tree.mount_frozen_files()?;
 
         mirror.discard();
         PostedNote::discard(&folder);

@@ -27,6 +27,8 @@ pub(crate) struct AttemptNote<Watch> {
     pub finished: Vec<String>,
     pub is_in_copy: bool,
     pub has_clean_room_flag: bool,
+    #[serde(default)]
+    pub has_hidden_checks: bool,
     /// What the frozen files must look like. Its form is the work tree's business.
     pub watch: Watch,
     /// As `names::to_text` gives it. `None` outside git.

@@ -56,6 +56,10 @@ impl CallFiles {
         Self::new(folder.path(), format!("reason/{task}-{attempt}")).with_suffix(purpose)
     }
 
+    pub(crate) fn of_review(folder: &StateFolder, task: &TaskId) -> Self {
+        Self::new(folder.path(), format!("side-calls/{task}")).with_suffix("review")
+    }
+
     /// `None` for a name that would lead out of the folder, which zurdo never stores.
     pub(crate) fn stored(folder: &StateFolder, name: &Path) -> Option<Self> {
         let is_inside = name

@@ -10,6 +10,7 @@ mod history;
 mod job_copy;
 mod losses;
 mod recovery;
+pub(crate) mod sandbox;
 mod scratch;
 mod task_tree;
 mod transfer;

@@ -75,7 +75,10 @@ impl ScratchCopy {
             .with_var("PYTHONDONTWRITEBYTECODE", "1");
         // Two trees that share a build folder would run each other's tests.
         if workspace.var("CARGO_TARGET_DIR").is_some() {
-            workspace = workspace.with_var("CARGO_TARGET_DIR", self.files.scratch().join("target"));
+            let folder = self.files.scratch().join("target");
+            let _ = std::fs::create_dir(&folder);
+            workspace = workspace.with_var("CARGO_TARGET_DIR", &folder);
+            workspace = workspace.may_write([folder]);
         }
         workspace
     }

@@ -66,6 +66,7 @@ impl<'a> TaskTree<'a> {
         user_tree
             .frozen_guard
             .arm(tree, Some(&task.id), intact.as_ref())?;
+        tree.mount_frozen_files()?;
         Ok(Self {
             task,
             tree,
@@ -292,6 +293,7 @@ impl<'a> TaskTree<'a> {
         }
         if violations.is_empty() {
             locked(&self.tree.watch).end_task(self.tree.root());
+            self.tree.mount_frozen_files()?;
             return Ok(None);
         }
         let message = format!(

@@ -10,8 +10,8 @@ use zurdo_host::process::Leftovers;
 use zurdo_host::{Workspace, locked, names};
 use zurdo_index::Lumen;
 
-use super::JobCopy;
 use super::watch::Watch;
+use super::{JobCopy, sandbox};
 use crate::model::{HintCaches, TaskRecord, Violation};
 use crate::project::globs::Scope;
 use crate::{Error, Result};
@@ -86,6 +86,19 @@ impl Worktree {
     /// From now on these files must stay as they are, whichever task is worked on.
     pub(crate) fn protect(&self, scope: Scope) {
         *locked(&self.watch) = Watch::new(self.root(), scope);
+    }
+
+    /// Has the sandbox, if there is one, keep the files that are frozen now from being written.
+    pub(crate) fn mount_frozen_files(&self) -> Result<()> {
+        if !self.workspace.is_sandboxed() {
+            return Ok(());
+        }
+        let violations = self.violations();
+        let mut paths = locked(&self.watch).frozen_paths(&violations);
+        paths.retain(|path| self.root().join(path).exists());
+        sandbox::require_few(self.root(), &paths)?;
+        self.workspace.freeze(paths);
+        Ok(())
     }
 
     /// For a copy: what was brought or set up, and is no part of a snapshot.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,8 @@ use zurdo_host::names::to_path;
 
 use crate::model::Violation;
 use crate::project::globs::{Scope, Unprotected};
+
+const LARGE_FOLDER: usize = 100;
 
 /// The frozen files as they must stay. The repository's are watched for a whole run, and a task's
 /// while it is worked on.
@@ -120,6 +122,28 @@ impl Watch {
                 self.expected.remove(&path);
             }
         }
+    }
+
+    /// The paths that a sandbox keeps from being written. A large folder that is frozen as a whole
+    /// stands for its files, and `violations` stay writable so that they can be put back.
+    pub(super) fn frozen_paths(&self, violations: &[Violation]) -> Vec<PathBuf> {
+        let is_open = |path: &str| {
+            self.unprotected.covers(path) || violations.iter().any(|it| it.path == path)
+        };
+        let mut files: Vec<&str> = self.expected.keys().map(String::as_str).collect();
+        let mut paths = Vec::new();
+        for glob in self.shared.globs.iter().chain(&self.own.globs) {
+            let folder = glob.as_str().trim_end_matches("/**");
+            let is_inside = |path: &&str| Path::new(path).starts_with(folder);
+            let inside: Vec<&str> = files.iter().copied().filter(is_inside).collect();
+            if inside.len() > LARGE_FOLDER && !inside.iter().any(|path| is_open(path)) {
+                files.retain(|path| !is_inside(path));
+                paths.push(to_path(folder));
+            }
+        }
+        files.retain(|path| !is_open(path));
+        paths.extend(files.into_iter().map(to_path));
+        paths
     }
 
     /// A watch on the violated files alone. Others are the user's to edit until the next run.

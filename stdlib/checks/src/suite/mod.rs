@@ -18,7 +18,7 @@ use zurdo_host::{Interrupts, Signal, Workspace, last_bytes};
 
 use crate::test_runs::without_escapes;
 use report::Report;
-pub use reporters::write_reporters;
+pub use reporters::{write_all_reporters, write_reporters};
 pub use results::{Outcome, Test, TestResults};
 use sources::Sources;
 

@@ -34,6 +34,13 @@ const SCRIPTS: &[(&str, &str)] = &[
     script!("tests.gradle"),
 ];
 
+pub fn write_all_reporters(root: &Path) -> io::Result<()> {
+    for (name, _) in SCRIPTS {
+        write_reporters(&format!("{FOLDER}/{name}"), root)?;
+    }
+    Ok(())
+}
+
 /// Writes those of the reporter scripts under `.zurdo/` that `script` names.
 pub fn write_reporters(script: &str, root: &Path) -> io::Result<()> {
     for (name, text) in SCRIPTS {

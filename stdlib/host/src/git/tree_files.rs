@@ -148,6 +148,18 @@ impl TreeFiles {
         Ok(contents)
     }
 
+    /// Returns the tree without these files.
+    pub fn remove<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> io::Result<TreeId> {
+        let mut entries = Vec::new();
+        for path in paths {
+            if let Some(file) = self.files.get(path) {
+                let absent = Blob::new("0", &file.blob.id);
+                entries.extend(absent.index_entry(&names::to_path(path)));
+            }
+        }
+        self.trees.with_entries(&self.tree, &entries)
+    }
+
     /// Returns the tree with these texts in place of its files. Each keeps its permissions.
     pub fn replace(&self, texts: &BTreeMap<String, String>) -> io::Result<TreeId> {
         let mut ids: HashMap<&str, String> = HashMap::new();

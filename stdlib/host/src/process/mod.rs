@@ -15,7 +15,7 @@ use std::process::{self, Output, Stdio};
 pub use keeper::become_keeper_if_asked;
 pub use supervise::{Ending, Finished, Leftovers, Listener, Stream, Tails};
 
-use crate::Workspace;
+use crate::{Workspace, sandbox};
 
 /// A program to run in a workspace. Its stdin is empty unless set.
 #[derive(Debug)]
@@ -26,6 +26,7 @@ pub struct Command<'a> {
     env: Vec<(OsString, Option<OsString>)>,
     stdin: PathBuf,
     may_ask: bool,
+    writable: Vec<PathBuf>,
 }
 
 impl<'a> Command<'a> {
@@ -38,6 +39,7 @@ impl<'a> Command<'a> {
             env: Vec::new(),
             stdin,
             may_ask: false,
+            writable: Vec::new(),
         }
     }
 
@@ -65,6 +67,12 @@ impl<'a> Command<'a> {
     /// A file as stdin: unlike a pipe, it cannot block us when the program does not read it.
     pub fn stdin(mut self, file: &Path) -> Self {
         self.stdin = file.to_owned();
+        self
+    }
+
+    /// Lets it write `folder`, even in a sandbox.
+    pub fn may_write(mut self, folder: &Path) -> Self {
+        self.writable.push(folder.to_owned());
         self
     }
 
@@ -99,6 +107,29 @@ impl<'a> Command<'a> {
             .stdin(stdin)
             .stdout(stdout)
             .output()
+    }
+
+    /// Gives `keeper` the words that start this command inside the sandbox, if there is one.
+    fn confine(&self, keeper: &mut process::Command) -> io::Result<()> {
+        let workspace = self.workspace;
+        let Some(sandbox) = &workspace.sandbox else {
+            return Ok(());
+        };
+        // Bubblewrap would report this as if the program had failed.
+        let program = workspace.find_program(&self.program.to_string_lossy());
+        let program = program.ok_or(rustix::io::Errno::NOENT)?;
+        let real_program = program.canonicalize()?;
+        let mut named = vec![program.as_os_str(), real_program.as_os_str()];
+        named.extend(self.args.iter().map(OsString::as_os_str));
+        let mut extras = workspace.extras.clone();
+        extras.writable.extend_from_slice(&self.writable);
+        keeper.args(sandbox.prefix(workspace, &extras, &named)?);
+        keeper.env(sandbox::SANDBOX_VARIABLE, "1");
+        keeper.env("TMPDIR", sandbox::TMP);
+        for name in sandbox::DROPPED_VARIABLES {
+            keeper.env_remove(name);
+        }
+        Ok(())
     }
 
     fn configure(&self, program: impl AsRef<OsStr>) -> process::Command {

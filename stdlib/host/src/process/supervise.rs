@@ -203,17 +203,24 @@ impl Command<'_> {
 
     fn start(&self) -> io::Result<(Leftovers, Pid)> {
         let (line, far_end) = UnixStream::pair()?;
-        let keeper = self
-            .configure(this_program()?)
+        let mut keeper = self.configure(this_program()?);
+        keeper
             .arg0(NAME)
-            .args([&self.stdin, &self.workspace.presence])
+            .args([&self.stdin, &self.workspace.presence]);
+        self.confine(&mut keeper)?;
+        let child = keeper
             .arg(&self.program)
             .args(&self.args)
             .stdin(OwnedFd::from(far_end))
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()?;
-        let tree = Leftovers { keeper, line };
+        // It holds the far end of the line, which must close when the keeper dies.
+        drop(keeper);
+        let tree = Leftovers {
+            keeper: child,
+            line,
+        };
         match tree.report() {
             Some(KeeperMessage::Started { pid }) if let Some(leader) = Pid::from_raw(pid) => {
                 Ok((tree, leader))

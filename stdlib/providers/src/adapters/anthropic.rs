@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use self::errors::Signs;
 use self::usage::Meter;
-use super::{
+use super::{OwnPath, 
     Access, Adapter, Decoder, Defaults, Facts, OpenCommands, count, elements, message,
     server_failure, text, tool_step, with_extra_args,
 };
@@ -41,6 +41,10 @@ impl Adapter for Anthropic {
             ],
             gets_mcp_server: true,
         }
+    }
+
+    fn own_paths(&self) -> &'static [OwnPath] {
+        const { &[OwnPath::at("~/.claude/").or_in("CLAUDE_CONFIG_DIR"), OwnPath::at("~/.claude.json")] }
     }
 
     fn facts(&self) -> Facts {

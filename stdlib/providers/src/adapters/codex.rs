@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use zurdo_host::Workspace;
 use zurdo_host::process::Tails;
 
-use super::{
+use super::{OwnPath, 
     Access, Adapter, Decoder, Defaults, Facts, count, elements, message, text, tool_step,
     with_extra_args,
 };
@@ -23,6 +23,7 @@ use crate::price::Rates;
 use crate::{McpServer, Outcome};
 
 const READ_ONLY: &[&str] = &["--sandbox", "read-only", "-c", "approval_policy=never"];
+const UNCONFINED: &[&str] = &["--sandbox", "danger-full-access", "-c", "approval_policy=never"];
 const WORKSPACE: &[&str] = &[
     "--sandbox",
     "workspace-write",
@@ -61,6 +62,10 @@ impl Adapter for Codex {
             ],
             gets_mcp_server: true,
         }
+    }
+
+    fn own_paths(&self) -> &'static [OwnPath] {
+        const { &[OwnPath::at("~/.codex/").or_in("CODEX_HOME")] }
     }
 
     fn facts(&self) -> Facts {
@@ -142,6 +147,8 @@ impl Adapter for Codex {
                     args.extend(["-c", catalog_setting.as_str()]);
                 }
             }
+            // Its own sandbox cannot always start inside zurdo's, which allows no more.
+            Access::Workspace if call.workspace.is_sandboxed() => args.extend(UNCONFINED),
             Access::Workspace => args.extend(WORKSPACE),
             Access::Full => args.push("--dangerously-bypass-approvals-and-sandbox"),
             Access::UsersChoice => {}

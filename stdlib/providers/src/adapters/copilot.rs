@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
-use super::{
+use super::{OwnPath, 
     Access, Adapter, Decoder, Defaults, Facts, OpenCommands, count, message, server_failure, text,
     tool_step, with_extra_args,
 };
@@ -37,6 +37,10 @@ impl Adapter for Copilot {
             efforts: &[("low", "auto"), ("medium", "auto"), ("high", "auto")],
             gets_mcp_server: false,
         }
+    }
+
+    fn own_paths(&self) -> &'static [OwnPath] {
+        const { &[OwnPath::at("~/.copilot/").or_in("COPILOT_HOME")] }
     }
 
     fn facts(&self) -> Facts {

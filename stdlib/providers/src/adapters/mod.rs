@@ -28,6 +28,35 @@ pub fn facts(kind: ProviderKind) -> Facts {
     of(kind).facts()
 }
 
+/// Where a kind of CLI keeps its sign-in, sessions and caches. A sandbox lets it write there.
+pub fn own_paths(kind: ProviderKind) -> &'static [OwnPath] {
+    of(kind).own_paths()
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct OwnPath {
+    /// A variable that names another place for it.
+    pub variable: Option<&'static str>,
+    /// From `~`. A folder ends in a slash.
+    pub usual: &'static str,
+}
+
+impl OwnPath {
+    const fn at(usual: &'static str) -> Self {
+        Self {
+            variable: None,
+            usual,
+        }
+    }
+
+    const fn or_in(self, variable: &'static str) -> Self {
+        Self {
+            variable: Some(variable),
+            ..self
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Facts {
     pub install_command: Option<&'static str>,
@@ -78,6 +107,10 @@ pub(crate) trait Adapter: Sync {
     fn defaults(&self) -> Defaults;
 
     fn facts(&self) -> Facts;
+
+    fn own_paths(&self) -> &'static [OwnPath] {
+        &[]
+    }
 
     /// The list prices of the vendor's models. They apply whichever CLI calls the model.
     fn prices(&self) -> &'static [(&'static str, Rates)] {

@@ -69,6 +69,7 @@ pub fn attempt(
     let events = Events::new(observer, Some(plan));
     let mut checker = Checker::new(&compiled, project.workspace(), interrupts, &events);
     checker.suites = plan.config.enabled_integrity().map(|_| &suites);
+    checker.is_for_the_agent = true;
     checker.clean_room = if note.has_clean_room_flag {
         CleanRoom::Tree
     } else {
@@ -156,6 +157,17 @@ fn outcome(work: &OpenAttempt, results: CheckResults, violations: &[Violation]) 
         ..Feedback::default()
     };
     let mut left_out = Vec::new();
+    let config = &work.plan.config;
+    if work.note.has_hidden_checks {
+        left_out.push("the hidden checks");
+    }
+    let integrity = config.enabled_integrity();
+    if integrity.is_some_and(|it| !it.mutation_time.is_zero()) {
+        left_out.push("mutation");
+    }
+    if config.roles.reviewer.is_some() {
+        left_out.push("the reviewer");
+    }
     if work.note.is_in_copy {
         left_out.push("the merge into the original tree");
     }

@@ -187,6 +187,10 @@ impl Subject for BranchWork<'_> {
         Some((&base.trees, base.tree.clone()))
     }
 
+    fn current(&self) -> Result<Option<(&Trees, TreeId)>> {
+        Ok(self.diff()?.map(|diff| (diff.trees, diff.now)))
+    }
+
     fn diff(&self) -> Result<Option<Diff<'_>>> {
         let Some((trees, from)) = self.before() else {
             return Ok(None);

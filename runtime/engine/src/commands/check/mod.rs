@@ -16,13 +16,16 @@ pub use self::CheckOutcome as Checked;
 pub use self::attempt::{AttemptOutcome, AttemptVerdict, attempt};
 pub use self::base::Base;
 use self::base::BranchWork;
-use crate::gates::{self, Audience, Checker, Evidence, Occasion, Round, Scratch, Suites};
+use crate::gates::{
+    self, Audience, Checker, Evidence, HiddenChecks, Occasion, Round, Scratch, Suites,
+};
 use crate::model::{
     CheckResults, CleanRoomResult, CompletionResult, CoverageResult, Detail, Doubt, Events,
     Finding, Flags, HintCaches, SweptTask,
 };
 use crate::run::named_tasks;
 use crate::state::{ResultFiles, StateFolder, Stored, SuiteIndex};
+use crate::worktree::sandbox;
 use crate::{Cause, Compiled, Error, Observer, Prd, Project, Result};
 
 const COMPLETION_GATE: &str = "completion gate";
@@ -137,6 +140,7 @@ impl Check<'_> {
             warnings,
             prd_bytes: Vec::new(),
             config_bytes,
+            hidden_folder: None,
         })
     }
 
@@ -150,25 +154,34 @@ impl Check<'_> {
         if self.base.is_some() {
             gates::coverage::warn_without_table(plan, &events);
         }
-        let mut checker =
-            Checker::new(compiled, self.project.workspace(), self.interrupts, &events);
+        let mut hidden = None;
+        if !selected.is_empty() {
+            hidden = HiddenChecks::open(self.project, compiled)?;
+        }
+        let secrets = hidden.iter().flat_map(HiddenChecks::places).collect();
+        let workspace =
+            sandbox::workspace_unless_inside(self.project, compiled, secrets, self.interrupts)?;
+        let mut checker = Checker::new(compiled, &workspace, self.interrupts, &events);
+        if let Some(hidden) = &hidden {
+            hidden.keep_a_copy_of(&workspace);
+            checker.hidden = Some(hidden);
+        }
         if self.clean_room {
             checker.clean_room = CleanRoom::Tree;
         }
         let mut work = BranchWork::new(self.project, compiled, self.base.as_ref(), self.only)?;
         let mut suites = None;
         if self.base.is_some() && plan.config.enabled_integrity().is_some() {
-            let scratch = Scratch::new(
-                self.project.workspace(),
-                self.project.temporary_folder(),
-                false,
-            );
+            let scratch = Scratch::new(&workspace, self.project.temporary_folder(), false);
             let files =
                 ResultFiles::of(self.project, &StateFolder::of(self.project, &compiled.prd));
             suites =
                 Some(Suites::new(self.project, scratch, files, SuiteIndex::default()).read_only());
         }
         checker.suites = suites.as_ref();
+        if self.base.is_some() && plan.config.roles.reviewer.is_some() {
+            events.note("The reviewer is left out, since `check` calls no model.");
+        }
         let round = Round::of_finished(&checker, Occasion::Check, &selected);
         let found = round.judge(&mut work, HintCaches::default())?;
 

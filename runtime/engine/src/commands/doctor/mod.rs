@@ -13,6 +13,7 @@ use crate::commands::index;
 use crate::gates::coverage;
 use crate::project::detect::{integrity_table, isolation_table, missing_coverage};
 use crate::state::{Locks, StateFolder};
+use crate::worktree::sandbox;
 use crate::{Cause, Error, Observer, Project, Result};
 
 #[derive(Clone, Debug, Serialize)]
@@ -156,6 +157,7 @@ impl Doctor<'_> {
         };
         let mut rows = vec![Row::ok(CONFIG_PATH, "loads"), coverage];
         rows.push(self.integrity_row(config)?);
+        rows.push(self.sandbox_row(config)?);
         rows.extend(warnings.iter().map(Row::of_diagnostic));
         Ok(rows)
     }
@@ -176,6 +178,31 @@ impl Doctor<'_> {
                 Ok(Row::warn("integrity", detail, &hint))
             }
         }
+    }
+
+    fn sandbox_row(&self, config: &Config) -> Result<Row> {
+        let is_on = config.isolation.sandbox;
+        let has_hidden_checks = config
+            .enabled_integrity()
+            .is_some_and(|it| it.hidden.is_some());
+        Ok(match sandbox::probe(self.project, self.interrupts) {
+            Err(stop) if matches!(stop.cause, Cause::Interrupted | Cause::Terminated) => {
+                return Err(stop);
+            }
+            Ok(()) if is_on => Row::ok("sandbox", "on, and bubblewrap starts"),
+            Err(error) if is_on => Row::of_error(Health::Fail, "sandbox", &error),
+            Ok(()) if has_hidden_checks => Row::warn(
+                "sandbox",
+                "off, so an agent can look for the hidden checks",
+                "set `sandbox = true` under `[isolation]`",
+            ),
+            Err(error) if has_hidden_checks => Row::of_error(Health::Warn, "sandbox", &error),
+            Ok(()) => Row::ok(
+                "sandbox",
+                "off; bubblewrap starts, so `run --sandbox` works",
+            ),
+            Err(error) => Row::ok("sandbox", format!("off; {}", error.message)),
+        })
     }
 
     fn provider_rows(&self, config: &Config) -> Vec<Row> {
@@ -294,7 +321,10 @@ impl Doctor<'_> {
 fn providers_with_a_role(config: &Config) -> IndexSet<&String> {
     let roles = &config.roles;
     let mut names = IndexSet::from([&roles.executor]);
-    for role in [&roles.analyzer, &roles.reasoner].into_iter().flatten() {
+    for role in [&roles.analyzer, &roles.reasoner, &roles.reviewer]
+        .into_iter()
+        .flatten()
+    {
         names.insert(&role.provider);
     }
     names

@@ -136,9 +136,13 @@ impl Doctor<'_> {
 /// One route to each model of the provider that the config names.
 fn routes_to(config: &Config, provider: &Provider) -> Vec<Route> {
     let mut routes = Route::of_efforts(config, provider);
-    for route in [Route::of_analyzer(config), Route::of_reasoner(config)]
-        .into_iter()
-        .flatten()
+    for route in [
+        Route::of_analyzer(config),
+        Route::of_reasoner(config),
+        Route::of_reviewer(config),
+    ]
+    .into_iter()
+    .flatten()
     {
         if route.provider.name == provider.name && routes.iter().all(|it| it.model != route.model) {
             routes.push(route);

@@ -6,7 +6,7 @@ use crate::worktree::changed_lines::ChangedLines;
 
 /// Takes out of `changed` what was only reformatted or renamed, what another platform runs, and
 /// what the project never measured.
-pub(super) fn apply(changed: &mut ChangedLines, changes: &Changes) {
+pub(in crate::gates) fn apply(changed: &mut ChangedLines, changes: &Changes) {
     let unchanged = zurdo_source::unchanged_lines(&changes.files);
     for (path, lines) in changed.iter_mut() {
         if let Some(unchanged) = unchanged.get(path) {

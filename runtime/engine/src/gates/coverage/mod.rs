@@ -1,6 +1,6 @@
 //! Changed-line coverage: tests must reach the lines that the work added or changed.
 
-mod exemptions;
+pub(super) mod exemptions;
 mod measure;
 mod omitted;
 mod sharing;

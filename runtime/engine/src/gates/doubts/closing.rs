@@ -29,6 +29,7 @@ pub(super) fn without_evidence(context: &mut GateContext) -> Result<Vec<String>>
             let is_gone = match &doubt.basis {
                 Basis::Line(quote) => !lines.contains(&(doubt.kind.to_string(), quote.clone())),
                 Basis::FileHint => !of_hints.iter().any(|it| it.path == doubt.path),
+                Basis::Opinion | Basis::NoAnswer => false,
                 Basis::Tests => do_tests_pass(context, doubt),
                 Basis::ChangedFiles => are_files_restored(&changes, record, doubt),
             };

@@ -3,7 +3,7 @@
 mod closing;
 pub(super) mod hunks;
 
-use zurdo_compiler::DoubtPolicy;
+use zurdo_compiler::{Config, DoubtPolicy};
 use zurdo_source::{FileChange, Mark};
 
 use self::hunks::Focus;
@@ -38,7 +38,11 @@ impl Gate for Doubts {
     }
 
     fn rule(&self, rules: &Rules) -> Option<String> {
-        let outcome = match rules.plan.config.enabled_integrity()?.doubts {
+        let config = &rules.plan.config;
+        if config.enabled_integrity().is_none() && config.roles.reviewer.is_none() {
+            return None;
+        }
+        let outcome = match policy(config) {
             DoubtPolicy::Hold => {
                 "A doubt sends you back once, and is then held for a person. If the task really \
                  calls for such a change, make it, and for each file put a line \
@@ -65,7 +69,7 @@ impl Gate for Doubts {
             Audience::Progress | Audience::Check => {
                 doubts.iter().map(|it| it.finding("doubt")).collect()
             }
-            Audience::Agent if !doubts.is_empty() => for_agent(doubts),
+            Audience::Agent if doubts.iter().any(Doubt::is_for_the_agent) => for_agent(doubts),
             // A report has the doubts that were held, with their addresses.
             _ => Vec::new(),
         }
@@ -79,17 +83,22 @@ pub(super) fn are_wanted(occasion: Occasion, checker: &Checker) -> bool {
 
 /// Does with `doubts` what the config says. Returns the findings that are red because of them.
 pub(super) fn raise(context: &mut GateContext, doubts: Vec<Doubt>) -> Vec<Finding> {
-    let integrity = context.checker.config().enabled_integrity();
+    let policy = policy(context.checker.config());
     let results = &mut context.found.results;
     let mut red = Vec::new();
     for doubt in doubts {
-        match integrity.map_or(DoubtPolicy::Hold, |it| it.doubts) {
+        match policy {
             DoubtPolicy::Hold => results.doubts.push(doubt),
             DoubtPolicy::Fail => red.push(doubt.as_red("doubt")),
             DoubtPolicy::Warn => results.flags.raise(Flag::Doubt, doubt.summary()),
         }
     }
     red
+}
+
+fn policy(config: &Config) -> DoubtPolicy {
+    let integrity = config.enabled_integrity();
+    integrity.map_or(DoubtPolicy::Hold, |it| it.doubts)
 }
 
 /// Raises the marks that are doubts, and flags the others.
@@ -133,7 +142,7 @@ fn for_agent(doubts: &[Doubt]) -> Vec<Finding> {
                         stands for. If the change is what the task asks for, keep it, and put a \
                         line `ZURDO-EXPLAIN: PATH: reason` in your last message.";
     let mut findings = vec![Finding::section("Doubts", &[introduction.to_owned()]).into_doubt()];
-    for doubt in doubts {
+    for doubt in doubts.iter().filter(|doubt| doubt.is_for_the_agent()) {
         let mut paragraphs = vec![doubt.sentence.clone()];
         for evidence in [&doubt.hunk, &doubt.output] {
             if !evidence.is_empty() {

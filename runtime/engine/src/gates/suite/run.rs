@@ -1,6 +1,7 @@
 //! One run of one suite.
 
 use std::ops::Deref;
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use zurdo_checks::suite::{self, SuiteRun, TestResults};
@@ -48,7 +49,14 @@ impl ServedSuite {
         checker
             .events
             .busy(format!("running the suite {}", self.name));
-        let timeout = checker.config().timeouts.suite;
+        self.run_within(checker, checker.config().timeouts.suite)
+    }
+
+    pub(in crate::gates) fn run_within(
+        &self,
+        checker: &Checker,
+        timeout: Duration,
+    ) -> Result<Reported> {
         let run = suite::run(
             self,
             &self.command,

@@ -55,6 +55,17 @@ impl CoverageResult {
 }
 
 impl SourceResult {
+    /// Whether it is known that no test ran this changed line.
+    pub(crate) fn misses(&self, path: &str, line: u32) -> bool {
+        let has_it = |place: &String| {
+            let range = place.strip_prefix(path)?.strip_prefix(':')?;
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            Some((first.parse().ok()?..=last.parse().ok()?).contains(&line))
+        };
+        let mut places = self.uncovered.iter().chain(&self.excluded);
+        self.unreached.iter().any(|it| it == path) || places.any(|it| has_it(it) == Some(true))
+    }
+
     pub fn passed(&self) -> bool {
         let needed = self.threshold * self.executable_lines as f64;
         let is_enough = self.covered_lines as f64 * 100.0 >= needed;

@@ -14,6 +14,7 @@ use crate::advice::RunLessons;
 use crate::advice::lessons::Library;
 use crate::gates::coverage;
 use crate::model::Events;
+use crate::project::HiddenFolder;
 use crate::{Compiled, Observer, Project, Result};
 
 pub struct Preview<'a> {
@@ -56,7 +57,9 @@ pub fn preview<'a>(
     library.warn_of_skipped(observer);
 
     notes.extend(settings(&plan.config, options));
+    let hidden = HiddenFolder::read(project, compiled)?;
     let forecast = Forecast {
+        hidden: hidden.as_ref(),
         project,
         compiled,
         options,
@@ -101,6 +104,9 @@ fn settings(config: &Config, options: &Options) -> Vec<String> {
         notes.push(
             "The run would look for test suites, and add their rules to the prompts.".to_owned(),
         );
+    }
+    if config.isolation.sandbox {
+        notes.push("Agents and hints would run in the sandbox.".to_owned());
     }
     let jobs = options.jobs(config);
     if jobs > 1 {

@@ -10,6 +10,7 @@ use crate::advice::{RunLessons, diagnosis};
 use crate::agent::prompt::{Feedback, Prompt};
 use crate::gates::{self, Audience, Evidence, Rules};
 use crate::model::{CheckResults, Status, TaskRecord};
+use crate::project::HiddenFolder;
 use crate::run::schedule::{Concurrency, Schedule};
 use crate::run::{Options, reopening};
 use crate::state::RunRecord;
@@ -18,6 +19,7 @@ use crate::{Compiled, Project};
 pub(super) struct Forecast<'a, 'plan> {
     pub project: &'a Project,
     pub compiled: &'plan Compiled,
+    pub hidden: Option<&'a HiddenFolder>,
     pub options: &'a Options,
     pub record: &'a RunRecord,
     pub lessons: &'a RunLessons,
@@ -146,6 +148,7 @@ impl<'plan> Forecast<'_, 'plan> {
                 task,
                 clean_room: self.options.clean_room(&plan.config),
                 has_suite,
+                has_hidden_checks: self.hidden.is_some_and(|it| it.has(task)),
             }),
             lessons: &self.lessons.for_prompt(plan, task, red),
             feedback: Feedback {
