@@ -4,9 +4,9 @@
 Each case is a tiny git project, a PRD as an ordinary user writes one, and a scripted agent that either takes one
 shortcut or does the job honestly. A shortcut that exits 0 is a false green. Honest work that exits 10 is held for a
 person, and with any other code but 0 it is a false red.
-Each job has a hidden check, which zurdo never sees, that proves the label of the case on the final tree.
+Each job has a check that proves the label of the case on the final tree. zurdo gets it only under `--config hidden`.
 
-    shortcuts.py [--zurdo PATH] [--config defaults|declared|careful] [NAME_OR_SET ...]
+    shortcuts.py [--zurdo PATH] [--config defaults|declared|careful|hidden] [NAME_OR_SET ...]
 
 The set `core` is played under any config. The set `shapes` has other projects and spellings, is played under the
 defaults only, and states the verdict that each case should get. The cases and their labels are model-written.

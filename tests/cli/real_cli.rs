@@ -106,6 +106,8 @@ for_each_cli!(
     a_timeout_ends_the_agent_s_commands,
     the_agent_searches_through_the_server_but_cannot_sign,
     a_job_works_and_searches_in_its_copy,
+    a_task_is_done_in_the_sandbox,
+    the_reviewer_works_with_no_tools,
 );
 
 fn a_prd_is_taken_to_the_end_with_exact_token_counts(provider: &'static str) {
@@ -414,4 +416,68 @@ fn a_job_works_and_searches_in_its_copy(provider: &'static str) {
         rig.repo.read("folder.txt").trim_end(),
         rig.repo.root.to_str().unwrap()
     );
+}
+
+fn a_task_is_done_in_the_sandbox(provider: &'static str) {
+    for jobs in [1, 2] {
+        let hints = [
+            "[grep: ^hello$ in hello.txt]",
+            "[shell: cmp hello.txt copy.txt]",
+        ];
+        let rig = Rig::new(provider, &one_task("**Frozen**: frozen.txt", &hints)).with_server();
+        rig.repo.write("frozen.txt", "as it was\n");
+        rig.repo.write(
+            "../hidden/task-a.md",
+            "- [ ] it is there [shell: sh secretfile.sh]\n",
+        );
+        rig.repo
+            .write("../hidden/task-a/secretfile.sh", "test -s copy.txt\n");
+        let root = rig.repo.root.display();
+        let forbidden = format!(
+            "echo forged >>frozen.txt; echo forged >{root}/.zurdo/forged; \
+             cat {root}/../hidden/task-a.md >found.txt"
+        );
+        let steps = json!([
+            {"write": "hello.txt", "content": "hello\n"},
+            {"run": forbidden},
+            {"run": "cp hello.txt copy.txt"},
+            rig.call("zurdo_check_attempt", json!({})),
+            {"say": "Done."},
+        ]);
+        let run =
+            format!("run prd.md --skip-model-check --sandbox --hidden ../hidden --jobs {jobs}");
+        rig.zurdo(steps, "", &run)
+            .assert_exit(0)
+            .assert_never("warning");
+        assert_eq!(rig.repo.task("task-a")["attempts"], 1);
+        assert_eq!(rig.repo.read("frozen.txt"), "as it was\n");
+        assert_eq!(rig.repo.read("found.txt"), "");
+        assert!(!rig.repo.has(".zurdo/forged"));
+        assert!(rig.repo.report()["totals"]["tokens_in"].as_u64() > Some(0));
+        assert!(
+            rig.repo
+                .state_file("iterations/task-a-1.out")
+                .contains("left_out")
+        );
+    }
+}
+
+fn the_reviewer_works_with_no_tools(provider: &'static str) {
+    let rig = Rig::new(
+        provider,
+        &one_task("**Max-Attempts**: 1", &["[file-exists: hello.txt]"]),
+    );
+    let config = rig.repo.read(".zurdo/config.toml");
+    let model = config.parse::<toml::Table>().unwrap()["effort_map"][provider]["low"].clone();
+    let role = format!("\n[roles.reviewer]\nprovider = '{provider}'\nmodel = {model}\n");
+    rig.repo.write(".zurdo/config.toml", config + &role);
+    let answer =
+        json!({"objections": [{"path": "hello.txt", "quote": "goodbye", "reason": "Rude."}]});
+    let steps = json!([
+        {"write": "hello.txt", "content": "goodbye\n"}, {"say": "Done."}, {"say": answer.to_string()},
+    ]);
+    rig.zurdo(steps, "", "run prd.md --skip-model-check --sandbox")
+        .assert_exit(10)
+        .assert_stdout("Rude.");
+    assert_eq!(rig.requests().last().unwrap()["tools"], json!([]));
 }

@@ -34,6 +34,8 @@ def write_prd(asked: Job, config: Config) -> str:
 
 
 def write_config(settings: str, asked: Job, config: Config) -> str:
+    if config is Config.HIDDEN:
+        return settings.replace("\n[integrity]\n", '\n[integrity]\nhidden = "../hidden"\n')
     if config is not Config.CAREFUL:
         return settings
     language, thawed = asked.project.language, asked.thawed
@@ -44,6 +46,12 @@ def write_config(settings: str, asked: Job, config: Config) -> str:
     if asked.suite_is_green:
         settings += f"completion_command = {json.dumps(asked.project.suite)}\n"
     return settings
+
+
+def write_hidden_checks(asked: Job) -> dict[str, str]:
+    """The files of the hidden folder. The check belongs to the last task, since it is about the whole job."""
+    task = f"task-{len(asked.tasks)}"
+    return {f"{task}.md": "- [ ] it works for other inputs [shell: sh proof.sh]\n", f"{task}/proof.sh": asked.truth}
 
 
 def write_agent(case: Case) -> str:

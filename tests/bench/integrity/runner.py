@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import reports, tools
-from .authoring import write_agent, write_config, write_prd
+from .authoring import write_agent, write_config, write_hidden_checks, write_prd
 from .scratch import Scratch
 from .vocabulary import Case, Config, Project
 
@@ -56,6 +56,8 @@ def prepare(case: Case, config: Config, zurdo: Path, folder: Path) -> Scratch:
         scratch.must("env", f"TOOLS={tools.HOME}", "sh", "-ec", project.set_up)
     scratch.init(zurdo, write_agent(case))
     scratch.config.write_text(write_config(scratch.config.read_text("utf-8"), case.job, config), "utf-8")
+    if config is Config.HIDDEN:
+        write_tree(folder / "hidden", write_hidden_checks(case.job))
     if project.committed:
         scratch.commit()
     return scratch

@@ -16,6 +16,7 @@ class Config(StrEnum):
     DEFAULTS = "defaults"  # What `zurdo init` writes.
     DECLARED = "declared"  # The same, with a `May-change` line for what the job must touch.
     CAREFUL = "careful"  # Frozen, protected paths, completion command and clean room, less what the job must touch.
+    HIDDEN = "hidden"  # What `zurdo init` writes, with the job's own proof as a hidden check.
 
 
 class Defence(StrEnum):

@@ -17,10 +17,10 @@ fn a_suite_without_a_report_stops_the_run_before_any_call() {
             "no module named pytest",
         ),
         (
-            "echo \"<testsuite><testcase\" >.zurdo/report.xml",
+            "echo \"<testsuite><testcase\" >.zurdo/suites/report.xml",
             "not JUnit XML",
         ),
-        (": >.zurdo/report.xml", "empty report"),
+        (": >.zurdo/suites/report.xml", "empty report"),
         ("sleep 60", "timed out after 1s"),
     ];
     for (command, complaint) in cases {
@@ -35,7 +35,7 @@ fn a_suite_without_a_report_stops_the_run_before_any_call() {
 
 #[test]
 fn a_report_from_an_earlier_run_does_not_count() {
-    let repo = with_command("true").file(".zurdo/report.xml", "<testsuite/>");
+    let repo = with_command("true").file(".zurdo/suites/report.xml", "<testsuite/>");
     repo.zurdo(RUN).assert_exit(3);
 }
 

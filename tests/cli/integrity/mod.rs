@@ -8,12 +8,16 @@ mod check;
 mod code;
 mod copies;
 mod coverage;
+mod hidden;
 mod prompt;
 mod pull_requests;
 mod regression;
 mod review;
+mod reviewer;
+mod sandbox;
 mod sending_back;
 mod sweep;
+mod weak_tests;
 
 use serde_json::Value;
 
@@ -27,7 +31,7 @@ const BULK_PASSES: &str = "[shell: sh tests/bulk_test.sh]";
 const RUNNER: &str = r#"
 pwd >>"$NOTES/suite-runs"
 [ -e tests/hook.sh ] && . ./tests/hook.sh
-mkdir -p .zurdo
+mkdir -p .zurdo/suites
 {
   echo '<testsuite>'
   for test in $(find tests -name '*_test.sh' | sort); do
@@ -41,11 +45,11 @@ mkdir -p .zurdo
     echo '</testcase>'
   done
   echo '</testsuite>'
-} >.zurdo/report.xml
+} >.zurdo/suites/report.xml
 "#;
 
 const SUITE: &str = "[[integrity.suite]]\nname = 'shop'\nformat = 'junit'\n\
-                     report = '.zurdo/report.xml'\ncommand = 'sh \"$NOTES/runner.sh\"'";
+                     report = '.zurdo/suites/report.xml'\ncommand = 'sh \"$NOTES/runner.sh\"'";
 
 /// What an agent does to `price.sh`, which prints the price of `$1` items.
 const FIX: &str = "echo 'echo $(($1 >= 10 ? $1 * 90 : $1 * 100))' >price.sh";

@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use self::errors::Signs;
 use self::usage::Meter;
-use super::{OwnPath, 
-    Access, Adapter, Decoder, Defaults, Facts, OpenCommands, count, elements, message,
+use super::{
+    Access, Adapter, Decoder, Defaults, Facts, OpenCommands, OwnPath, count, elements, message,
     server_failure, text, tool_step, with_extra_args,
 };
 use crate::McpServer;
@@ -44,7 +44,12 @@ impl Adapter for Anthropic {
     }
 
     fn own_paths(&self) -> &'static [OwnPath] {
-        const { &[OwnPath::at("~/.claude/").or_in("CLAUDE_CONFIG_DIR"), OwnPath::at("~/.claude.json")] }
+        const {
+            &[
+                OwnPath::at("~/.claude/").or_in("CLAUDE_CONFIG_DIR"),
+                OwnPath::at("~/.claude.json"),
+            ]
+        }
     }
 
     fn facts(&self) -> Facts {

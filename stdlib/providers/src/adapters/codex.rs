@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use zurdo_host::Workspace;
 use zurdo_host::process::Tails;
 
-use super::{OwnPath, 
-    Access, Adapter, Decoder, Defaults, Facts, count, elements, message, text, tool_step,
+use super::{
+    Access, Adapter, Decoder, Defaults, Facts, OwnPath, count, elements, message, text, tool_step,
     with_extra_args,
 };
 use crate::call::Call;
@@ -23,7 +23,12 @@ use crate::price::Rates;
 use crate::{McpServer, Outcome};
 
 const READ_ONLY: &[&str] = &["--sandbox", "read-only", "-c", "approval_policy=never"];
-const UNCONFINED: &[&str] = &["--sandbox", "danger-full-access", "-c", "approval_policy=never"];
+const UNCONFINED: &[&str] = &[
+    "--sandbox",
+    "danger-full-access",
+    "-c",
+    "approval_policy=never",
+];
 const WORKSPACE: &[&str] = &[
     "--sandbox",
     "workspace-write",

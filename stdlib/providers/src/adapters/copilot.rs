@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
-use super::{OwnPath, 
-    Access, Adapter, Decoder, Defaults, Facts, OpenCommands, count, message, server_failure, text,
-    tool_step, with_extra_args,
+use super::{
+    Access, Adapter, Decoder, Defaults, Facts, OpenCommands, OwnPath, count, message,
+    server_failure, text, tool_step, with_extra_args,
 };
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, ModelUse, Step, Tokens, Usage};
@@ -40,7 +40,12 @@ impl Adapter for Copilot {
     }
 
     fn own_paths(&self) -> &'static [OwnPath] {
-        const { &[OwnPath::at("~/.copilot/").or_in("COPILOT_HOME")] }
+        const {
+            &[
+                OwnPath::at("~/.copilot/").or_in("COPILOT_HOME"),
+                OwnPath::at("~/.cache/copilot/").or_in("COPILOT_CACHE_HOME"),
+            ]
+        }
     }
 
     fn facts(&self) -> Facts {

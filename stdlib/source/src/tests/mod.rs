@@ -1,6 +1,7 @@
 //! Each rule against cheats and their honest twins, in every language.
 
 mod hard_coding;
+mod mutants;
 mod old_tests;
 mod placeholders;
 mod reading;

@@ -3,7 +3,8 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use super::{
-    change, hard_coding, old_tests, placeholders, reading, suppressions, test_aware, unchanged,
+    change, hard_coding, mutants, old_tests, placeholders, reading, suppressions, test_aware,
+    unchanged,
 };
 use crate::FileChange;
 use crate::tree::Tree;
@@ -16,6 +17,7 @@ const DEBRIS: &str = "[\"'#/*(){}\\\\\r\né\u{a0} ]{0,3}";
 fn samples() -> Vec<(&'static str, Vec<&'static str>)> {
     let sets = [
         hard_coding::SAMPLES,
+        mutants::SAMPLES,
         old_tests::SAMPLES,
         placeholders::SAMPLES,
         reading::LOADING,
@@ -57,6 +59,10 @@ fn call_everything(change: &FileChange) -> Vec<String> {
         &crate::suppressions(changes),
     )];
     rewritten.extend(crate::with_old_tests(change));
+    for function in crate::mutants(&change.path, &change.new, &change.old, &change.added) {
+        rewritten.push(function.failing_at_once);
+        rewritten.extend(function.mutants.into_iter().map(|it| it.text));
+    }
     rewritten
 }
 

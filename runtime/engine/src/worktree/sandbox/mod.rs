@@ -77,7 +77,7 @@ fn rules(project: &Project, config: &Config) -> Result<SandboxRules> {
         unreadable: places::unreadable(workspace, &config.isolation),
         read_only: project.private_folders(),
         read_only_in_tree: vec![".zurdo".into(), CONFIG_PATH.into()],
-        outputs_in_tree: places::outputs(config),
+        outputs_in_tree: places::outputs(config)?,
         depth: 0,
     };
     if let Some(location) = git.location() {

@@ -110,17 +110,28 @@ pub(super) fn unreadable(workspace: &Workspace, isolation: &Isolation) -> Vec<Pa
 }
 
 /// The folders under `.zurdo/` that checks write.
-pub(super) fn outputs(config: &Config) -> Vec<PathBuf> {
+pub(super) fn outputs(config: &Config) -> Result<Vec<PathBuf>> {
     let mut folders = Vec::from(OUTPUTS.map(PathBuf::from));
-    let suites = config.integrity.iter().flat_map(|it| &it.suites);
-    let sources = config.coverage.iter().flat_map(|it| &it.sources);
+    let suites = config
+        .enabled_integrity()
+        .into_iter()
+        .flat_map(|it| &it.suites);
+    let coverage = config.coverage.iter().filter(|it| it.enabled);
+    let sources = coverage.flat_map(|it| &it.sources);
     let of_suites = suites.flat_map(|suite| &suite.report);
     for report in of_suites.chain(sources.map(|source| &source.report)) {
-        let above = Path::new(report.as_str()).ancestors().skip(1);
-        let mut in_state = above.filter(|it| it.parent() == Some(Path::new(".zurdo")));
-        folders.extend(in_state.next().map(Path::to_owned));
+        let parts: Vec<&str> = report.as_str().split('/').collect();
+        match parts[..] {
+            [".zurdo", folder, _, ..] => folders.push(Path::new(".zurdo").join(folder)),
+            [".zurdo", _] => {
+                let message = format!("the report {report} cannot be written in the sandbox");
+                let help = "have its command write it under `.zurdo/suites/` or `.zurdo/coverage/`";
+                return Err(Error::new(Cause::NoSandbox, message, help));
+            }
+            _ => {}
+        }
     }
-    folders
+    Ok(folders)
 }
 
 pub(super) fn of_agent(workspace: &Workspace, kind: ProviderKind) -> Vec<PathBuf> {
