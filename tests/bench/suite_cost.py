@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """What the integrity gates add to a task, beside one run of a real Python library's suite.
 
-A scripted agent does two tasks under the defaults of `zurdo init`. Each adds a function to the largest module and tests
-it in a new file. The second also adds an assertion to an old test. Two tests that are planted beforehand note when they
-run: one in a file of its own, and one in the old file that is edited. A process that runs both counts as a run of the
-suite, and one that runs either as a partial run. So the suite must run in one process.
+A scripted agent does two tasks under the defaults of `zurdo init`, without mutation. Each adds a function to the
+largest module and tests it in a new file. The second also adds an assertion to an old test. Two tests that are planted
+beforehand note when they run: one in a file of its own, and one in the old file that is edited. A process that runs
+both counts as a run of the suite, and one that runs either as a partial run. So the suite must run in one process.
 
 git, python, coverage and the test runner come from $PATH. The library's tests are run with your rights, so read them
 first.
@@ -162,6 +162,9 @@ def measure(subject: Subject, zurdo: Path, hint: str, runner: str | None) -> Non
     scratch = subject.scratch
     plant_counters(subject)
     scratch.init(zurdo, agent(subject))
+    # Mutation has a time limit of its own.
+    settings = scratch.config.read_text("utf-8").replace("mutation_seconds = 120", "mutation_seconds = 0")
+    scratch.config.write_text(settings, "utf-8")
     tasks = (TASK.format(name=name, after=after, hint=hint) for after, name in zip(["", *TASKS], TASKS, strict=False))
     (scratch.project / "prd.md").write_text("# PRD: Suite cost\n" + "".join(tasks), "utf-8")
     scratch.commit()

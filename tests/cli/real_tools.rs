@@ -4,6 +4,7 @@
 
 mod projects;
 mod suites;
+mod weak_tests;
 
 use std::env;
 
