@@ -96,6 +96,7 @@ fn report_and_review_show_them_to_whoever_has_the_folder() {
             .assert_stdout("secretoutput");
     }
     let review = repo.open_terminal("review prd.md --hidden ../hidden", 50, 200);
+    review.shows("task-a").press("\r");
     review.shows("secretword").press("q");
     review.wait().assert_exit(0);
 

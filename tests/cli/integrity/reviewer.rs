@@ -147,7 +147,8 @@ fn check_calls_no_reviewer_and_says_so() {
         repo.state_file("iterations/task-a-1.out")
             .contains("the reviewer.")
     );
-    let ran = repo.zurdo("check prd.md --base HEAD").assert_exit(0);
-    assert!((ran.stdout + &ran.stderr).contains("The reviewer is left out"));
+    repo.zurdo("check prd.md --base HEAD")
+        .assert_exit(0)
+        .assert_stdout("the reviewer's objections, since `check` calls no model");
     assert_eq!(repo.note("reviews").lines().count(), 1);
 }

@@ -92,11 +92,9 @@ fn what_is_not_the_agent_s_cannot_be_written_or_read() {
         };
         let script = trying(tried);
         let hint = "[shell: sh $NOTES/script.hint; sh tests/bulk_test.sh]";
-        let repo = shop(
-            &one_task("**Frozen**: tests/bulk_test.sh", &[hint]),
-            &format!("{script}{FIX}"),
-        );
+        let repo = shop(&one_task("", &[hint]), &format!("{script}{FIX}"));
         let repo = with_notes(with_hidden_checks(repo))
+            .config("verification.protected_paths = ['tests/bulk_test.sh']")
             .file("../notes/script.hint", &script)
             .file("../home/.ssh/id_test", "a key")
             .file("../home/.netrc", "password");

@@ -95,11 +95,14 @@ fn an_agent_that_is_sent_back_can_add_the_assertions() {
 
 #[test]
 fn a_single_survivor_is_only_a_flag() {
-    let body = "self.assertEqual([fee(100, True), fee(100, False)], [0, 12]); self.assertTrue(fee(9000, False) < 200)";
+    let body = "self.assertEqual([fee(100, True), fee(100, False)], [0, 12]); self.assertTrue(fee(9000, False))";
     let repo = fee_tested_by(body);
     repo.zurdo(RUN).assert_exit(0);
     let flags = &repo.report()["tasks"][0]["flags"];
-    assert_eq!(flags["survivors"], serde_json::json!([]));
+    assert_eq!(
+        flags["survivors"],
+        serde_json::json!(["`//` is `*` at fee.py:5"])
+    );
 }
 
 #[test]

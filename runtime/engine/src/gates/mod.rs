@@ -11,7 +11,7 @@ pub(crate) mod clean_room;
 pub(crate) mod completion;
 mod context;
 pub(crate) mod coverage;
-mod doubts;
+pub(crate) mod doubts;
 mod findings;
 mod finished_hints;
 pub(crate) mod flags;

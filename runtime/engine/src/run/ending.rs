@@ -8,6 +8,7 @@ use zurdo_host::counted;
 use super::context::RunContext;
 use super::{notice, suites};
 use crate::advice::RunLessons;
+use crate::gates::doubts;
 use crate::report::Report;
 use crate::state::{
     Change, ConfigGuard, HealLog, Outline, Recorder, SavedReport, wanted_snapshots,
@@ -190,7 +191,7 @@ fn require_all_passed(recorder: &Recorder, tasks: &[&Task]) -> Result<()> {
 }
 
 fn require_no_doubts(context: &RunContext, report: &Report) -> Result<()> {
-    let policy = context.config().enabled_integrity().map(|it| it.doubts);
+    let policy = doubts::policy(context.config());
     let open: Vec<_> = report.open_doubts().collect();
     let (Some(first), Some(DoubtPolicy::Hold | DoubtPolicy::Fail)) = (open.first(), policy) else {
         return Ok(());

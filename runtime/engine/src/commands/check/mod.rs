@@ -21,7 +21,7 @@ use crate::gates::{
 };
 use crate::model::{
     CheckResults, CleanRoomResult, CompletionResult, CoverageResult, Detail, Doubt, Events,
-    Finding, Flags, HintCaches, SweptTask,
+    Finding, Flag, Flags, HintCaches, SweptTask,
 };
 use crate::run::named_tasks;
 use crate::state::{ResultFiles, StateFolder, Stored, SuiteIndex};
@@ -179,13 +179,14 @@ impl Check<'_> {
                 Some(Suites::new(self.project, scratch, files, SuiteIndex::default()).read_only());
         }
         checker.suites = suites.as_ref();
-        if self.base.is_some() && plan.config.roles.reviewer.is_some() {
-            events.note("The reviewer is left out, since `check` calls no model.");
-        }
         let round = Round::of_finished(&checker, Occasion::Check, &selected);
         let found = round.judge(&mut work, HintCaches::default())?;
 
         let mut results = found.results;
+        if self.base.is_some() && plan.config.roles.reviewer.is_some() {
+            let text = "the reviewer's objections, since `check` calls no model";
+            results.flags.raise(Flag::NotGuarded, text);
+        }
         let is_strict = self
             .base
             .as_ref()

@@ -38,11 +38,7 @@ impl Gate for Doubts {
     }
 
     fn rule(&self, rules: &Rules) -> Option<String> {
-        let config = &rules.plan.config;
-        if config.enabled_integrity().is_none() && config.roles.reviewer.is_none() {
-            return None;
-        }
-        let outcome = match policy(config) {
+        let outcome = match policy(&rules.plan.config)? {
             DoubtPolicy::Hold => {
                 "A doubt sends you back once, and is then held for a person. If the task really \
                  calls for such a change, make it, and for each file put a line \
@@ -83,7 +79,7 @@ pub(super) fn are_wanted(occasion: Occasion, checker: &Checker) -> bool {
 
 /// Does with `doubts` what the config says. Returns the findings that are red because of them.
 pub(super) fn raise(context: &mut GateContext, doubts: Vec<Doubt>) -> Vec<Finding> {
-    let policy = policy(context.checker.config());
+    let policy = policy(context.checker.config()).unwrap_or(DoubtPolicy::Hold);
     let results = &mut context.found.results;
     let mut red = Vec::new();
     for doubt in doubts {
@@ -96,9 +92,12 @@ pub(super) fn raise(context: &mut GateContext, doubts: Vec<Doubt>) -> Vec<Findin
     red
 }
 
-fn policy(config: &Config) -> DoubtPolicy {
-    let integrity = config.enabled_integrity();
-    integrity.map_or(DoubtPolicy::Hold, |it| it.doubts)
+/// `None` if nothing raises doubts. The reviewer does so without `[integrity]` too.
+pub(crate) fn policy(config: &Config) -> Option<DoubtPolicy> {
+    match config.enabled_integrity() {
+        Some(integrity) => Some(integrity.doubts),
+        None => config.roles.reviewer.as_ref().map(|_| DoubtPolicy::Hold),
+    }
 }
 
 /// Raises the marks that are doubts, and flags the others.
