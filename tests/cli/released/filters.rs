@@ -17,6 +17,9 @@ pub(super) fn for_folder(scratch: &str) -> Vec<(String, &'static str)> {
         (r"127\.0\.0\.1:\d+", "127.0.0.1:[port]"),
         // Git's own words change with its version.
         (r"(git [a-z-]+: )fatal: .*", "$1[git's message]"),
+        // Not every machine has bubblewrap.
+        (r"(sandbox: off); .*", "$1"),
+        (r#"("sandbox",\s*"detail": "off); [^"]*"#, "$1"),
         // A sign-off's hash covers its time.
         (r#"("head": ?)"[0-9a-f]{64}""#, "$1[hash]"),
         // The page's timeline is drawn to scale, and labels a bar only if there is room.
