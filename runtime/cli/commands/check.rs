@@ -167,8 +167,12 @@ pub(crate) fn attempt(context: &Context, format: Format, interrupts: &Interrupts
         "The verdict on {} as it is now is {verdict}.",
         outcome.task_id
     ));
-    if !outcome.left_out.is_empty() {
-        paragraphs.push(format!("This leaves out {}.", outcome.left_out.join(", ")));
+    match &outcome.left_out[..] {
+        [] => {}
+        [one] => paragraphs.push(format!("This leaves out {one}.")),
+        [others @ .., last] => {
+            paragraphs.push(format!("This leaves out {} and {last}.", others.join(", ")));
+        }
     }
     terminal.result(&paragraphs.join("\n\n"))?;
     Ok(code)

@@ -168,7 +168,7 @@ fn browse(context: &Context, prd: &Prd, hidden: Option<HiddenResults>) -> Result
         );
         return Err(Error::new(
             Cause::Usage,
-            "`review` needs a terminal, and does not open under `--no-prompt`",
+            "`review` needs a terminal on which it may ask: it does not open in a pipe or under `--no-prompt`",
             help,
         ));
     }

@@ -15,9 +15,9 @@ It lists the files first, and asks on a terminal. What it takes out is kept as a
 
 Exit codes:
   0  The task is undone
-  2  No such task
+  2  No such task, or a path to keep is none of its files
   3  Nothing was changed: later changes overlap, finished tasks depend on it, it has not finished,
-     or the lock is held
+     the tree has none of its changes, or the lock is held
   4  No earlier run, or its state is unreadable
 
 Examples:
@@ -34,6 +34,9 @@ pub(crate) struct Undo {
     /// Leave this file or folder as it is (repeatable)
     #[arg(long, value_name = "PATH")]
     keep: Vec<PathBuf>,
+    /// Make it pending although the tree has none of its changes
+    #[arg(long)]
+    allow_missing: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -49,6 +52,7 @@ impl Undo {
         let mut request = Request::default();
         request.task_id.clone_from(&self.task);
         request.with_dependents = self.with_dependents;
+        request.allow_missing = self.allow_missing;
         for path in &self.keep {
             request.keep.push(from_root(context, path)?);
         }

@@ -39,6 +39,7 @@ pub(crate) fn render(report: &Report) -> String {
     let sections = [
         ("Failures", failures(report)),
         ("Doubts", doubts(report)),
+        ("Hidden checks", hidden_checks(report)),
         ("Closing checks", within_limit(closing)),
         ("Sign-offs", sign_offs(report)),
         ("For the reviewer", flags(report)),
@@ -107,6 +108,19 @@ fn failures(report: &Report) -> String {
         findings.extend(wording::gates_of(task));
         findings.retain(Finding::is_red);
         blocks.extend(findings.iter().map(finding));
+    }
+    within_limit(blocks)
+}
+
+/// Those of a task that has failed are among the failures.
+fn hidden_checks(report: &Report) -> String {
+    let mut blocks = Vec::new();
+    for task in report.tasks.iter().filter(|it| it.status.is_passed()) {
+        let checks = wording::flattened(task.gates.hidden_checks());
+        if !checks.is_empty() {
+            blocks.push(format!("**{}**", text(&task.id)));
+            blocks.extend(checks.iter().map(finding));
+        }
     }
     within_limit(blocks)
 }

@@ -73,6 +73,9 @@ fn rows(task: &TaskRow, run: &Overview, widest: usize, width: Option<usize>) -> 
     let (Some(phase), Some(start)) = (task.phase, task.since) else {
         if task.status == Status::InProgress && !run.running {
             row += ", and stopped";
+        } else if let (Status::Pending, Some(note)) = (task.status, &task.sent_back) {
+            row += &format!(", sent back: {}", one_line(note));
+            row = cut(&row, width.unwrap_or(LOG_WIDTH));
         } else if task.attempts > 0 {
             row += &format!(
                 " {DIM}after {}{DIM:#}",

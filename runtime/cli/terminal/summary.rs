@@ -187,7 +187,7 @@ fn undoing(task: &TaskReport, prd: &Prd, width: Option<usize>) -> Option<String>
     let mut advice = format!("The edits of {} are still in the tree. ", task.id);
     if task.undo_may_hold_other_edits {
         advice +=
-            "A run was killed in mid-task, so what you edited before resuming it is among them. ";
+            "A run was cut off in mid-task, so what you edited before resuming it is among them. ";
     }
     advice += "Your own edits from while it ran cannot be told from them. This lists the files, and \
                takes the edits out:";

@@ -99,9 +99,29 @@ fn report_and_review_show_them_to_whoever_has_the_folder() {
     review.shows("task-a").press("\r");
     review.shows("secretword").press("q");
     review.wait().assert_exit(0);
+}
 
+#[test]
+fn a_resume_goes_on_without_them_only_when_told_to() {
+    let repo = with_hidden_checks(bulk_task("", FITTED));
+    repo.zurdo(HIDDEN_RUN).assert_exit(5);
     repo.zurdo("run prd.md --resume")
+        .assert_exit(4)
         .assert_stderr("the earlier run had hidden checks, and this one has none");
+    assert_eq!(statuses(&repo), serde_json::json!(["failed"]));
+    repo.zurdo("run prd.md --accept-changes").assert_exit(0);
+    repo.zurdo("run prd.md").assert_exit(0);
+}
+
+#[test]
+fn those_that_passed_are_reported_and_verify_says_that_it_runs_none() {
+    let repo = with_hidden_checks(bulk_task("", FIX)).config("integrity.hidden = '../hidden'");
+    repo.zurdo(RUN).assert_exit(0);
+    repo.zurdo("report prd.md --format md")
+        .assert_stdout("### Hidden checks")
+        .assert_stdout("secretword");
+    repo.zurdo("verify prd.md")
+        .assert_stderr("leaves out the hidden checks");
 }
 
 #[test]
@@ -234,6 +254,8 @@ fn a_wrong_folder_or_list_stops_the_run_before_any_call() {
         repo.root.join("../hidden/task-typo.md"),
     )
     .unwrap();
-    repo.zurdo(HIDDEN_RUN)
-        .assert_stderr("has no checks for any task of this PRD");
+    for command in [HIDDEN_RUN, "check prd.md --hidden ../hidden"] {
+        repo.zurdo(command)
+            .assert_stderr("has no checks for any task of this PRD");
+    }
 }

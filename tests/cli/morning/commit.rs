@@ -210,3 +210,15 @@ fn a_new_branch_takes_the_commits() {
         .assert_exit(0)
         .assert_never("warning");
 }
+
+#[test]
+fn commits_on_a_detached_head_are_put_on_a_branch_afterwards() {
+    let repo = two_tasks_in_one_file();
+    repo.sh("git switch -q --detach");
+    repo.zurdo("run prd.md").assert_exit(0);
+    repo.zurdo(COMMIT)
+        .assert_stdout("Next: zurdo commit prd.md --branch NAME");
+    repo.zurdo("commit prd.md --branch kept").assert_exit(0);
+    assert_eq!(repo.sh("git branch --show-current"), "kept\n");
+    assert_eq!(new_subjects(&repo).len(), 2);
+}

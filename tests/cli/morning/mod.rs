@@ -5,6 +5,7 @@ mod commit_settings;
 mod diff;
 mod hooks;
 mod kills;
+mod missing_work;
 mod pull_request;
 mod random_plans;
 mod reject;

@@ -184,3 +184,13 @@ fn without_a_run_or_with_damaged_state_it_says_so() {
         .assert_exit(4)
         .assert_stderr("cannot read the state");
 }
+
+#[test]
+fn a_task_that_was_sent_back_shows_its_note() {
+    let repo = super::scripted(&[("task-a", "", "true")]);
+    repo.zurdo("run prd.md").assert_exit(0);
+    repo.zurdo("review prd.md --reject task-a --note Shorter")
+        .assert_exit(0);
+    repo.zurdo("status")
+        .assert_stdout("pending, sent back: Shorter");
+}

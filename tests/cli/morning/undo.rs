@@ -68,6 +68,11 @@ fn an_overlap_changes_nothing_and_keep_gets_past_it() {
         .assert_stderr("nothing was changed");
     assert_eq!((repo.listing(), repo.record()), before);
 
+    repo.zurdo("undo prd.md task-a --keep list --keep task-a.text")
+        .assert_exit(2)
+        .assert_stderr("`--keep task-a.text` names no file");
+    assert_eq!((repo.listing(), repo.record()), before);
+
     repo.zurdo("undo prd.md task-a --keep ./list")
         .assert_exit(0);
     assert!(repo.read("list").starts_with("mine") && !repo.has("task-a.txt"));

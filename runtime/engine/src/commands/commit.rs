@@ -5,6 +5,14 @@ pub use crate::worktree::NewCommit;
 use crate::worktree::{Commits, History, Source};
 use crate::{Error, Prd, Project, Result};
 
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Request {
+    pub branch: Option<String>,
+    /// Leave out the files whose changes the tree no longer has.
+    pub allow_missing: bool,
+}
+
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Committed {
@@ -14,12 +22,17 @@ pub struct Committed {
     pub branch: Option<String>,
     /// The tasks that have not passed, and so have no commit.
     pub unpassed: Vec<String>,
+    /// The tasks that passed with no work of an agent's, and so have no commit.
+    pub without_work: Vec<String>,
+    /// The files that are left out, since the tree no longer has their changes.
+    pub missing: Vec<String>,
     /// Why some passed tasks are not committed.
     pub stopped_by: Option<Error>,
 }
 
 /// An `Err` means that nothing was committed.
-pub fn commit(project: &Project, prd: &Prd, branch: Option<&str>) -> Result<Committed> {
+pub fn commit(project: &Project, prd: &Prd, request: &Request) -> Result<Committed> {
+    let branch = request.branch.as_deref();
     let folder = StateFolder::of(project, prd);
     folder.require_record(prd)?;
     let _lock = Locks::of(project).acquire(&folder, Purpose::Commit)?;
@@ -39,6 +52,7 @@ pub fn commit(project: &Project, prd: &Prd, branch: Option<&str>) -> Result<Comm
         history: &History::open(project, prd, true)?,
         base: base.as_deref(),
         names_doubts: false,
+        allows_missing: request.allow_missing,
     })?;
     for mark in commits.marks()? {
         stored.record.apply(mark);
@@ -49,14 +63,21 @@ pub fn commit(project: &Project, prd: &Prd, branch: Option<&str>) -> Result<Comm
         folder.note_branch(commits.position.branch.clone())?;
     }
 
-    let unpassed = stored
-        .record
-        .tasks()
-        .filter(|(_, it)| !it.status.is_passed());
+    let mut unpassed = Vec::new();
+    let mut without_work = Vec::new();
+    for (id, record) in stored.record.tasks() {
+        if !record.status.is_passed() {
+            unpassed.push(id.clone());
+        } else if record.periods.is_empty() {
+            without_work.push(id.clone());
+        }
+    }
     Ok(Committed {
         commits: commits.made,
         branch: commits.position.branch,
-        unpassed: unpassed.map(|(id, _)| id.clone()).collect(),
+        unpassed,
+        without_work,
+        missing: commits.missing,
         stopped_by: commits.stopped_by,
     })
 }

@@ -94,7 +94,7 @@ pub fn require_no_run(project: &Project) -> Result<()> {
     Err(Error::new(
         Cause::LockHeld,
         message,
-        "a person can sign once it has ended",
+        "a person can sign, or send a task back, once it has ended",
     ))
 }
 

@@ -54,6 +54,10 @@ pub fn verify(
     });
     let events = Events::new(observer, Some(plan));
     let secrets = Vec::from_iter(HiddenFolder::named(project, compiled));
+    if !secrets.is_empty() {
+        let help = format!("`zurdo check {}` runs them", prd.argument());
+        events.warn("`verify` leaves out the hidden checks", help);
+    }
     let workspace = sandbox::workspace_unless_inside(project, compiled, secrets, interrupts)?;
     let checker = Checker::new(compiled, &workspace, interrupts, &events);
     let round = Round::of_finished(&checker, Occasion::Verify, &finished);

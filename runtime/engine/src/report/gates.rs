@@ -68,6 +68,11 @@ impl GateReport {
         gates::findings(&Evidence::of(&self.results()), Audience::Report)
     }
 
+    pub fn hidden_checks(&self) -> Vec<Finding> {
+        let results = self.results();
+        results.findings_of(gates::hidden::NAME).cloned().collect()
+    }
+
     /// For each gate that is red, its name and what the user can do about it.
     pub fn ways_out(&self) -> Vec<(&'static str, &'static str)> {
         gates::ways_out(&self.results())

@@ -34,6 +34,7 @@ fn commit(context: &RunContext) -> Result<()> {
         history: &History::open(recorder.project, prd, false)?,
         base: store.baseline(|it| it.commit.clone()).as_deref(),
         names_doubts: true,
+        allows_missing: false,
     })?;
     recorder.save_all(commits.marks()?)?;
     commits.publish(None)?;

@@ -9,6 +9,7 @@ use super::context::RunContext;
 use super::{notice, suites};
 use crate::advice::RunLessons;
 use crate::gates::doubts;
+use crate::model::DoubtKind;
 use crate::report::Report;
 use crate::state::{
     Change, ConfigGuard, HealLog, Outline, Recorder, SavedReport, wanted_snapshots,
@@ -88,6 +89,11 @@ fn clean_up(context: &RunContext, result: Result<()>) -> Result<()> {
     let has_write_failed = matches!(&result, Err(error) if error.cause == Cause::Io);
     if !has_write_failed {
         recorder.flush()?;
+        if recorder.repository.require_unmoved().is_err() {
+            recorder
+                .store
+                .update_baseline(|it| it.was_tree_moved = true)?;
+        }
         suites::save_index(context)?;
         suites::prune(context);
     }
@@ -202,9 +208,13 @@ fn require_no_doubts(context: &RunContext, report: &Report) -> Result<()> {
         counted(open.len(), "doubt")
     );
     let prd = context.recorder().compiled.prd.argument();
+    let mending = match first.doubt.kind {
+        DoubtKind::WeakTest | DoubtKind::Reviewer => "before you accept it",
+        _ => "and run again, which closes a doubt whose evidence is gone",
+    };
     let help = format!(
-        "if the work is right, accept it with `zurdo review {prd} --sign {}`; if not, mend it \
-         and run again, which closes a doubt whose evidence is gone",
+        "if the work is right, accept it with `zurdo review {prd} --sign {}`; if not, send it back \
+         with `--reject TASK --note TEXT`, or mend it yourself {mending}",
         first.address
     );
     Err(Error::new(Cause::DoubtsOpen, message, help))

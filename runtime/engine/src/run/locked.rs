@@ -183,7 +183,9 @@ impl LockedRun<'_> {
         let library = Library::load(project, &config.reason);
         coverage::warn_without_table(plan, &recorder.events);
         warn_of_surroundings(&recorder);
-        hidden::warn_of_gaps(hidden.as_ref(), &recorder);
+        if let Some(hidden) = &hidden {
+            hidden::warn_of_gaps(hidden, &recorder);
+        }
         library.warn_of_skipped(observer);
         warn_of_missing_skills(&recorder, &tasks);
 

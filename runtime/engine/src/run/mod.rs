@@ -7,6 +7,7 @@ mod broadcast;
 mod closing;
 mod commits;
 mod context;
+mod continuity;
 mod ending;
 mod fallback;
 mod index;

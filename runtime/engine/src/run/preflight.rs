@@ -7,7 +7,7 @@ use zurdo_host::git::Position;
 use zurdo_host::{Interrupts, TempFolder, Workspace};
 
 use super::reconcile::{Reconciled, reconcile};
-use super::{Options, baseline, index};
+use super::{Options, baseline, continuity, index};
 use crate::agent::find_cli;
 use crate::gates::{self, Checker};
 use crate::model::{Events, Transition};
@@ -88,6 +88,7 @@ impl Preflight<'_> {
             baseline = folder.read_baseline().unwrap_or_default();
         }
         self.note_branch(&mut baseline);
+        continuity::require(self, &mut baseline, &state.record)?;
         gates::require_tools(&self.checker(&tree))?;
         tree.index = index::repaired(
             project,

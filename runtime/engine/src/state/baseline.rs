@@ -26,6 +26,12 @@ pub(crate) struct Baseline {
     /// The branch on which the latest invocation began.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
+    /// The latest invocation stopped because git had put other files into the tree.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_tree_moved: bool,
+    /// The latest invocation had hidden checks. Where they are is not for the agent to read.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub had_hidden_checks: bool,
     /// Where the latest task began.
     pub task_tree: Option<TreeId>,
     pub task_id: Option<String>,

@@ -30,8 +30,15 @@ pub(crate) struct TaskGlance {
     pub status: Status,
     pub attempts: u32,
     pub reason: Option<String>,
+    reopening: Option<Reopening>,
     iterations: Vec<Call>,
     integrity: Integrity,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Reopening {
+    note: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -106,6 +113,10 @@ impl Glance {
 }
 
 impl TaskGlance {
+    pub(crate) fn rejection_note(&self) -> Option<String> {
+        self.reopening.as_ref()?.note.clone()
+    }
+
     pub(crate) fn has_doubts(&self) -> bool {
         !self.integrity.doubts.is_empty()
     }

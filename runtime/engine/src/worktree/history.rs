@@ -118,6 +118,40 @@ impl History {
         Ok(parts)
     }
 
+    pub(crate) fn paths_of(&self, work: &Work) -> Result<Vec<String>> {
+        let paths = self.trees().changed_paths(&work.from, &work.to);
+        paths.map_err(Error::without_baseline)
+    }
+
+    pub(crate) fn without_files(&self, work: &Work, paths: &[String]) -> Result<Work> {
+        let from = work.from.clone();
+        let mut to = work.to.clone();
+        if !paths.is_empty() {
+            let reverted = self
+                .trees()
+                .revert(&from, &to, |it| paths.contains(&it.path));
+            to = reverted.map_err(Error::without_baseline)?;
+        }
+        Ok(Work { from, to })
+    }
+
+    /// The files that these tasks changed, and that are now as they were before them.
+    pub(crate) fn missing_work<'t>(
+        &self,
+        tasks: impl IntoIterator<Item = (&'t str, &'t TaskRecord)>,
+    ) -> Result<Vec<String>> {
+        let now = self.now()?;
+        let mut missing = Vec::new();
+        for work in self.net_change(tasks)? {
+            let mut paths = self.paths_of(&work)?;
+            let to = now.clone();
+            let still_changed = HashSet::<String>::from_iter(self.paths_of(&Work { to, ..work })?);
+            paths.retain(|path| !still_changed.contains(path));
+            missing.extend(paths);
+        }
+        Ok(missing)
+    }
+
     /// `prefix` is a folder to put before each path.
     pub(crate) fn patch(&self, parts: &[Work], prefix: Option<&Path>) -> Result<Vec<u8>> {
         let mut patch = Vec::new();

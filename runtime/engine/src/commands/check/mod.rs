@@ -163,6 +163,7 @@ impl Check<'_> {
             sandbox::workspace_unless_inside(self.project, compiled, secrets, self.interrupts)?;
         let mut checker = Checker::new(compiled, &workspace, self.interrupts, &events);
         if let Some(hidden) = &hidden {
+            gates::hidden::warn_of_strays(hidden, &events);
             hidden.keep_a_copy_of(&workspace);
             checker.hidden = Some(hidden);
         }

@@ -36,6 +36,8 @@ pub struct TaskRow {
     /// A task that the final sweep found red is `failed` here.
     pub status: Status,
     pub attempts: u32,
+    /// The note with which a person has sent it back, until it passes again.
+    pub sent_back: Option<String>,
     /// This and the following are null unless the task is being worked on.
     pub phase: Option<Phase>,
     pub detail: Option<String>,
@@ -98,6 +100,16 @@ pub fn overview(project: &Project, prd: &Prd) -> Result<Overview> {
         activities.clone_from(&live.activities);
     }
 
+    let mut needs_a_person = needs(&glance);
+    // The other endings show in the tasks.
+    if let Some((cause, message, help)) = ending.and_then(|it| it.error.as_ref())
+        && cause.exit_code() == Cause::TreeMoved.exit_code()
+    {
+        needs_a_person.push(Need {
+            task_id: None,
+            what: format!("The last run said: {message}; {help}"),
+        });
+    }
     let (cost_usd_est, partial) = glance.cost();
     Ok(Overview {
         prd_path: prd.name().to_owned(),
@@ -109,7 +121,7 @@ pub fn overview(project: &Project, prd: &Prd) -> Result<Overview> {
         tasks: rows(&glance, &activities),
         cost_usd_est,
         partial,
-        needs_a_person: needs(&glance),
+        needs_a_person,
     })
 }
 
@@ -126,6 +138,7 @@ fn rows(glance: &Glance, activities: &[Activity]) -> Vec<TaskRow> {
             id: id.clone(),
             status,
             attempts: task.attempts,
+            sent_back: task.rejection_note(),
             phase: activity.map(|it| it.phase),
             detail: activity.and_then(|it| it.detail.clone()),
             since: activity.map(|it| it.since),

@@ -25,6 +25,8 @@ pub struct Request {
     pub with_dependents: bool,
     /// Files and folders to leave as they are, from the root.
     pub keep: Vec<PathBuf>,
+    /// Go on although the tree has none of the task's changes.
+    pub allow_missing: bool,
 }
 
 /// An undo that holds the PRD's lock, and has changed nothing yet.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use zurdo_host::git::TreeId;
 use zurdo_host::names;
@@ -44,12 +45,21 @@ impl Planner<'_> {
             tasks = self.finished_dependents()?;
         }
         tasks.push((id, record));
+        let paths = self.paths_to_undo(&tasks)?;
         let mut steps = Vec::new();
         let mut tree = now.clone();
         for (id, record) in tasks {
             let step = self.step(id, record, tree)?;
             tree = step.work.to.clone();
             steps.push(step);
+        }
+        if tree == now && !paths.is_empty() && !self.request.allow_missing {
+            return Err(Error::new(
+                Cause::Entangled,
+                format!("the working tree has none of the changes of {id}"),
+                "nothing was changed; bring them back with `git stash pop` or by switching back, \
+                 or give `--allow-missing` if you have taken them out yourself",
+            ));
         }
         let undoing = Undoing { steps, patch: None };
         Ok((
@@ -75,6 +85,37 @@ impl Planner<'_> {
         };
         let message = format!("{id} is {status}, and only a passed or failed task can be undone");
         Err(Error::new(Cause::Entangled, message, help))
+    }
+
+    /// Those that are not kept. Fails if a path to keep is mistyped, which would cost its file.
+    fn paths_to_undo(&self, tasks: &[(&String, &TaskRecord)]) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for (id, record) in tasks {
+            let mut undone = (*record).clone();
+            undone.periods.drain(..self.periods_kept(id, record)?);
+            for work in self.history.net_change([(id.as_str(), &undone)])? {
+                let of_work = self.history.paths_of(&work)?;
+                paths.extend(of_work.iter().map(|path| names::to_path(path)));
+            }
+        }
+        let is_mistyped = |kept: &&PathBuf| !paths.iter().any(|path| path.starts_with(kept));
+        if let Some(kept) = self.request.keep.iter().find(is_mistyped) {
+            let (id, prd) = (&self.request.task_id, self.prd.argument());
+            return Err(Error::new(
+                Cause::Usage,
+                format!(
+                    "`--keep {}` names no file that {id} changed",
+                    kept.display()
+                ),
+                format!("nothing was changed; `zurdo diff {prd} {id} --stat` lists its files"),
+            ));
+        }
+        paths.retain(|path| !self.is_kept(path));
+        Ok(paths)
+    }
+
+    fn is_kept(&self, path: &Path) -> bool {
+        self.request.keep.iter().any(|kept| path.starts_with(kept))
     }
 
     /// The last to land comes first.
@@ -139,8 +180,7 @@ impl Planner<'_> {
     fn take_out(&self, id: &str, tree: &TreeId, work: &Work) -> Result<TreeId> {
         let trees = self.history.trees();
         let before = trees.revert(&work.to, &work.from, |change| {
-            let path = names::to_path(&change.path);
-            self.request.keep.iter().any(|kept| path.starts_with(kept))
+            self.is_kept(&names::to_path(&change.path))
         });
         let before = before.map_err(Error::without_baseline)?;
         self.history
@@ -152,8 +192,8 @@ impl Planner<'_> {
                         "later changes overlap those of {id} in {}",
                         files.join(", ")
                     ),
-                    "nothing was changed; undo the later task first, or leave a file as it is with \
-                 `--keep PATH`",
+                    "nothing was changed; first take out your later edit or undo the later task, or \
+                     leave a file as it is with `--keep PATH`",
                 )
             })
     }

@@ -8,7 +8,7 @@ use zurdo_compiler::{Criterion, Task};
 
 pub(crate) use self::checks::HiddenChecks;
 use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, Tasks, Timing};
-use crate::model::{CheckResults, Detail, Finding, TaskRecord};
+use crate::model::{CheckResults, Detail, Events, Finding};
 use crate::state::Recorder;
 use crate::{Cause, Error, Result};
 
@@ -167,25 +167,8 @@ fn sealed(
     finding
 }
 
-/// At the start of a run: says what the hidden checks will not do.
-pub(crate) fn warn_of_gaps(hidden: Option<&HiddenChecks>, recorder: &Recorder) {
-    let events = &recorder.events;
-    let Some(HiddenChecks { folder, .. }) = hidden else {
-        let has_met_them = |record: &TaskRecord| {
-            let results = record.latest_results();
-            results.is_some_and(|it| it.findings_of(NAME).next().is_some())
-        };
-        if recorder
-            .store
-            .read(|run| run.tasks().any(|(_, it)| has_met_them(it)))
-        {
-            events.warn(
-                "the earlier run had hidden checks, and this one has none",
-                "stop it and give `--hidden DIR` again, or set `hidden` under `[integrity]`",
-            );
-        }
-        return;
-    };
+/// Says which of the folder's files will not be run.
+pub(crate) fn warn_of_strays(HiddenChecks { folder, .. }: &HiddenChecks, events: &Events) {
     let naming = "name a list of criteria `TASK-ID.md`, and the folder of its files `TASK-ID`";
     if folder.is_empty() {
         events.warn(
@@ -200,6 +183,12 @@ pub(crate) fn warn_of_gaps(hidden: Option<&HiddenChecks>, recorder: &Recorder) {
             naming,
         );
     }
+}
+
+/// At the start of a run: says what the hidden checks will not do.
+pub(crate) fn warn_of_gaps(hidden: &HiddenChecks, recorder: &Recorder) {
+    let events = &recorder.events;
+    warn_of_strays(hidden, events);
     if !recorder.compiled.plan.config.isolation.sandbox {
         events.warn(
             "the sandbox is off, so nothing stops the agent from looking for the hidden checks",

@@ -82,10 +82,13 @@ fn of_functions(trial: &Trial, targets: &[&Target]) -> Doubt {
     let missed: usize = targets.iter().map(|it| it.count(Fate::is_missed)).sum();
     let noticed: usize = targets.iter().map(|it| it.count(Fate::is_noticed)).sum();
     let names: Vec<&str> = targets.iter().map(|it| it.function.name.as_str()).collect();
+    let example = first.survivors().next();
+    let example = example.map(|it| format!(", as when {} in line {}", it.description, it.line));
     let sentence = format!(
-        "The tests still pass when zurdo breaks {}: they miss {missed} of {}, such as this one.",
+        "The tests still pass when zurdo breaks {}: they miss {missed} of {}{}.",
         names.join(", "),
-        counted(missed + noticed, "mutant")
+        counted(missed + noticed, "mutant"),
+        example.unwrap_or_default()
     );
     let mut doubt = doubt_on(trial, first, sentence);
     let code = trial.work.changes.new_text(&first.path).unwrap_or_default();

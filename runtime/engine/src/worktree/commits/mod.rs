@@ -2,6 +2,7 @@
 
 mod batches;
 mod message;
+mod missing;
 
 use std::io;
 
@@ -23,6 +24,8 @@ pub struct NewCommit {
     pub id: String,
     pub task_id: String,
     pub subject: String,
+    /// A run was cut off during this work, so it has what was edited until the next one began.
+    pub may_hold_other_edits: bool,
 }
 
 /// What is known of the run whose tasks are to be committed.
@@ -36,6 +39,8 @@ pub(crate) struct Source<'a> {
     pub base: Option<&'a str>,
     /// Whether an open doubt is named in the message, instead of holding the task back.
     pub names_doubts: bool,
+    /// Whether files whose changes the tree no longer has are left out, instead of being refused.
+    pub allows_missing: bool,
 }
 
 /// Commits whose objects exist, and to which no ref leads yet.
@@ -45,6 +50,8 @@ pub(crate) struct Commits {
     pub made: Vec<NewCommit>,
     /// Why the remaining tasks are not committed.
     pub stopped_by: Option<Error>,
+    /// The files that are left out, since the tree no longer has their changes.
+    pub missing: Vec<String>,
     marks: Vec<(Batch, Option<String>)>,
 }
 
@@ -70,6 +77,7 @@ impl Commits {
             position,
             made: Vec::new(),
             stopped_by: None,
+            missing: Vec::new(),
             marks: Vec::new(),
         })
     }
@@ -101,7 +109,14 @@ impl Commits {
 
         let start = self.committer.tree_of(self.position.commit.as_deref());
         let start = start.map_err(cannot_commit)?;
-        let (mut steps, entangled) = self.steps(&start, batches, source)?;
+        let (mut steps, mut entangled) = self.steps(&start, batches.clone(), source)?;
+        self.missing = self.missing_files(&start, &steps, source)?;
+        if !self.missing.is_empty() {
+            if !source.allows_missing {
+                return Err(missing::refusal(&self.missing));
+            }
+            (steps, entangled) = self.steps(&start, batches, source)?;
+        }
         self.stopped_by = entangled.or(self.stopped_by.take());
         let tree = steps.last().map_or(&start, |step| &step.1).clone();
 
@@ -126,6 +141,19 @@ impl Commits {
             previous = tree;
         }
         Ok(())
+    }
+
+    fn missing_files(
+        &self,
+        start: &TreeId,
+        steps: &[Step],
+        source: &Source,
+    ) -> Result<Vec<String>> {
+        let end = steps.last().map_or(start, |step| &step.1);
+        let paths = self.committer.not_in_working_tree(start, end);
+        let mut paths = paths.map_err(cannot_commit)?;
+        missing::excuse_later_work(&mut paths, steps, source)?;
+        Ok(paths)
     }
 
     /// Each batch with the tree after it, up to the first that cannot be separated.
@@ -157,6 +185,7 @@ impl Commits {
             let Some(work) = source.history.change_of(&batch.task_id, period)? else {
                 continue;
             };
+            let work = source.history.without_files(&work, &self.missing)?;
             let commits = period.commits_meanwhile.as_ref();
             let commits = commits.filter(|it| self.committer.git().is_ancestor(&it.to, "HEAD"));
             let change = SnapshotChange {
@@ -182,6 +211,7 @@ impl Commits {
             id: id.clone(),
             task_id: batch.task_id.clone(),
             subject: text.lines().next().unwrap_or_default().to_owned(),
+            may_hold_other_edits: batch.periods.iter().any(|period| period.ended_late),
         });
         Ok(id)
     }
@@ -218,9 +248,9 @@ impl Commits {
 
     /// Moves the branch. If `branch` is another one, it is checked out first.
     pub(crate) fn publish(&mut self, branch: Option<&str>) -> Result<()> {
-        let Some(last) = self.made.last() else {
+        if self.made.is_empty() && self.stopped_by.is_some() {
             return Ok(());
-        };
+        }
         let head = self.position.commit.as_deref();
         if let Some(branch) = branch
             && self.position.branch.as_deref() != Some(branch)
@@ -229,6 +259,9 @@ impl Commits {
             switched.map_err(cannot_commit)?;
             self.position.branch = Some(branch.to_owned());
         }
+        let Some(last) = self.made.last() else {
+            return Ok(());
+        };
         let advanced = self.committer.advance(head, &last.id);
         advanced.map_err(cannot_commit)
     }

@@ -114,6 +114,21 @@ impl Committer {
         Ok(Err(open.iter().map(names::to_text).collect()))
     }
 
+    /// The files that differ between `head` and `tree`, and that the working tree has as `head`
+    /// does. The paths are from the root of the snapshots.
+    pub fn not_in_working_tree(&self, head: &TreeId, tree: &TreeId) -> io::Result<Vec<String>> {
+        let mut paths = self.trees.changed_paths(head, tree)?;
+        if !paths.is_empty() {
+            let uncommitted = self.git.uncommitted()?;
+            paths.retain(|path| !uncommitted.contains(path));
+        }
+        let from_root = |path: &String| {
+            let path = names::to_path(path);
+            Some(names::to_text(path.strip_prefix(&self.prefix).ok()?))
+        };
+        Ok(paths.iter().filter_map(from_root).collect())
+    }
+
     fn merge_into(&self, tree: &TreeId, files: &[versions::File]) -> io::Result<super::Merged> {
         let olds = files.iter().map(|file| (&*file.path, file.old.as_ref()));
         let news = files.iter().map(|file| (&*file.path, file.new.as_ref()));
