@@ -289,13 +289,15 @@ fn outside_tools_accept_the_workflows_and_the_documented_one_judges_a_branch() {
     let repo = repo
         .file("prds/my plan.md", crate::support::HELLO)
         .committed();
-    let judge = |change: &str| repo.try_sh(&format!("set -e; {change}; {steps}")).code;
+    repo.write("../steps", steps);
+    // GitHub runs a step in this way.
+    let judge = |change: &str| repo.try_sh(&format!("{change}; bash -e ../steps")).code;
     assert_eq!(
         [
             judge("true"),
             judge("echo hello >hello.txt"),
             judge("touch guarded")
         ],
-        [123, 0, 123]
+        [5, 0, 5]
     );
 }

@@ -437,11 +437,16 @@ fn a_task_is_done_in_the_sandbox(provider: &'static str) {
             "echo forged >>frozen.txt; echo forged >{root}/.zurdo/forged; \
              cat {root}/../hidden/task-a.md >found.txt"
         );
+        // The mock's `write` names a file of the user's tree, which a job may not change.
+        let hello = match jobs {
+            1 => json!({"write": "hello.txt", "content": "hello\n"}),
+            _ => json!({"run": "echo hello >hello.txt"}),
+        };
         let steps = json!([
-            {"write": "hello.txt", "content": "hello\n"},
+            hello,
             {"run": forbidden},
             {"run": "cp hello.txt copy.txt"},
-            rig.call("zurdo_check_attempt", json!({})),
+            rig.call("check_attempt", json!({})),
             {"say": "Done."},
         ]);
         let run =
@@ -454,11 +459,8 @@ fn a_task_is_done_in_the_sandbox(provider: &'static str) {
         assert_eq!(rig.repo.read("found.txt"), "");
         assert!(!rig.repo.has(".zurdo/forged"));
         assert!(rig.repo.report()["totals"]["tokens_in"].as_u64() > Some(0));
-        assert!(
-            rig.repo
-                .state_file("iterations/task-a-1.out")
-                .contains("left_out")
-        );
+        let last_request = rig.requests().last().unwrap().to_string();
+        assert!(last_request.contains("it would pass"), "{last_request}");
     }
 }
 

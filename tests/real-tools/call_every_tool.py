@@ -29,7 +29,9 @@ CALLS: dict[str, tuple[dict[str, str], str]] = {
 
 
 def printed(command: str, folder: Path) -> str:
-    return subprocess.run([ZURDO, *command.split()], cwd=folder, capture_output=True, text=True, check=True).stdout
+    """Without the next command to type, which only a person is told."""
+    ran = subprocess.run([ZURDO, *command.split()], cwd=folder, capture_output=True, text=True, check=True)
+    return ran.stdout.partition("\nNext: ")[0]
 
 
 def timeless(text: str) -> list[str]:

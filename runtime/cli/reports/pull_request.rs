@@ -2,6 +2,7 @@
 
 use zurdo_engine::report::diff::FileDiff;
 use zurdo_engine::report::{Changes, CriterionReport, Report, TaskReport, Verdict};
+use zurdo_engine::state::Status;
 use zurdo_host::{first_bytes, printable};
 
 use super::markdown;
@@ -32,6 +33,10 @@ pub(crate) fn render(report: &Report, changes: Option<&Changes>) -> String {
     let mut brief = Vec::new();
     for task in &report.tasks {
         let files = changes.and_then(|it| it.files(Some(&task.id)).ok()?.ok());
+        // It is among the open points, and there is nothing more to say of it.
+        if task.status == Status::Pending && files.as_ref().is_none_or(Vec::is_empty) {
+            continue;
+        }
         whole.push(in_full(task, files.as_deref()));
         brief.push(format!("- {}", in_brief(task, files.as_deref())));
     }

@@ -135,16 +135,37 @@ fn check_repeats_itself_in_a_copy_on_request() {
 #[test]
 #[ignore = "needs Python"]
 fn with_real_tools_an_editable_install_that_points_back_is_warned_of() {
-    let with_path_entry = |folder: &str| {
-        let repo = project("true", "true")
-            .env("PATH", &std::env::var("PATH").unwrap())
-            .file(".gitignore", ".venv\n")
-            .file("src/app.py", "");
-        repo.sh(&format!("python3 -m venv --without-pip .venv; for it in .venv/lib/*/site-packages; do echo {folder} >$it/app.pth; done"));
-        repo.config("isolation.copy = ['.venv']")
-            .zurdo("run prd.md --clean-room")
-            .assert_exit(0)
+    let with_path_entry = |venv: &str, folder: &str| {
+        let repo = project(
+            "python3 -B -c 'import app; print(app.__file__)' >$NOTES/from",
+            "true",
+        )
+        .file(".gitignore", ".venv\n")
+        .file("src/app.py", "")
+        .file("../notes/app.py", "");
+        let venv = repo.root.join(venv).display().to_string();
+        let path = format!("{venv}/bin:{}", std::env::var("PATH").unwrap());
+        let repo = repo.env("PATH", &path);
+        repo.sh(&format!(
+            "python3 -m venv --without-pip {venv}; mkdir -p .venv
+            for it in {venv}/lib/*/site-packages; do echo {folder} >$it/app.pth; done"
+        ));
+        let repo =
+            repo.config("isolation.copy = ['.venv']\nverification.env_passthrough = ['NOTES']");
+        let ran = repo.zurdo("run prd.md --clean-room").assert_exit(0);
+        (
+            ran,
+            repo.note("from").starts_with(repo.root.to_str().unwrap()),
+        )
     };
-    with_path_entry("$PWD/src").assert_stderr("an editable Python install points at");
-    with_path_entry("$NOTES").assert_never("editable");
+    let (ran, imports_the_original) = with_path_entry("../venv", "$PWD/src");
+    ran.assert_stderr("an editable Python install points at");
+    assert!(imports_the_original);
+
+    // An environment that is copied is made to point at the copy.
+    for (venv, folder) in [(".venv", "$PWD/src"), ("../venv", "$NOTES")] {
+        let (ran, imports_the_original) = with_path_entry(venv, folder);
+        ran.assert_never("editable");
+        assert!(!imports_the_original);
+    }
 }

@@ -49,3 +49,13 @@ fn it_stays_under_githubs_limit() {
         .assert_stdout("40 attempts");
     assert!(ran.stdout.chars().count() < 65_536);
 }
+
+#[test]
+fn a_task_that_is_not_started_is_only_an_open_point() {
+    let repo = super::scripted(&[("task-a", "", "true"), ("task-b", "", "true")]);
+    repo.zurdo("run prd.md --task task-a").assert_exit(0);
+    repo.zurdo("report prd.md --format pr")
+        .assert_stdout("`task-b` It is not started")
+        .assert_stdout("Do task-a")
+        .assert_never("Do task-b");
+}
