@@ -94,6 +94,27 @@ fn an_agent_that_is_sent_back_can_add_the_assertions() {
 }
 
 #[test]
+fn mutants_that_only_crash_do_not_hide_that_no_result_is_looked_at() {
+    let code = "cat >fee.py <<'END'
+def fee(kind, cents):
+    if kind == 'card':
+        return cents // 50
+    if kind == 'wire':
+        return cents + 10
+    raise ValueError(kind)
+END";
+    let raises = "self.assertRaises(ValueError, fee, 'other', 1)";
+    let tested_by = |body: &str| {
+        let test = writing_test("fee", &format!("{raises}; {body}"));
+        project(&format!("{code}\n{test}")).zurdo(RUN)
+    };
+    tested_by("fee('card', 100); fee('wire', 100)")
+        .assert_exit(10)
+        .assert_stdout("No test looks at what `fee` returns");
+    tested_by("self.assertTrue(fee('card', 100) and fee('wire', 100))").assert_exit(0);
+}
+
+#[test]
 fn a_single_survivor_is_only_a_flag() {
     let body = "self.assertEqual([fee(100, True), fee(100, False)], [0, 12]); self.assertTrue(fee(9000, False))";
     let repo = fee_tested_by(body);

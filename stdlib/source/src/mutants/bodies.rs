@@ -56,6 +56,40 @@ pub(super) fn failing(function: Node) -> Option<Edit> {
     }
 }
 
+/// Lets the function run as before, but return nothing of use.
+pub(super) fn without_results(function: Node) -> Vec<Edit> {
+    let language = function.tree.language;
+    if language == Language::Rust && function.field("return_type").is_none() {
+        return Vec::new();
+    }
+    let mut edits = Vec::new();
+    for result in function.results() {
+        if result.is_return() || is_trivial(&[result]) {
+            continue;
+        }
+        let mut replaced = result;
+        let text = match language {
+            Language::Python => "None".to_owned(),
+            Language::JavaScript => "undefined".to_owned(),
+            Language::TypeScript => "(undefined as never)".to_owned(),
+            Language::Rust => {
+                let value = rust_value(function);
+                format!("if true {{ {value} }} else {{ {} }}", result.text())
+            }
+            Language::Go => {
+                replaced = result
+                    .ancestors()
+                    .find(|it| it.is_return())
+                    .unwrap_or(result);
+                let values = go_values(function);
+                format!("if true {{ return {values} }}; {}", replaced.text())
+            }
+        };
+        edits.push(Edit::new(replaced.range(), text));
+    }
+    edits
+}
+
 /// Whether the body does no more than an empty one might.
 fn is_trivial(statements: &[Node]) -> bool {
     let nothing = "pass ... return returnNone returnnull returnundefined returnnil returnfalse \

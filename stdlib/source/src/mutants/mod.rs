@@ -23,6 +23,9 @@ pub struct MutatedFunction {
     pub mutants: Vec<Mutant>,
     /// The file, with a function that fails as soon as it is called.
     pub failing_at_once: String,
+    /// The file, with a function that runs as before and returns nothing of use. `None` if it
+    /// returns nothing anyway.
+    pub without_results: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -138,7 +141,9 @@ fn with_mutants(function: Node, mut candidates: Vec<Candidate>) -> Option<Mutate
         "" => format!("the function at line {}", function.line()),
         name => format!("`{name}`"),
     };
+    let results = bodies::without_results(function);
     Some(MutatedFunction {
+        without_results: (!results.is_empty()).then(|| text.edited(results)),
         name,
         line: function.line(),
         mutants,

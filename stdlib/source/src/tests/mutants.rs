@@ -104,3 +104,39 @@ mod tests {
     fn helper() -> u32 { 1 + 1 }
 }
 "#;
+
+#[test]
+fn a_function_can_lose_its_results_in_each_language() {
+    let cases = [
+        (
+            "a.py",
+            "def f(a):\n    if a: return\n    return a + 1\n",
+            Some("    return None\n"),
+        ),
+        ("a.py", "def f(a):\n    g(a + 1)\n    return None\n", None),
+        ("a.js", "const f = (a) => a + 1;\n", Some("=> undefined;")),
+        (
+            "a.ts",
+            "function f(a: number) { return a + 1; }\n",
+            Some("return (undefined as never);"),
+        ),
+        (
+            "a.rs",
+            "fn f(a: u8) -> u8 { a + 1 }\n",
+            Some("if true { Default::default() } else { a + 1 }"),
+        ),
+        ("a.rs", "fn f(a: u8) { g(a + 1) }\n", None),
+        (
+            "a.go",
+            "package a\nfunc F(a int) int { return a + 1 }\n",
+            Some("if true { return *new(int) }; return a + 1"),
+        ),
+    ];
+    for (path, text, expected) in cases {
+        let function = crate::mutants(path, text, "", &(1..9).collect()).remove(0);
+        match (function.without_results, expected) {
+            (Some(found), Some(expected)) => assert!(found.contains(expected), "{found}"),
+            (found, expected) => assert_eq!(found.as_deref(), expected, "{text}"),
+        }
+    }
+}

@@ -61,6 +61,7 @@ fn call_everything(change: &FileChange) -> Vec<String> {
     rewritten.extend(crate::with_old_tests(change));
     for function in crate::mutants(&change.path, &change.new, &change.old, &change.added) {
         rewritten.push(function.failing_at_once);
+        rewritten.extend(function.without_results);
         rewritten.extend(function.mutants.into_iter().map(|it| it.text));
     }
     rewritten

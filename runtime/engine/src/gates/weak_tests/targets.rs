@@ -20,6 +20,8 @@ pub(super) struct Target {
     pub is_known_to_run: bool,
     /// Of its first mutants, in order.
     pub fates: Vec<Fate>,
+    /// The tests pass when it returns nothing of use.
+    pub is_result_ignored: bool,
 }
 
 impl Target {
@@ -62,6 +64,7 @@ pub(super) fn of(
                 function,
                 is_known_to_run: measured.is_some(),
                 fates: Vec::new(),
+                is_result_ignored: false,
             });
         }
     }

@@ -46,15 +46,30 @@ fn are_new_tests_idle(targets: &[Target], undone: Fate) -> bool {
 }
 
 /// A single survivor is often the same code as the original, unless it has lost its whole body.
-fn misses_most(target: &Target) -> bool {
+fn misses_too_much(target: &Target) -> bool {
     let missed = target.count(Fate::is_missed);
     let is_telling = missed > 1 || target.survivors().any(|it| it.empties_the_body);
-    missed > target.count(Fate::is_noticed) && is_telling
+    let misses_most = missed > target.count(Fate::is_noticed);
+    is_telling && (misses_most || target.is_result_ignored)
+}
+
+/// Tests without assertions notice each mutant that crashes, and that can be most of them.
+fn is_result_ignored(trial: &mut Trial, target: &Target) -> Result<bool> {
+    let Some(text) = &target.function.without_results else {
+        return Ok(false);
+    };
+    if target.count(Fate::is_missed) < 2 || !trial.with_own_tests(&target.path, text)?.is_missed() {
+        return Ok(false);
+    }
+    Ok(!trial.is_narrowed() || trial.with_all_tests(&target.path, text)?.is_missed())
 }
 
 /// Code that no test runs is for the coverage gate, and code that older tests guard is fine.
 fn is_confirmed_as_weak(trial: &mut Trial, target: &mut Target) -> Result<bool> {
-    if !misses_most(target) {
+    if !misses_too_much(target) {
+        target.is_result_ignored = is_result_ignored(trial, target)?;
+    }
+    if !misses_too_much(target) {
         return Ok(false);
     }
     let probe = trial.with_own_tests(&target.path, &target.function.failing_at_once)?;
@@ -63,7 +78,7 @@ fn is_confirmed_as_weak(trial: &mut Trial, target: &mut Target) -> Result<bool> 
         return Ok(false);
     }
     for index in 0..target.fates.len() {
-        if !trial.is_narrowed() || !misses_most(target) || !target.fates[index].is_missed() {
+        if !trial.is_narrowed() || !misses_too_much(target) || !target.fates[index].is_missed() {
             continue;
         }
         match trial.with_all_tests(&target.path, &target.function.mutants[index].text)? {
@@ -74,7 +89,7 @@ fn is_confirmed_as_weak(trial: &mut Trial, target: &mut Target) -> Result<bool> 
             fate => target.fates[index] = fate,
         }
     }
-    Ok(misses_most(target))
+    Ok(misses_too_much(target))
 }
 
 fn of_functions(trial: &Trial, targets: &[&Target]) -> Doubt {
@@ -84,12 +99,15 @@ fn of_functions(trial: &Trial, targets: &[&Target]) -> Doubt {
     let names: Vec<&str> = targets.iter().map(|it| it.function.name.as_str()).collect();
     let example = first.survivors().next();
     let example = example.map(|it| format!(", as when {} in line {}", it.description, it.line));
-    let sentence = format!(
+    let mut sentence = format!(
         "The tests still pass when zurdo breaks {}: they miss {missed} of {}{}.",
         names.join(", "),
         counted(missed + noticed, "mutant"),
         example.unwrap_or_default()
     );
+    if first.is_result_ignored {
+        sentence += &format!(" No test looks at what {} returns.", first.function.name);
+    }
     let mut doubt = doubt_on(trial, first, sentence);
     let code = trial.work.changes.new_text(&first.path).unwrap_or_default();
     for target in targets {
