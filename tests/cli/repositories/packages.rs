@@ -19,7 +19,7 @@ const DOES_ITS_JOB: &str =
     "cp ../../shared/lib.txt out; touch locked/a.log; mkdir -p build; touch build/x";
 
 #[test]
-fn it_has_patches_copies_and_a_clean_room() {
+fn it_has_patches_jobs_and_a_clean_room() {
     for flags in ["", "--jobs 2", "--clean-room"] {
         let repo = monorepo("[shell: cmp out ../../shared/lib.txt]", DOES_ITS_JOB);
         repo.sh(&format!("cd svc/api; $ZURDO run prd.md {flags}"));

@@ -15,7 +15,7 @@ fn origin() -> Repo {
 const SHAPES: [&str; 6] = [
     "git clone -q --depth 1 file://$PWD ../it; cd ../it",
     "git clone -q --filter=blob:none file://$PWD ../it; cd ../it",
-    "git clone -q --filter=blob:none --sparse file://$PWD ../it; cd ../it; git sparse-checkout set --cone .zurdo",
+    "git clone -q --filter=blob:none --sparse file://$PWD ../it; cd ../it; git sparse-checkout init --cone; git sparse-checkout set .zurdo",
     "git worktree add -q --detach ../it; cd ../it",
     "rm -rf .git; git init -q --object-format=sha256; git add -A; git commit -qm new",
     "git config --global clone.defaultRemoteName upstream; git config --global clone.rejectShallow true",
