@@ -115,6 +115,21 @@ END";
 }
 
 #[test]
+fn a_file_that_coverage_excludes_gets_no_mutants() {
+    let source = r#"[coverage]
+enabled = true
+[[coverage.source]]
+name = 'py'
+format = 'lcov'
+report = '.zurdo/lcov.info'
+command = 'printf "SF:old.py\nDA:1,1\nend_of_record\n" >.zurdo/lcov.info'
+include = ['**/*.py']
+exclude = ['tests/**', 'fee.py']"#;
+    let repo = fee_tested_by(CALLS).config(source).committed();
+    repo.zurdo(RUN).assert_exit(0).assert_never("mutants");
+}
+
+#[test]
 fn a_single_survivor_is_only_a_flag() {
     let body = "self.assertEqual([fee(100, True), fee(100, False)], [0, 12]); self.assertTrue(fee(9000, False))";
     let repo = fee_tested_by(body);

@@ -43,7 +43,10 @@ pub(super) fn of(
 ) -> Vec<Target> {
     let mut changed = ChangedLines::new();
     for file in changes.product_code() {
-        if round.suite.is_called_for_by(&file.path) && has_tests_in_its_language(own, &file.path) {
+        if round.suite.is_called_for_by(&file.path)
+            && has_tests_in_its_language(own, &file.path)
+            && !is_excluded_from_coverage(context, &file.path)
+        {
             changed.insert(file.path, file.added);
         }
     }
@@ -77,6 +80,15 @@ fn has_tests_in_its_language(own: &OwnTests, path: &str) -> bool {
         other => other.to_owned(),
     };
     own.added_files.is_empty() || own.added_files.iter().any(|it| family(it) == family(path))
+}
+
+/// Nobody is asked to test such a file, which may be a benchmark or a script.
+fn is_excluded_from_coverage(context: &GateContext, path: &str) -> bool {
+    let Some(table) = coverage::enabled(context.checker.config()) else {
+        return false;
+    };
+    let mut included = table.sources.iter().flat_map(|source| &source.include);
+    included.any(|glob| glob.covers(path)) && !table.sources.iter().any(|it| it.measures(path))
 }
 
 fn measurement_of<'a>(context: &'a GateContext, path: &str) -> Option<&'a SourceResult> {
