@@ -96,6 +96,19 @@ fn after_a_kill_the_prd_is_not_written_into_another_branch() {
 }
 
 #[test]
+fn after_a_switch_at_the_first_question_the_prd_is_not_written_into_that_branch() {
+    let repo = on_a_feature_branch();
+    repo.sh("touch $NOTES/go");
+    repo.zurdo("run prd.md").assert_exit(0);
+    let run = repo.open_terminal("run prd.md", 30, 120);
+    run.shows("What now?");
+    repo.sh("git switch -q main");
+    run.press("\r");
+    run.wait().assert_exit(3);
+    assert!(!repo.has("prd.md") && !repo.has(".zurdo/config.toml"));
+}
+
+#[test]
 fn resuming_on_another_branch_warns() {
     let repo = with_agent("").committed();
     repo.zurdo("run prd.md").assert_exit(0);

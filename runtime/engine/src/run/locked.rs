@@ -19,7 +19,7 @@ use crate::model::{Events, Halt};
 use crate::project::RepositoryWatch;
 use crate::state::{self, Locks, Purpose, Recorder, ResultFiles, RunLock, StateFolder, Store};
 use crate::worktree::{Commits, UserTree, sandbox};
-use crate::{Compiled, Observer, Project, Result, RunEvent};
+use crate::{Cause, Compiled, Error, Observer, Project, Result, RunEvent};
 
 /// A run that holds its PRD's lock and has changed nothing yet.
 pub struct LockedRun<'a> {
@@ -111,6 +111,7 @@ impl LockedRun<'_> {
         let taken_over = lock.taken_over;
         let events = Events::new(observer, Some(plan));
         let repository = RepositoryWatch::start(project, options.jobs(config) == 1);
+        require_inputs(project, compiled)?;
         let hidden = HiddenChecks::open(project, compiled)?;
         let secrets = hidden.iter().flat_map(HiddenChecks::places).collect();
         let workspace = sandbox::workspace(project, compiled, secrets, interrupts)?;
@@ -216,6 +217,21 @@ impl LockedRun<'_> {
             result,
         ))
     }
+}
+
+/// A switch of branch since they were read is not seen by the watch, and the run would write them
+/// into that branch.
+fn require_inputs(project: &Project, compiled: &Compiled) -> Result<()> {
+    for path in [compiled.prd.file(), &project.config_path()] {
+        if path.symlink_metadata().is_err() {
+            return Err(Error::new(
+                Cause::TreeMoved,
+                format!("{} has gone since it was read", project.shown(path)),
+                "if you have switched branch or stashed it, go back; then run again",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn open_suites(
