@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use salsa::Setter;
@@ -12,17 +12,23 @@ use crate::lints::{self, Levels, Silenced, Subject};
 use crate::report::FileFindings;
 use crate::resolve::Document;
 use crate::surroundings::{Outside, Surroundings};
-use crate::{CONFIG_PATH, Config, Diagnostic, Editor, Lesson, Plan, RepoPath, Source, Tree};
+use crate::{CONFIG_PATH, Config, Diagnostic, Editor, Layer, Lesson, Plan, RepoPath, Source, Tree};
 
 /// Compiles PRDs against one repository and its config, and remembers what it can reuse.
 pub struct Compiler {
     db: Database,
     files: HashMap<String, PrdFile>,
     config: Option<ConfigFile>,
+    /// The repository's config as it was given, to be read again under other layers.
+    config_content: Option<Result<Vec<u8>, String>>,
+    layers: Vec<Layer>,
     scrutiny: Scrutiny,
     strict: bool,
     lessons: Vec<Lesson>,
+    finished: Box<FinishedHints>,
 }
+
+type FinishedHints = dyn Fn(&str) -> HashSet<(String, String)> + Send + Sync;
 
 /// Which lints apply. Each level has those of the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,9 +86,12 @@ impl Compiler {
             db,
             files,
             config: None,
+            config_content: None,
+            layers: Vec::new(),
             scrutiny: Scrutiny::Run,
             strict: false,
             lessons,
+            finished: Box::new(|_| HashSet::new()),
         };
         compiler.reload_config();
         compiler
@@ -100,6 +109,16 @@ impl Compiler {
         self
     }
 
+    /// Lets lints ask what an agent has turned green: for a PRD's path, pairs of a task's id and a
+    /// hint's source.
+    pub fn with_finished_hints(
+        self,
+        finished: impl Fn(&str) -> HashSet<(String, String)> + Send + Sync + 'static,
+    ) -> Self {
+        let finished = Box::new(finished);
+        Self { finished, ..self }
+    }
+
     /// Holds PRDs to the obligations among `lessons`.
     pub fn with_lessons(self, lessons: Vec<Lesson>) -> Self {
         Self { lessons, ..self }
@@ -107,13 +126,27 @@ impl Compiler {
 
     /// Reads the config from the tree again.
     pub fn reload_config(&mut self) {
-        self.config = ConfigFile::load(&*self.db.outside.tree, &Shared(&self.db));
-        self.configure();
+        self.config_content = ConfigFile::content(&*self.db.outside.tree);
+        self.merge_config();
     }
 
     /// Replaces the config. `None` means that there is none.
     pub fn set_config(&mut self, bytes: Option<&[u8]>) {
-        self.config = bytes.map(|bytes| self.read_config(bytes));
+        self.config_content = bytes.map(|bytes| Ok(bytes.to_vec()));
+        self.merge_config();
+    }
+
+    /// Replaces the personal layers around the config. Without a config they have no effect.
+    pub fn set_layers(&mut self, layers: Vec<Layer>) {
+        if layers != self.layers {
+            self.layers = layers;
+            self.merge_config();
+        }
+    }
+
+    fn merge_config(&mut self) {
+        let content = self.config_content.clone();
+        self.config = content.map(|it| ConfigFile::new(it, &self.layers, &Shared(&self.db)));
         self.configure();
     }
 
@@ -139,10 +172,10 @@ impl Compiler {
     }
 
     pub fn config(&self) -> ConfigOutcome {
-        let report = self.config.as_ref().map(|file| self.config_report(file));
-        let diagnostics = report.map_or(Vec::new(), |report| {
-            report.diagnostics(self.levels(), false)
-        });
+        let mut diagnostics = Vec::new();
+        for report in self.config_reports() {
+            diagnostics.extend(report.diagnostics(self.levels(), false));
+        }
         let valid = self
             .config
             .as_ref()
@@ -173,12 +206,8 @@ impl Compiler {
     ) -> Compilation {
         let file = self.open(path, bytes);
         let (document, report) = self.resolve(path, file);
-        let reports: Vec<_> = self
-            .config
-            .iter()
-            .map(|file| self.config_report(file))
-            .chain([report])
-            .collect();
+        let mut reports = self.config_reports();
+        reports.push(report);
         let list = |to_run| {
             reports
                 .iter()
@@ -244,6 +273,7 @@ impl Compiler {
             &document.tasks,
             &self.lessons,
         ));
+        lints::grep_tautology::excuse(&mut document, || (self.finished)(path));
         let report = FileFindings {
             silenced: Silenced::new(text, &document.allows),
             is_foreign: document.is_foreign(),
@@ -256,7 +286,19 @@ impl Compiler {
     }
 
     pub(crate) fn read_config(&self, bytes: &[u8]) -> ConfigFile {
-        ConfigFile::new(bytes, &Shared(&self.db))
+        ConfigFile::new(Ok(bytes.to_vec()), &self.layers, &Shared(&self.db))
+    }
+
+    /// One for the repository's file, and one for each personal layer.
+    fn config_reports(&self) -> Vec<FileFindings> {
+        let Some(file) = &self.config else {
+            return Vec::new();
+        };
+        let mut reports = vec![self.config_report(file)];
+        for (source, findings) in &file.layers {
+            reports.push(FileFindings::new(Arc::clone(source), findings.clone()));
+        }
+        reports
     }
 
     pub(crate) fn config_report(&self, file: &ConfigFile) -> FileFindings {

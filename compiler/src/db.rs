@@ -104,10 +104,25 @@ pub(crate) fn parse_prose<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> Prose {
     parse::parse_prose(chunk.text(db))
 }
 
+#[salsa::tracked]
+fn lower_every_task<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> Option<LoweredTask> {
+    let syntax = parse_prose(db, chunk).every_task.as_ref()?;
+    Some(lower::lower_task(chunk.text(db), syntax, &Shared(db)))
+}
+
+/// A task, or `## Every Task` as a task that has only criteria.
+pub(crate) fn with_criteria<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> Option<&'db LoweredTask> {
+    if chunk.key(db).is_some() {
+        return Some(lower_task(db, chunk));
+    }
+    parse_prose(db, chunk).every_task.as_ref()?;
+    lower_every_task(db, chunk).as_ref()
+}
+
 #[salsa::tracked(returns(deref))]
 pub(crate) fn lint_chunk<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> Vec<Finding> {
     let task = chunk.key(db).is_some().then(|| lower_task(db, chunk));
-    let hints = task
+    let hints = with_criteria(db, chunk)
         .iter()
         .flat_map(|lowered| lowered.task.hints())
         .collect();
@@ -122,10 +137,9 @@ pub(crate) fn lint_chunk<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> Vec<Finding
 }
 
 pub(crate) fn notes<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> &'db Notes {
-    if chunk.key(db).is_some() {
-        &lower_task(db, chunk).notes
-    } else {
-        &parse_prose(db, chunk).notes
+    match with_criteria(db, chunk) {
+        Some(lowered) => &lowered.notes,
+        None => &parse_prose(db, chunk).notes,
     }
 }
 

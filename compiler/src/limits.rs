@@ -20,7 +20,7 @@ pub(crate) const MAX_PROBLEMS: usize = 250_000;
 /// In one `Frozen` or `May-change`, or in the whole config.
 pub(crate) const MAX_LISTED_GLOBS: usize = 5_000;
 
-const MAX_HINTS_AND_REQUIREMENTS: usize = 250_000;
+pub(crate) const MAX_HINTS_AND_REQUIREMENTS: usize = 250_000;
 const MAX_NAMES: usize = 500_000;
 const MAX_PATHS: usize = 250_000;
 const MAX_GLOBS: usize = 25_000;

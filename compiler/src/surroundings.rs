@@ -136,13 +136,22 @@ fn listing<'db>(
 }
 
 #[salsa::tracked]
-fn lacks_skill<'db>(db: &'db dyn Db, name: Name<'db>) -> bool {
+fn lacks_skill<'db>(db: &'db dyn Db, name: Name<'db>, agent: Option<Name<'db>>) -> bool {
     let settings = Settings::get(db);
     settings.changes(db);
-    db.outside()
-        .skills
-        .get()
-        .is_some_and(|finds| !finds(settings.config(db), name.text(db)))
+    let Some(finds) = db.outside().skills.get() else {
+        return false;
+    };
+    let config = settings.config(db);
+    match agent.map(|agent| agent.text(db)) {
+        // Each CLI has its own folders of skills.
+        Some(agent) if config.providers.contains_key::<str>(agent) => {
+            let mut config = Config::clone(config);
+            config.roles.executor = agent.to_string();
+            !finds(&config, name.text(db))
+        }
+        _ => !finds(config, name.text(db)),
+    }
 }
 
 /// A view in which every read is recorded for the running query.
@@ -162,8 +171,9 @@ impl<'a> Surroundings<'a> {
         Settings::get(self.db).rules(self.db)
     }
 
-    pub(crate) fn lacks_skill(self, name: &str) -> bool {
-        *lacks_skill(self.db, Name::new(self.db, name))
+    pub(crate) fn lacks_skill(self, name: &str, agent: Option<&str>) -> bool {
+        let agent = agent.map(|agent| Name::new(self.db, agent));
+        *lacks_skill(self.db, Name::new(self.db, name), agent)
     }
 
     pub(crate) fn evaluate(self, check: &FileCheck) -> Result<(), FileFailure> {

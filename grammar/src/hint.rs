@@ -126,6 +126,15 @@ pub fn http(text: &str, payload: Span) -> Option<Http> {
     })
 }
 
+/// What an http hint sends: each `header "…"` and each `body "…"`, between the quotes and still escaped.
+pub fn http_headers_and_bodies(text: &str, payload: Span) -> (Vec<Span>, Vec<Span>) {
+    let Some(tokens) = parse(Rule::http, text, payload) else {
+        return Default::default();
+    };
+    let headers = tokens.all(Rule::header).collect();
+    (headers, tokens.all(Rule::body).collect())
+}
+
 pub fn search(text: &str, payload: Span) -> Option<Search> {
     let [pattern, target] = parse(Rule::search, text, payload)?.parts()?;
     Some(Search {

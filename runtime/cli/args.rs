@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use zurdo_compiler::Layer;
 
 use crate::commands::{
-    analyze, check, commit, completions, diff, doctor, explain, heal, help, init, lsp, lumen,
-    man_pages, mcp, plan, pyxis, reason, report, review, run, scaffold, skills, state, status,
-    undo, validate, vela, verify,
+    analyze, check, commit, completions, config, diff, doctor, explain, heal, help, import, init,
+    lsp, lumen, man_pages, mcp, new, plan, pyxis, reason, report, review, run, scaffold, skills,
+    state, status, undo, validate, vela, verify, worker,
 };
 
 /// Compiles a markdown PRD into a plan, drives a coding agent through it, and checks every
@@ -42,6 +43,8 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     Init(init::Init),
+    New(new::New),
+    Import(import::Import),
     Scaffold(scaffold::Scaffold),
     Validate(validate::Validate),
     Explain(explain::Explain),
@@ -57,6 +60,7 @@ pub(crate) enum Command {
     Review(review::Review),
     Undo(undo::Undo),
     Commit(commit::Commit),
+    Config(config::ConfigCommand),
     Doctor(doctor::Doctor),
     /// Deprecated: the model rows of `doctor`
     #[command(after_help = doctor::HELP)]
@@ -83,6 +87,7 @@ pub(crate) enum Command {
     #[command(subcommand, after_help = mcp::HELP)]
     Mcp(mcp::Mcp),
     Lsp(lsp::Lsp),
+    Worker(worker::Worker),
     /// Run a small PRD in a temporary repository, with a scripted agent and no account
     #[command(after_help = "\
 Exit codes:
@@ -103,6 +108,9 @@ pub(crate) struct Global {
     /// The repository [default: the nearest folder with .git, else with .zurdo]
     #[arg(long, global = true, value_name = "PATH")]
     pub repo_root: Option<PathBuf>,
+    /// Set a key of the config for this command (repeatable)
+    #[arg(long = "config", global = true, value_name = "KEY=VALUE", value_parser = setting)]
+    pub settings: Vec<Layer>,
     /// Never ask a question
     #[arg(long, global = true)]
     pub no_prompt: bool,
@@ -135,6 +143,33 @@ pub(crate) struct Global {
     /// The form of log lines, warnings and errors
     #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
     pub log_format: Format,
+}
+
+fn setting(text: &str) -> Result<Layer, &'static str> {
+    match text.split_once('=') {
+        Some((key, value)) if !key.trim().is_empty() => {
+            Ok(Layer::of_flag("--config", key, value.trim()))
+        }
+        _ => Err("expected a key and a value, such as defaults.jobs=2"),
+    }
+}
+
+/// Every `--config` of a command line that has parsed. Of a global flag, clap keeps only those after
+/// the command if there are any, and a budget that was given before it would be lost.
+fn all_settings(words: &[OsString]) -> Vec<Layer> {
+    let mut settings = Vec::new();
+    let mut words = words
+        .iter()
+        .map(|word| word.to_string_lossy())
+        .take_while(|word| word != "--");
+    while let Some(word) = words.next() {
+        if let Some(text) = word.strip_prefix("--config=") {
+            settings.extend(setting(text));
+        } else if word == "--config" {
+            settings.extend(setting(&words.next().unwrap_or_default()));
+        }
+    }
+    settings
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -228,10 +263,13 @@ impl Cli {
         } else {
             ColorChoice::Auto
         };
-        Self::from_arg_matches(&Self::command().color(color).try_get_matches_from(words)?)
+        let matches = Self::command().color(color).try_get_matches_from(words)?;
+        let mut cli = Self::from_arg_matches(&matches)?;
+        cli.global.settings = all_settings(words);
+        Ok(cli)
     }
 
     fn runs_a(&self, is_prd: impl Fn(&str) -> bool) -> bool {
-        matches!(&self.command, Command::Run(run) if is_prd(&run.prd.to_string_lossy()))
+        matches!(&self.command, Command::Run(run) if is_prd(&run.prds[0].to_string_lossy()))
     }
 }

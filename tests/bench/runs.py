@@ -1,23 +1,42 @@
 #!/usr/bin/env python3
 """Benchmarks of `zurdo run`, each beside its baseline. Linux only.
 
-Usage: runs.py [--zurdo PATH] [memory] [scaling] [overhead] [jobs] [copies] [status]
+Usage: runs.py [--zurdo PATH] [memory] [scaling] [overhead] [jobs] [copies] [warm] [builds] [status]
 """
 
 import argparse
+import json
 import os
 import random
+import resource
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 
 GIB = 1 << 30
 TOUCH = "touch $ZURDO_TASK_ID.txt"
 ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+CRATE = """[package]
+name = "shop"
+edition = "2021"
+
+[lib]
+doctest = false
+
+[dependencies]
+clap = { version = "4", features = ["derive"] }
+jiff = "0.2"
+regex = "1"
+serde = { version = "1", features = ["derive"] }
+serde_json = "1"
+toml = "0.8"
+"""
+OLD_TEST = '#[test]\nfn old() {\n    assert!(regex::Regex::new("a").is_ok());\n}\n'
 
 
 def add_zurdo_option(parser: argparse.ArgumentParser) -> None:
@@ -121,23 +140,25 @@ def large_repository(root: Path) -> Path:
     return root
 
 
+def git_snapshot(root: Path, number: int) -> float:
+    """The milliseconds in which git stores the tree after one edit."""
+    (root / "edited.txt").write_text(str(number))
+    index = shutil.copy2(root / ".git/index", root.parent / "index")
+    started = time.perf_counter()
+    git(root, "add", "--all", GIT_INDEX_FILE=str(index))
+    git(root, "write-tree", GIT_INDEX_FILE=str(index))
+    return (time.perf_counter() - started) * 1000
+
+
 def overhead(zurdo: Path, scratch: Path) -> None:
     root, count = large_repository(scratch / "large"), 30
 
-    def add_and_write_tree(number: int) -> float:
-        (root / "edited.txt").write_text(str(number))
-        index = shutil.copy2(root / ".git/index", scratch / "index")
-        started = time.perf_counter()
-        git(root, "add", "--all", GIT_INDEX_FILE=str(index))
-        git(root, "write-tree", GIT_INDEX_FILE=str(index))
-        return (time.perf_counter() - started) * 1000
-
     print(f"overhead: the first run in the repository, with one task: {run(zurdo, root)[0]:.1f} s")
     for prefix, name, metadata in [("a", "default gates", ""), ("b", "500 files frozen", "**Frozen**: tests/**")]:
-        before = [add_and_write_tree(number) for number in range(10)]
+        before = [git_snapshot(root, number) for number in range(10)]
         set_up(root, file_tasks(prefix, count, metadata), TOUCH)
         own = run(zurdo, root)[0] / count * 1000
-        baseline = statistics.median(before + [add_and_write_tree(number) for number in range(10)])
+        baseline = statistics.median(before + [git_snapshot(root, number) for number in range(10)])
         print(f"overhead: {name}: {own:.0f} ms a task, git {baseline:.0f} ms: {own / baseline:.1f} times (limit 8)")
 
 
@@ -171,6 +192,59 @@ def copies(zurdo: Path, scratch: Path) -> None:
     print(f"copies: {megabytes:.0f} MB add {own:.2f} s to a task, a clone {baseline:.2f} s: {own / baseline:.1f} times")
 
 
+def warm(zurdo: Path, scratch: Path) -> None:
+    """From the end of one task until the first hint of the next starts, in the copy that the first has left."""
+    root, log, count = large_repository(scratch / "large"), scratch / "first-looks", 20
+    tasks = ""
+    for number in range(count):
+        hint = f"[shell: test -e task-{number}.txt || {{ date +%s.%N >>{log}; false; }}]"
+        tasks += task(f"task-{number}", hint).replace("[]", f"[task-{number - 1}]" if number else "[]")
+    set_up(root, tasks, f"git status --short; {TOUCH}")
+    before = [git_snapshot(root, number) for number in range(10)]
+    run(zurdo, root, "--jobs", "2")
+    baseline = statistics.median(before + [git_snapshot(root, number) for number in range(10)])
+
+    journal = [json.loads(line) for line in next(root.glob(".zurdo/prd-*/progress.log")).read_text().splitlines()]
+    ends = [datetime.fromisoformat(it["ts"]).timestamp() for it in journal if it["event"] == "task_status"]
+    starts = [float(line) for line in log.read_text().split()]
+    own = statistics.median(start - end for end, start in zip(ends[:-1], starts[1:], strict=True)) * 1000
+    print(f"warm: {own:.0f} ms to the next task, git {baseline:.0f} ms: {own / baseline:.1f} times (limit 3)")
+
+
+def builds(zurdo: Path, scratch: Path) -> None:
+    """The CPU of a run on a crate with real dependencies, under the config that `init` writes."""
+    environment = {name: os.environ[name] for name in ["PATH", "HOME", "CARGO_HOME", "RUSTUP_HOME"] if name in os.environ}
+    environment["XDG_STATE_HOME"] = environment["XDG_CONFIG_HOME"] = str(scratch)
+    root = scratch / "shop"
+
+    def cpu_seconds(*command: str | Path) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run(command, cwd=root, env=environment, check=True, capture_output=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    (root / "src").mkdir(parents=True)
+    (root / "Cargo.toml").write_text(CRATE)
+    (root / ".gitignore").write_text("target/\n")
+    (root / "src/lib.rs").write_text("".join(f"pub mod part{number};\n\n" for number in range(8)) + OLD_TEST)
+    tasks = ""
+    for number in range(8):
+        (root / f"src/part{number}.rs").touch()
+        tasks += task(f"task-{number}", f"[shell: cargo test --lib part{number}::]")
+    part = "pub fn twice(n: u32) -> u32 {\n    n * 2\n}\n\n#[test]\nfn it() {\n    assert_eq!(twice(3), 6);\n}"
+    set_up(root, tasks, f"echo '{part}' >src/part${{ZURDO_TASK_ID#task-}}.rs")
+    personal = (root / ".zurdo/config.toml").read_text().replace("coverage.enabled = false\n", "")
+    (root / ".zurdo/config.toml").unlink()
+    cpu_seconds("cargo", "fetch")
+    cold = cpu_seconds("cargo", "test", "--no-run")
+    cpu_seconds(zurdo, "init")
+    (root / ".zurdo/config.local.toml").write_text(personal)
+    git(root, "add", "--all")
+    git(root, "commit", "--quiet", "--message", "A shop")
+    own = cpu_seconds(zurdo, "run", "prd.md", "--jobs", "2")
+    print(f"builds: eight tasks cost {own:.0f} s of CPU, a cold build {cold:.0f} s: {own / cold:.1f} times (limit 3)")
+
+
 def status(zurdo: Path, scratch: Path) -> None:
     set_up(scratch, file_tasks("a", 500), TOUCH)
     run(zurdo, scratch)
@@ -186,7 +260,7 @@ def status(zurdo: Path, scratch: Path) -> None:
 
 
 BENCHMARKS: dict[str, Callable[[Path, Path], None]] = {
-    benchmark.__name__: benchmark for benchmark in [memory, scaling, overhead, jobs, copies, status]
+    benchmark.__name__: benchmark for benchmark in [memory, scaling, overhead, jobs, copies, warm, builds, status]
 }
 
 

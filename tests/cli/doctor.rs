@@ -69,21 +69,22 @@ fn each_probe_failure_has_its_status() {
 }
 
 #[test]
-fn an_unused_provider_only_warns_unless_its_model_is_rejected() {
-    for (case, status, code) in [("auth", "warn", 0), ("unknown_model", "fail", 4)] {
+fn only_providers_with_a_role_are_probed() {
+    for case in ["auth", "unknown_model"] {
         let repo = Repo::new()
             .cli("codex", &replay("codex", case))
             .agent("true");
         let repo = repo.config("effort_map.codex.low = 'm'\neffort_map.copilot.low = 'auto'");
-        let document = repo.zurdo("doctor --format json").assert_exit(code).json();
+        let unused = repo.zurdo("doctor --format json").assert_exit(0).stdout;
+        assert!(!unused.contains("codex"), "{unused}");
+        assert!(!unused.contains("copilot"), "{unused}");
+
+        let repo = repo.config("roles.analyzer = { provider = 'codex', model = 'm' }");
+        let document = repo.zurdo("doctor --format json").assert_exit(4).json();
         assert!(
-            rows(&document, "models", status)
+            rows(&document, "models", "fail")
                 .iter()
                 .any(|label| label.starts_with("codex")),
-            "{document}"
-        );
-        assert!(
-            rows(&document, "models", "warn").contains(&"copilot (unused)"),
             "{document}"
         );
     }

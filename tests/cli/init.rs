@@ -43,7 +43,7 @@ fn each_default_config_compiles_cleanly_and_is_enough_to_run() {
             .assert_stdout(&format!("task-hello, with {model}"));
     }
     Repo::new()
-        .zurdo("init --provider gemini")
+        .zurdo("init --provider gemeni")
         .assert_exit(2)
         .assert_stderr("anthropic, codex, copilot");
 }

@@ -1,3 +1,4 @@
+mod agents;
 mod assist;
 mod bad_input;
 mod check;
@@ -25,6 +26,7 @@ mod outside_tools;
 mod overnight;
 mod parallel;
 mod plan;
+mod plans;
 mod processes;
 mod prompt;
 mod providers;
@@ -46,3 +48,4 @@ mod updates;
 mod usage;
 mod validate;
 mod validate_history;
+mod workers;

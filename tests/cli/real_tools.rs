@@ -2,6 +2,7 @@
 //!
 //! They run on request: `tests/real-tools/with-tools.sh cargo test real_tools -- --ignored`.
 
+mod parallel;
 mod projects;
 mod suites;
 mod weak_tests;

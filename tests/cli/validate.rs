@@ -347,7 +347,7 @@ fn finished_work_is_a_tautology_only_to_validate() {
 
 #[test]
 fn a_skill_is_looked_for_in_the_project_the_home_and_the_search_paths() {
-    let repo = Repo::new().prd(&one_task("**Skills**: a, b, c, d", &["[manual]"]));
+    let repo = Repo::new().prd(&one_task("**Skills**: a, b, c, d", &["[file-exists: a]"]));
     repo.write(".zurdo/config.toml", "skills.search_paths = ['~/more']");
     repo.sh("for skill in .claude/skills/a ~/.claude/skills/b ~/more/c .agents/skills/d; do mkdir -p $skill; touch $skill/SKILL.md; done");
     let warnings = &repo
@@ -369,11 +369,11 @@ fn slips_that_would_change_what_is_checked_are_named() {
         ),
         (
             "[http: GET http://localhost:$PORT/ -> 200]",
-            "no variable is expanded",
+            "only a service's `${PORT:NAME}` is expanded",
         ),
         (
             "[http: GET http://$HOST/ -> 200]",
-            "no variable is expanded",
+            "only a service's `${PORT:NAME}` is expanded",
         ),
         ("[shell: make].", "remove the `.`"),
         (

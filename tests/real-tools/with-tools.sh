@@ -10,7 +10,7 @@ set -euo pipefail
 
 # llvm-tools must be the LLVM of `rustc -vV`.
 CONDA=(llvm-tools=22 cargo-llvm-cov=0.8.5 go-nocgo=1.26.3 nodejs=24.16.0)
-PYTHON=(pytest==9.2.0 pytest-xdist==3.9.0 coverage==7.18.0 django==5.2.20 diff-cover==12.0.0)
+PYTHON=(pytest==9.2.0 pytest-xdist==3.9.0 coverage==7.18.0 django==5.2.20 diff-cover==12.0.0 uv==0.14.0)
 NODE=(jest@30.5.2 vitest@5.1.2 @vitest/coverage-v8@5.1.2 mocha@12.0.3 c8@12.0.0 pnpm@10.34.10 turbo@2.11.14
   typescript@7.1.2)
 # It runs on the JDK of the machine.

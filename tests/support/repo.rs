@@ -21,6 +21,7 @@ providers.script = { kind = "command", cli = "no-agent-was-set" }
 providers.anthropic.cli = "no-claude-here"
 providers.codex.cli = "no-codex-here"
 providers.copilot.cli = "no-copilot-here"
+providers.opencode.cli = "no-opencode-here"
 coverage.enabled = false
 "#;
 

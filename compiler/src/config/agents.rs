@@ -105,6 +105,7 @@ fn provider(table: &mut Table<'_>, name: &str) -> Provider {
         extra_args: Vec::new(),
         kind,
         permissions: Permissions::Workspace,
+        retry_exit_codes: Vec::new(),
     };
     table.set("extra_args", &mut provider.extra_args, |args| {
         args.list(Value::string)
@@ -112,6 +113,20 @@ fn provider(table: &mut Table<'_>, name: &str) -> Provider {
     table.set("permissions", &mut provider.permissions, |value| {
         value.choice(&PERMISSIONS)
     });
+    table.set(
+        "retry_exit_codes",
+        &mut provider.retry_exit_codes,
+        |value| {
+            let codes = value.list(|code| code.integer(1..=255))?;
+            if kind != ProviderKind::Command && !codes.is_empty() {
+                return value.reject(
+                    "`retry_exit_codes` is only for `kind = \"command\"`",
+                    "remove it; zurdo tells this kind's outages from its events",
+                );
+            }
+            Some(codes)
+        },
+    );
     provider
 }
 
@@ -149,6 +164,11 @@ fn executor(table: &mut Table<'_>, config: &mut Config) -> Option<Span> {
     {
         config.roles.executor = name;
     }
+    if let Some(list) = table.get("fallback") {
+        let names = list.list(|name| fallback(name, config));
+        config.roles.fallback = names.unwrap_or_default();
+    }
+    table.set("escalate", &mut config.roles.escalate, Value::boolean);
     if let Some(model) = table.get("model") {
         let help = format!(
             "a task's `Effort` picks it; set the models under `[effort_map.{}]`",
@@ -160,6 +180,19 @@ fn executor(table: &mut Table<'_>, config: &mut Config) -> Option<Span> {
         );
     }
     value.map(|value| value.span)
+}
+
+fn fallback(value: &Value<'_>, config: &Config) -> Option<String> {
+    let name = provider_name(value, config)?;
+    let is_judged = value.reader.is_sound("providers") && value.reader.is_sound("effort_map");
+    if is_judged && !config.effort_map.contains_key(&name) {
+        let name = excerpt(&name);
+        return value.reject(
+            format!("the fallback `{name}` has no effort map"),
+            format!("add `[effort_map.{name}]` with a model for each effort that your tasks use"),
+        );
+    }
+    Some(name)
 }
 
 /// A key that is left out is taken from `fallback`. A model is, only while the provider stays the same.

@@ -57,6 +57,7 @@ fn built_in_providers() -> IndexMap<String, Provider> {
             extra_args: Vec::new(),
             kind,
             permissions: Permissions::Workspace,
+            retry_exit_codes: Vec::new(),
         };
         providers.insert(provider.name.clone(), provider);
     }
@@ -84,6 +85,8 @@ impl Default for Config {
         Self {
             roles: Roles {
                 executor: "anthropic".to_owned(),
+                fallback: Vec::new(),
+                escalate: false,
                 analyzer: None,
                 reasoner: None,
                 reviewer: None,
@@ -96,6 +99,7 @@ impl Default for Config {
                 max_cost_usd: None,
                 jobs: 1,
                 commit: false,
+                handoff: true,
                 parallel_criteria: false,
                 analyzer_parallelism: 4,
             },
@@ -154,6 +158,9 @@ impl Default for Config {
             },
             pricing: Pricing::default(),
             declared: Default::default(),
+            written: Vec::new(),
+            of_user: Vec::new(),
+            workers: Vec::new(),
         }
     }
 }

@@ -15,7 +15,10 @@ const LEVELS: [(&str, LintLevel); 3] = [
 ];
 
 pub(super) fn read(root: &mut Table<'_>, config: &mut Config) {
-    root.table("defaults", |table| defaults(table, &mut config.defaults));
+    let least_jobs = u64::from(root.get("worker").is_none());
+    root.table("defaults", |table| {
+        defaults(table, &mut config.defaults, least_jobs)
+    });
     root.table("timeouts", |table| {
         table.set(
             "criterion_seconds",
@@ -45,6 +48,7 @@ pub(super) fn read(root: &mut Table<'_>, config: &mut Config) {
     });
     root.table("isolation", |table| {
         config.isolation.setup = table.get("setup").and_then(|value| value.text());
+        config.isolation.sync = table.get("sync").and_then(|value| value.text());
         table.set("copy", &mut config.isolation.copy, Value::globs);
         table.set(
             "python_path",
@@ -96,7 +100,7 @@ pub(super) fn read(root: &mut Table<'_>, config: &mut Config) {
     });
 }
 
-fn defaults(table: &mut Table<'_>, defaults: &mut Defaults) {
+fn defaults(table: &mut Table<'_>, defaults: &mut Defaults, least_jobs: u64) {
     table.set("max_attempts", &mut defaults.max_attempts, |value| {
         value.at_least(1)
     });
@@ -108,8 +112,11 @@ fn defaults(table: &mut Table<'_>, defaults: &mut Defaults) {
         .get("max_cost_usd")
         .and_then(|value| value.amount())
         .filter(|&usd| usd > 0.0);
-    table.set("jobs", &mut defaults.jobs, |value| value.at_least(1));
+    table.set("jobs", &mut defaults.jobs, |value| {
+        value.at_least(least_jobs)
+    });
     table.set("commit", &mut defaults.commit, Value::boolean);
+    table.set("handoff", &mut defaults.handoff, Value::boolean);
     table.set(
         "parallel_criteria",
         &mut defaults.parallel_criteria,

@@ -8,7 +8,7 @@ pub use zurdo_providers::{
     CopilotPricing, McpAdapters, ModelPrice, Permissions, Pricing, Provider, ProviderKind,
 };
 
-use crate::{Glob, RepoPath, StandingRule};
+use crate::{Glob, RepoPath, StandingRule, Task};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config {
@@ -35,7 +35,11 @@ pub struct Config {
     pub mcp: Mcp,
     pub reason: Reason,
     pub pricing: Pricing,
+    pub workers: Vec<Worker>,
     pub(super) declared: BTreeSet<String>,
+    pub(super) written: Vec<super::Setting>,
+    /// What the user's own file says, whether or not it is in force.
+    pub(super) of_user: Vec<super::Setting>,
 }
 
 impl Config {
@@ -45,12 +49,33 @@ impl Config {
         &self.providers[&self.roles.executor]
     }
 
-    /// Whether the file itself has this dotted key or table, such as `verification.final_sweep`.
+    /// The executor and then its fallbacks, each once.
+    pub fn executors(&self) -> Vec<&Provider> {
+        let mut providers = vec![self.executor()];
+        for name in &self.roles.fallback {
+            if let Some(provider) = self.providers.get(name)
+                && !providers.contains(&provider)
+            {
+                providers.push(provider);
+            }
+        }
+        providers
+    }
+
+    /// Who may do the task, in the order in which they are asked. It is never empty.
+    pub fn providers_for(&self, task: &Task) -> Vec<&Provider> {
+        match task.agent.as_ref().and_then(|it| self.providers.get(it)) {
+            Some(provider) => vec![provider],
+            None => self.executors(),
+        }
+    }
+
+    /// Whether some layer has this dotted key or table, such as `verification.final_sweep`.
     pub fn is_declared(&self, key: &str) -> bool {
         self.declared.contains(key)
     }
 
-    /// The dotted keys that the file sets, tables included.
+    /// The dotted keys that the layers set, tables included.
     pub fn declared_keys(&self) -> impl Iterator<Item = &str> {
         self.declared.iter().map(String::as_str)
     }
@@ -72,6 +97,10 @@ impl Config {
 pub struct Roles {
     /// A key of `Config::providers`.
     pub executor: String,
+    /// The key `roles.executor.fallback`: who goes on while the executor is unavailable.
+    pub fallback: Vec<String>,
+    /// The key `roles.executor.escalate`.
+    pub escalate: bool,
     pub analyzer: Option<Role>,
     /// The analyzer, unless one is named.
     pub reasoner: Option<Role>,
@@ -94,6 +123,8 @@ pub struct Defaults {
     pub jobs: usize,
     /// Whether `run` commits each task as it passes.
     pub commit: bool,
+    /// Whether a prompt tells of the plan, and of what the task's dependencies did.
+    pub handoff: bool,
     pub parallel_criteria: bool,
     pub analyzer_parallelism: usize,
 }
@@ -151,11 +182,15 @@ pub struct Service {
     pub ready: String,
     /// The key `ready_seconds`.
     pub ready_timeout: Duration,
+    /// Variables that its command gets on top of the usual ones.
+    pub env: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Isolation {
     pub setup: Option<String>,
+    /// Installs dependencies in a tree whose manifests a merge has changed.
+    pub sync: Option<String>,
     pub copy: Vec<Glob>,
     /// Folders of a copy that come first on its `PYTHONPATH`.
     pub python_path: Vec<RepoPath>,
@@ -328,4 +363,18 @@ pub struct Reason {
     pub extract_lessons: bool,
     pub max_lessons_injected: usize,
     pub max_lessons: usize,
+}
+
+/// A way to start jobs on other machines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Worker {
+    pub name: String,
+    /// A program and its arguments, which run the command that follows them over there.
+    pub launch: Vec<String>,
+    pub jobs: usize,
+    /// Where zurdo is over there.
+    pub program: String,
+    /// After so long without a word, each side takes the other for dead.
+    pub silence: Duration,
 }

@@ -1,10 +1,10 @@
 //! `[verification]`: the guards.
 
-use super::defaults::SERVICE_READY_TIMEOUT;
 use super::table::Table;
 use super::value::{UniqueNames, Value};
-use super::{CleanRoom, Config, FinalSweep, Service};
-use crate::lower::{is_http_url, lower_standing_hint};
+use super::{CleanRoom, Config, FinalSweep, service};
+use crate::ir::port_names;
+use crate::lower::lower_standing_hint;
 use crate::resolve::lumen_disabled;
 use crate::text::excerpt;
 use crate::{Check, Glob, Hint, Span, StandingRule};
@@ -59,7 +59,7 @@ pub(super) fn read(table: &mut Table<'_>, config: &mut Config) {
     });
     let mut names = UniqueNames::default();
     table.set("service", &mut guards.services, |services| {
-        services.tables(|table| service(table, &mut names))
+        services.tables(|table| service::read(table, &mut names))
     });
 
     if !config.lumen.enabled && table.reader.is_sound("lumen.enabled") {
@@ -103,6 +103,13 @@ fn hint(value: &Value<'_>) -> Option<Hint> {
             "put the hint in single quotes, which keep every backslash",
         );
     }
+    if !port_names(text).is_empty() {
+        let help = "move the hint under `## Every Task` in the PRD";
+        return value.reject(
+            "a standing rule runs without services, so it has no port",
+            help,
+        );
+    }
     let (hint, mut notes) = lower_standing_hint(text, value.reader.patterns);
     // With TOML escapes in the string, offsets in the hint are not offsets in the file: the whole string is marked.
     let verbatim = value
@@ -135,26 +142,4 @@ fn variable_name(value: &Value<'_>) -> Option<String> {
         return value.reject(message, "write only the name, such as `DATABASE_URL`");
     }
     Some(name)
-}
-
-fn service(table: &mut Table<'_>, names: &mut UniqueNames) -> Option<Service> {
-    let name = table.require("name").and_then(|value| names.add(&value));
-    let command = table.require("command").and_then(|value| value.text());
-    let ready = table
-        .require("ready")
-        .and_then(|value| match value.text()? {
-            url if is_http_url(&url) => Some(url),
-            other => value.reject(
-                format!("`{}` is not a URL", excerpt(&other)),
-                "start it with `http://` or `https://`",
-            ),
-        });
-    let mut ready_timeout = SERVICE_READY_TIMEOUT;
-    table.set("ready_seconds", &mut ready_timeout, Value::timeout);
-    Some(Service {
-        name: name?,
-        command: command?,
-        ready: ready?,
-        ready_timeout,
-    })
 }

@@ -15,6 +15,9 @@ const TASK_SNIPPET: &str = "## Task: task-${1:id} — ${2:Title}\n**Effort**: ${
                             ### Description\n${5:What to do.}\n\n### Acceptance Criteria\n\
                             - [ ] ${6:it works} [shell: ${7:command}]\n";
 
+const EVERY_TASK_SNIPPET: &str =
+    "## Every Task\n\n- [ ] ${1:the linter passes} [shell: ${2:command}]\n";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CompletionKind {
     Key,
@@ -150,6 +153,18 @@ impl<'a> Editor<'a> {
                     .described("A new task"),
             );
         }
+        let is_above_tasks = self.tasks().next().is_none_or(|it| line.start < it.offset);
+        if is_above_tasks
+            && typed.starts_with('#')
+            && "## every task".starts_with(&typed.to_ascii_lowercase())
+        {
+            let text = EVERY_TASK_SNIPPET.replace('\n', self.source.line_ending());
+            found.push(
+                Completion::new(CompletionKind::Snippet, "## Every Task", line)
+                    .inserting(text)
+                    .described("Criteria that are checked after each task's own"),
+            );
+        }
         found
     }
 
@@ -158,7 +173,8 @@ impl<'a> Editor<'a> {
         let word = self.last_word(value, &[' ', ',', '[']);
         match key {
             Key::Effort => {
-                let efforts = config.efforts().into_iter().flatten();
+                let provider = config.providers_for(&task.lowered.task)[0];
+                let efforts = config.effort_map.get(&provider.name).into_iter().flatten();
                 efforts
                     .map(|(label, model)| {
                         Completion::new(CompletionKind::Value, label, word).described(model)
@@ -192,6 +208,11 @@ impl<'a> Editor<'a> {
                 config.verification.services.iter().map(|it| &it.name),
                 value,
             ),
+            Key::Agent => {
+                let names = config.providers.keys();
+                let usable = names.filter(|name| config.effort_map.contains_key(*name));
+                self.words(CompletionKind::Value, usable, value)
+            }
             Key::AlwaysRun => self.words(CompletionKind::Value, ["true", "false"], value),
             Key::Coverage => self.words(CompletionKind::Value, ["exempt"], value),
             Key::MaxAttempts | Key::AgentTimeout | Key::Skills | Key::Category => Vec::new(),
@@ -239,7 +260,7 @@ impl<'a> Editor<'a> {
             true => lead.contains("hint"),
             // The first bracket of a list item is its checkbox.
             false => {
-                self.task_at(line.end).is_some()
+                self.criteria_at(line.end).is_some()
                     && !matches!(lead.trim(), "-" | "*" | "+")
                     && lead.starts_with([' ', '\t', '-', '*', '+'])
             }
@@ -284,6 +305,17 @@ impl<'a> Editor<'a> {
             ))
         };
         match kind {
+            Kind::Shell | Kind::Http
+                if typed.contains("${")
+                    && !typed
+                        .rsplit("${")
+                        .next()
+                        .unwrap_or_default()
+                        .contains(['}', ' ']) =>
+            {
+                self.ports(self.last_word(payload, &['{']))
+            }
+            Kind::Http if typed.contains(' ') => self.request_words(payload),
             Kind::FileExists | Kind::FileAbsent => self.paths(payload),
             Kind::Grep | Kind::NoGrep => {
                 after_in(typed).map_or(Vec::new(), |path| self.paths(path))
@@ -296,9 +328,7 @@ impl<'a> Editor<'a> {
             Kind::Symbol | Kind::References | Kind::Callers => {
                 after_in(clause).map_or(Vec::new(), |path| self.paths(path))
             }
-            Kind::Http if !typed.contains(' ') => {
-                self.words(CompletionKind::Keyword, METHODS, payload)
-            }
+            Kind::Http => self.words(CompletionKind::Keyword, METHODS, payload),
             Kind::Proves => {
                 let word = self.last_word(payload, &[' ', ',']);
                 let requirements = task.iter().flat_map(|task| &task.lowered.task.requirements);
@@ -309,7 +339,7 @@ impl<'a> Editor<'a> {
                     })
                     .collect()
             }
-            Kind::Shell | Kind::Http | Kind::Manual | Kind::Temporary => Vec::new(),
+            Kind::Shell | Kind::Manual | Kind::Temporary => Vec::new(),
         }
     }
 

@@ -69,7 +69,8 @@ impl Editor<'_> {
         let task = &placed.lowered.task;
         let model = match self.config() {
             Some(config) => config
-                .efforts()
+                .effort_map
+                .get(task.agent.as_ref().unwrap_or(&config.roles.executor))
                 .and_then(|efforts| efforts.get(&task.effort))
                 .map_or("unknown", String::as_str),
             None => "unknown without a config",
@@ -82,9 +83,13 @@ impl Editor<'_> {
         if dependents.len() > MAX_LISTED_DEPENDENTS {
             dependents.splice(MAX_LISTED_DEPENDENTS.., ["and more"]);
         }
+        let agent = match &task.agent {
+            Some(name) => format!(", agent {name}"),
+            None => String::new(),
+        };
         let lines = vec![
             format!("{} — {}", task.id, task.title),
-            format!("Model: {model} (effort {})", task.effort),
+            format!("Model: {model} (effort {}{agent})", task.effort),
             format!(
                 "Dependents: {}",
                 if dependents.is_empty() {
@@ -104,6 +109,22 @@ impl Editor<'_> {
     fn hint_hover(&self, offset: usize) -> Option<Hover> {
         let (hint, span) = self.hint_at(offset)?;
         let mut lines = vec![format!("Passes when {}.", self.condition(&hint.check))];
+        if let Check::Http(check) = &hint.check {
+            for (name, _) in &check.headers {
+                lines.push(format!("It sends the header `{}`.", excerpt(name)));
+            }
+            lines.extend(
+                check
+                    .body
+                    .iter()
+                    .map(|it| format!("It sends the body `{}`.", excerpt(it))),
+            );
+            for name in check.variables() {
+                lines.push(format!(
+                    "It reads `{name}` from the environment, and never records it."
+                ));
+            }
+        }
         if let Check::File(check) = &hint.check {
             lines.push(match self.around.evaluate(check) {
                 Ok(()) => "It holds now.".to_owned(),
@@ -138,6 +159,7 @@ impl Editor<'_> {
                 url,
                 status,
                 contains,
+                ..
             }) => {
                 let body = contains
                     .as_ref()

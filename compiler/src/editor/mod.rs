@@ -5,6 +5,7 @@ mod config_completion;
 mod hover;
 mod ids;
 mod outline;
+mod request_completion;
 mod symbols;
 
 use std::sync::Arc;
@@ -113,6 +114,13 @@ impl<'a> Editor<'a> {
         self.task(self.chunk_at(offset)?)
     }
 
+    /// The task or the `## Every Task` that holds `offset`.
+    fn criteria_at(&self, offset: usize) -> Option<Placed<'a>> {
+        let &(offset, chunk) = self.chunk_at(offset)?;
+        let lowered = db::with_criteria(self.db, chunk)?;
+        Some(Placed { offset, lowered })
+    }
+
     fn hint_at(&self, offset: usize) -> Option<(&'a Hint, Span)> {
         let is_here = |(_, span): &(&Hint, Span)| span.range().contains(&offset);
         if self.is_config() {
@@ -127,7 +135,7 @@ impl<'a> Editor<'a> {
                 .map(|rule| (&rule.hint, rule.hint.span))
                 .find(is_here);
         }
-        let task = self.task_at(offset)?;
+        let task = self.criteria_at(offset)?;
         task.lowered
             .task
             .hints()

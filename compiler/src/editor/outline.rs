@@ -23,9 +23,13 @@ pub struct OutlineItem {
 }
 
 impl Editor<'_> {
-    /// The tasks, each with its requirements and criteria.
+    /// `## Every Task` and the tasks, each with its requirements and criteria.
     pub fn outline(&self) -> Vec<OutlineItem> {
-        self.tasks().map(|task| self.outline_task(task)).collect()
+        let parts = self
+            .chunks
+            .iter()
+            .filter_map(|(at, _)| self.criteria_at(*at));
+        parts.map(|part| self.outline_task(part)).collect()
     }
 
     fn outline_task(&self, placed: Placed<'_>) -> OutlineItem {

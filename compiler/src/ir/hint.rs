@@ -39,6 +39,9 @@ pub struct HttpCheck {
     pub status: u16,
     /// Unescaped.
     pub contains: Option<String>,
+    /// Names and values. A value may have `${NAME}` in it.
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

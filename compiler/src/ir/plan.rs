@@ -8,7 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed, Walker};
 
 use super::{StandingRule, Task, TaskId};
-use crate::Config;
+use crate::{Config, Provider};
 
 /// Node `n` is the PRD's `n`th task; an edge runs from a task to one that it depends on.
 pub(crate) type Dependencies = DiGraph<(), ()>;
@@ -110,13 +110,52 @@ impl Plan {
         })
     }
 
-    /// The executor's model for the task's effort. `None` only when there is no config.
+    /// The provider that does the task while it is available.
+    pub fn provider(&self, task: &Task) -> &Provider {
+        self.config.providers_for(task)[0]
+    }
+
+    /// Each provider that may do one of `tasks`. For no task at all it is the executor.
+    pub fn providers_of<'a>(&self, tasks: impl IntoIterator<Item = &'a Task>) -> Vec<&Provider> {
+        let mut providers = Vec::new();
+        for task in tasks {
+            for provider in self.config.providers_for(task) {
+                if !providers.contains(&provider) {
+                    providers.push(provider);
+                }
+            }
+        }
+        if providers.is_empty() {
+            providers.push(self.config.executor());
+        }
+        providers
+    }
+
+    /// The model of the task's provider for its effort. `None` only when there is no config.
     pub fn model(&self, task: &Task) -> Option<&str> {
-        self.config
-            .efforts()
-            .filter(|_| self.has_config)?
-            .get(&task.effort)
-            .map(String::as_str)
+        self.model_for_attempt(task, self.provider(task), 1)
+    }
+
+    /// With `escalate`, the last of several attempts gets the model of the next effort.
+    pub fn model_for_attempt(
+        &self,
+        task: &Task,
+        provider: &Provider,
+        attempt: u32,
+    ) -> Option<&str> {
+        if !self.has_config {
+            return None;
+        }
+        let efforts = self.config.effort_map.get(&provider.name)?;
+        let (position, _, model) = efforts.get_full(&task.effort)?;
+        let is_last_retry = attempt > 1 && attempt >= self.max_attempts(task);
+        if self.config.roles.escalate
+            && is_last_retry
+            && let Some((_, next)) = efforts.get_index(position + 1)
+        {
+            return Some(next);
+        }
+        Some(model)
     }
 
     pub fn max_attempts(&self, task: &Task) -> u32 {

@@ -51,6 +51,8 @@ pub struct Task {
     pub id: TaskId,
     pub title: String,
     pub effort: String,
+    /// The provider that does it, in place of the executor and its fallbacks.
+    pub agent: Option<String>,
     pub depends_on: Vec<TaskId>,
     pub max_attempts: Option<u32>,
     pub agent_timeout: Option<Duration>,
@@ -73,6 +75,12 @@ impl Task {
     /// The hints of all its criteria, in order.
     pub fn hints(&self) -> impl Iterator<Item = &Hint> {
         self.criteria.iter().flat_map(|criterion| &criterion.hints)
+    }
+
+    /// [`hints`](Self::hints), without those of `## Every Task`, which say nothing of this work.
+    pub fn own_hints(&self) -> impl Iterator<Item = &Hint> {
+        let own = self.criteria.iter().filter(|it| !it.is_shared);
+        own.flat_map(|criterion| &criterion.hints)
     }
 
     /// The same task, with each of its spans mapped by `place`.
@@ -116,5 +124,7 @@ pub struct Criterion {
     pub hints: Vec<Hint>,
     pub proves: Vec<RequirementId>,
     pub temporary: bool,
+    /// It is from `## Every Task`. Those come after the task's own.
+    pub is_shared: bool,
     pub span: Span,
 }

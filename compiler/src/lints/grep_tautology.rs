@@ -1,7 +1,10 @@
+use std::collections::{BTreeMap, HashSet};
+
 use super::Subject;
 use crate::diagnostic::Finding;
 use crate::ir::read_target;
 use crate::notes::PlacedSearch;
+use crate::resolve::Document;
 use crate::text::excerpt;
 use crate::{Scrutiny, Search, Tree};
 
@@ -12,8 +15,9 @@ lint! {
     /// so does a pattern that matches the empty string, such as `.*` or `a||b`. If a file has the pattern's very text and
     /// still does not match, the pattern has regex characters that were meant literally; a `no-grep` then passes falsely.
     ///
-    /// `run`, `check` and `verify` do not look for matches, since they meet finished work. To lint a PRD whose work is done,
-    /// use `validate --authoring-state`.
+    /// `run`, `check` and `verify` do not look for matches, since they meet finished work. `validate` leaves out the
+    /// tasks that an agent finished in this working tree. To lint a PRD whose work was done elsewhere, use
+    /// `validate --authoring-state`.
     ///
     /// Wrong:
     ///
@@ -29,6 +33,7 @@ lint! {
     "grep-tautology", Strict
 }
 
+const MATCHES_ALREADY: &str = "this pattern matches already, so it passes with no work done";
 const REGEX_CHARACTERS: &str = r"\.+*?()|[]{}^$";
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
@@ -65,12 +70,9 @@ fn finding(subject: &Subject<'_>, placed: &PlacedSearch) -> Option<Finding> {
     match search.briefly(&subject.around, first_match).ok()? {
         // A standing rule is meant to hold all along.
         Some(place) => (*must_match && subject.task.is_some()).then(|| {
-            LINT.at(
-                *pattern,
-                "this pattern matches already, so it passes with no work done",
-            )
-            .label(*pattern, format!("matches at {place}"))
-            .help("look for something that only the finished work has")
+            LINT.at(*pattern, MATCHES_ALREADY)
+                .label(*pattern, format!("matches at {place}"))
+                .help("look for something that only the finished work has")
         }),
         None if special.is_empty() => None,
         None => {
@@ -89,6 +91,33 @@ fn finding(subject: &Subject<'_>, placed: &PlacedSearch) -> Option<Finding> {
             )))
         }
     }
+}
+
+/// Drops the matches of finished work. `finished` gives the id of a task and the source of a hint
+/// for each that an agent has turned green.
+pub(crate) fn excuse(
+    document: &mut Document,
+    finished: impl FnOnce() -> HashSet<(String, String)>,
+) {
+    let is_match = |finding: &Finding| finding.message == MATCHES_ALREADY;
+    if !document.findings.iter().any(is_match) {
+        return;
+    }
+    let finished = finished();
+    let mut excused = BTreeMap::new();
+    for placed in &document.tasks {
+        let task = &placed.lowered.task;
+        for hint in task.hints() {
+            if finished.contains(&(task.id.to_string(), hint.source.clone())) {
+                let span = placed.place(hint.span);
+                excused.insert(span.start, span.end);
+            }
+        }
+    }
+    document.findings.retain(|finding| {
+        let before = excused.range(..=finding.span.start).next_back();
+        !is_match(finding) || before.is_none_or(|(_, end)| *end < finding.span.end)
+    });
 }
 
 /// Each in backticks.

@@ -1,13 +1,14 @@
 use super::Subject;
-use crate::Check;
 use crate::diagnostic::Finding;
+use crate::{Check, Scrutiny};
 
 lint! {
     /// A task with only `[manual]` hints and no `Always-run`.
     ///
     /// A task with nothing red passes with no attempt, so no agent will see this one. That is right for work that a person
     /// does. If an agent should do it, set `Always-run`, or add a hint that is red until it is done. Under
-    /// `[integrity]` such a task gets an attempt anyway, and this lint is silent.
+    /// `[integrity]` such a task gets an attempt anyway, and this lint is silent. The hints of `## Every Task` do not
+    /// count, since they may be green all along.
     ///
     /// Wrong:
     ///
@@ -24,11 +25,11 @@ lint! {
     /// ### Acceptance Criteria
     /// - [ ] the page reads well [manual]
     /// ```
-    "never-attempted", Info
+    "never-attempted", Warn
 }
 
 fn check(subject: &Subject<'_>) -> Vec<Finding> {
-    if subject.around.rules().has_integrity {
+    if subject.around.rules().has_integrity || !subject.looks(Scrutiny::Validate) {
         return Vec::new();
     }
     let is_all_manual =

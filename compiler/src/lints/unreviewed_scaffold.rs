@@ -2,9 +2,9 @@ use super::Subject;
 use crate::diagnostic::Finding;
 
 lint! {
-    /// The marker that `scaffold` leaves in a draft.
+    /// The marker that `scaffold` and `import` leave in a draft.
     ///
-    /// A model wrote the PRD, and nobody has said that its criteria are right. Read them, then delete the marker.
+    /// A model or an importer wrote the PRD, and nobody has said that its criteria are right. Read them, then delete the marker.
     ///
     /// Wrong:
     ///

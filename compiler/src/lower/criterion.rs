@@ -63,6 +63,7 @@ impl Lowerer<'_> {
                 hints,
                 proves: ids.into_iter().collect(),
                 temporary,
+                is_shared: false,
                 span,
             },
             proves,

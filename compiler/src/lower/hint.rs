@@ -5,6 +5,7 @@ use zurdo_grammar::{Head, hint as syntax, value};
 use super::kind::{Form, Kind};
 use super::{Lowerer, Name, is_http_url};
 use crate::diagnostic::Finding;
+use crate::ir::with_any_port;
 use crate::notes::{Deviation, PlacedSearch};
 use crate::text::{composed, excerpt, suggest};
 use crate::{Check, FileCheck, Glob, Hint, HttpCheck, Relation, RepoPath, Search, Span, Target};
@@ -169,12 +170,12 @@ impl Lowerer<'_> {
         } else {
             self.wrong_word(http.method, "an HTTP method", suggest(&method, METHODS))
         };
-        let url = Some(self.at(http.url)).filter(|url| is_http_url(url));
+        let url = Some(self.at(http.url)).filter(|url| is_http_url(&with_any_port(url)));
         let url = url.or_else(|| {
             self.wrong_word(
                 http.url,
                 "a URL",
-                "write it out, as in `http://localhost:8080/health`; no variable is expanded",
+                "write it out, as in `http://localhost:8080/health`; only a service's `${PORT:NAME}` is expanded",
             )
         });
         let status = self
@@ -190,7 +191,12 @@ impl Lowerer<'_> {
             )
         });
         let contains = http.needle.map(|needle| unescape(self.at(needle)));
+        let (headers, bodies) = syntax::http_headers_and_bodies(self.text, written.payload);
+        let headers: Vec<_> = headers.into_iter().map(|it| self.header(it)).collect();
+        let body = self.body(&bodies, http.method);
         Some(HttpCheck {
+            headers: headers.into_iter().collect::<Option<_>>()?,
+            body: body?,
             method: method?,
             url: url?.to_owned(),
             status: status?,
@@ -255,7 +261,7 @@ impl Lowerer<'_> {
 }
 
 /// Undoes `\"` and `\\`. Any other backslash is literal.
-fn unescape(needle: &str) -> String {
+pub(super) fn unescape(needle: &str) -> String {
     let mut chars = needle.chars().peekable();
     std::iter::from_fn(|| match chars.next()? {
         '\\' => chars

@@ -117,7 +117,8 @@ impl Form {
                 format!("write `[{name}]`, with nothing else in the brackets")
             }
             Kind::Http => format!(
-                "write `[{name}: {payload}]`, optionally with `contains \"TEXT\"` after the status"
+                "write `[{name}: {payload}]`, optionally with `header \"Name: value\"` and `body \"TEXT\"` \
+                 before the arrow, and `contains \"TEXT\"` after the status"
             ),
             Kind::References | Kind::Callers => {
                 format!("write `[{name}: {payload}]` or `[{name}: PATH >= N]`")

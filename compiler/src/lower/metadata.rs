@@ -54,6 +54,10 @@ impl Lowerer<'_> {
                 lowered.effort = Some(value);
             }
             Key::DependsOn => lowered.dependencies = self.dependencies(value),
+            Key::Agent => {
+                task.agent = Some(tidy(self.at(value)));
+                lowered.agent = Some(value);
+            }
             Key::MaxAttempts => task.max_attempts = self.max_attempts(value),
             Key::AgentTimeout => task.agent_timeout = self.duration(INVALID, value),
             Key::Skills => {

@@ -6,6 +6,7 @@ mod hint;
 mod kind;
 mod metadata;
 mod near_miss;
+mod request;
 mod structural;
 mod task;
 mod values;

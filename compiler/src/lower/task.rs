@@ -17,6 +17,7 @@ pub(crate) struct LoweredTask {
     pub(crate) task: Task,
     pub(crate) identity: Identity,
     pub(crate) effort: Option<Span>,
+    pub(crate) agent: Option<Span>,
     pub(crate) frozen: Option<Span>,
     /// With any repeats.
     pub(crate) dependencies: Vec<Name>,
@@ -62,6 +63,7 @@ pub(crate) fn lower_task(text: &str, syntax: &TaskSyntax, patterns: Patterns<'_>
         }),
         title,
         effort: String::new(),
+        agent: None,
         depends_on: Vec::new(),
         max_attempts: None,
         agent_timeout: None,
@@ -81,6 +83,7 @@ pub(crate) fn lower_task(text: &str, syntax: &TaskSyntax, patterns: Patterns<'_>
         task,
         identity,
         effort: None,
+        agent: None,
         frozen: None,
         dependencies: Vec::new(),
         services: Vec::new(),

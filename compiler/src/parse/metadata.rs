@@ -11,6 +11,7 @@ use crate::text::{closest, excerpt, suggest};
 pub(crate) enum Key {
     Effort,
     DependsOn,
+    Agent,
     MaxAttempts,
     AgentTimeout,
     Skills,
@@ -22,9 +23,10 @@ pub(crate) enum Key {
     AlwaysRun,
 }
 
-const KEYS: [(&str, Key); 11] = [
+const KEYS: [(&str, Key); 12] = [
     ("Effort", Key::Effort),
     ("Depends-on", Key::DependsOn),
+    ("Agent", Key::Agent),
     ("Max-Attempts", Key::MaxAttempts),
     ("Agent-timeout", Key::AgentTimeout),
     ("Skills", Key::Skills),

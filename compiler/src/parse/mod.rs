@@ -1,6 +1,7 @@
 //! Groups the grammar's lines into the structure of a task. Spans are relative to the part of the PRD given.
 
 mod blocks;
+mod every_task;
 mod list;
 mod metadata;
 mod prose;

@@ -1,7 +1,7 @@
 use zurdo_grammar::{Heading, HeadingLabel, Line, LineKind, SectionName};
 
 use super::blocks::{check_blocks, markdown, section_lines};
-use super::strays;
+use super::{TaskSyntax, every_task, strays};
 use crate::Span;
 use crate::diagnostic::Finding;
 use crate::notes::{Notes, StrayPlace};
@@ -14,6 +14,8 @@ pub(crate) struct Prose {
     pub(crate) heading: Option<(Heading, Span)>,
     pub(crate) title: Option<(String, Span)>,
     pub(crate) context: Option<String>,
+    /// If the part is `## Every Task`. It then has the part's notes.
+    pub(crate) every_task: Option<TaskSyntax>,
     pub(crate) has_open_block: bool,
     pub(crate) notes: Notes,
 }
@@ -26,6 +28,19 @@ pub(crate) fn parse_prose(text: &str) -> Prose {
         return prose;
     };
     prose.has_open_block = check_blocks(text, &lines, &mut prose.notes);
+    if let [first, body @ ..] = &lines[..]
+        && let LineKind::Heading(heading) = first.kind
+        && heading.level() == 2
+        && heading.is_named(every_task::NAME, text)
+    {
+        let what = "this section name is not in its canonical form";
+        let mut notes = std::mem::take(&mut prose.notes);
+        notes.expect(text, heading.text, what, every_task::NAME);
+        let line = first.span.trimmed(text);
+        prose.heading = Some((heading, line));
+        prose.every_task = Some(every_task::parse(text, line, body, notes));
+        return prose;
+    }
     let starts_criteria = |line: &Line| matches!(line.kind, LineKind::Heading(it) if it.level() == 3 && it.section(text) == Some(SectionName::Criteria));
     let (free, orphaned) = lines.split_at(
         lines

@@ -79,7 +79,7 @@ pub(crate) fn parse_task(text: &str) -> TaskSyntax {
 }
 
 impl TaskSyntax {
-    fn refuse_if_too_large(&mut self) {
+    pub(super) fn refuse_if_too_large(&mut self) {
         let bytes: usize = self.criteria.iter().map(|item| item.span().len()).sum();
         let message = if self.requirements.len() + self.criteria.len() > MAX_ITEMS {
             "the task has more than 100,000 criteria and requirements"
@@ -149,12 +149,8 @@ impl TaskSyntax {
 
     fn add_criteria(&mut self, text: &str, section: &Section<'_>, has_open_block: bool) {
         let list = self.list(text, section);
-        let outside: Vec<_> = list
-            .prose
-            .into_iter()
-            .filter(|line| mentions_hint(line.of(text)))
-            .collect();
-        if list.items.is_empty() && outside.is_empty() && section.in_place && !has_open_block {
+        let has_hint = list.prose.iter().any(|line| mentions_hint(line.of(text)));
+        if list.items.is_empty() && !has_hint && section.in_place && !has_open_block {
             self.notes.report(
                 Finding::error(
                     "missing-section",
@@ -164,7 +160,11 @@ impl TaskSyntax {
                 .help("add at least one, such as `- [ ] the tests pass [shell: cargo test]`"),
             );
         }
-        for line in outside {
+        self.add_criteria_from(text, list);
+    }
+
+    pub(super) fn add_criteria_from(&mut self, text: &str, list: List) {
+        for &line in list.prose.iter().filter(|it| mentions_hint(it.of(text))) {
             self.notes.report(
                 Finding::error(
                     "malformed-hint",

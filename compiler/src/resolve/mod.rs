@@ -1,7 +1,9 @@
 //! Puts the lowered chunks together: all that depends on more than one task, or on the config.
 
+mod every_task;
 mod fold;
 mod graph;
+mod ports;
 mod settings;
 
 use std::sync::Arc;
@@ -19,7 +21,7 @@ use crate::lower::{Identity, LoweredTask};
 use crate::notes::Allow;
 use crate::parse::Prose;
 use crate::text::excerpt;
-use crate::{Config, Plan, Span, Task};
+use crate::{Config, Plan, Span, Task, lints};
 
 /// A PRD with every finding about it, before lint levels are applied. Spans are in the whole file.
 #[derive(Default)]
@@ -27,6 +29,8 @@ pub(crate) struct Document<'db> {
     title: Option<(&'db str, Span)>,
     context: Vec<&'db str>,
     pub(crate) tasks: Vec<Placed<'db>>,
+    /// Each `## Every Task`.
+    shared: Vec<Placed<'db>>,
     graph: Dependencies,
     pub(crate) allows: Vec<Allow>,
     pub(crate) findings: Vec<Finding>,
@@ -76,6 +80,9 @@ impl<'db> Document<'db> {
                     lints.clear();
                 }
                 document.add_prose(offset, prose);
+                if let Some(lowered) = db::with_criteria(db, chunk) {
+                    document.shared.push(Placed { offset, lowered });
+                }
             }
             let findings = notes.findings.iter().cloned().chain(lints);
             document
@@ -93,7 +100,10 @@ impl<'db> Document<'db> {
             document.require_title_and_tasks(file.text(db), first_prose);
         }
         document.graph = graph::link(&document.tasks, &mut document.findings);
-        settings::check(&document.tasks, config, &mut document.findings);
+        let (tasks, shared) = (&document.tasks, &document.shared);
+        settings::check(tasks, shared, config, &mut document.findings);
+        every_task::check(tasks, shared, &mut document.findings);
+        lints::skill_resolution::fold(&mut document.findings);
         document
     }
 
@@ -115,11 +125,8 @@ impl<'db> Document<'db> {
     pub(crate) fn into_plan(self, config: Option<Arc<Config>>) -> Plan {
         let title = self.title.map_or("", |(title, _)| title).to_owned();
         let context = Some(self.context.join("\n\n")).filter(|context| !context.is_empty());
-        let tasks = self
-            .tasks
-            .iter()
-            .map(|it| it.lowered.task.clone().moved(|span| it.place(span)));
-        Plan::new(title, context, config, tasks.collect(), self.graph)
+        let tasks = every_task::whole_tasks(&self.tasks, &self.shared);
+        Plan::new(title, context, config, tasks, self.graph)
     }
 
     /// All that the PRD says, without the places where it says it.
@@ -127,6 +134,7 @@ impl<'db> Document<'db> {
         let tasks = self
             .tasks
             .iter()
+            .chain(&self.shared)
             .map(|it| it.lowered.task.clone().moved(|_| Span::default()));
         Meaning(
             self.title.map(|(title, _)| title.to_owned()),

@@ -2,25 +2,35 @@
 
 use std::collections::HashSet;
 
-use super::Placed;
+use super::{Placed, ports};
 use crate::config::ConfigFile;
 use crate::diagnostic::{Finding, MAX_DIAGNOSTICS};
 use crate::text::{excerpt, suggest};
 use crate::{CONFIG_PATH, Check, Config, Span};
 
-pub(super) fn check(tasks: &[Placed<'_>], file: Option<&ConfigFile>, findings: &mut Vec<Finding>) {
+pub(super) fn check(
+    tasks: &[Placed<'_>],
+    shared: &[Placed<'_>],
+    file: Option<&ConfigFile>,
+    findings: &mut Vec<Finding>,
+) {
     let sound = |tables: &[&str]| {
         file.filter(|file| file.is_sound(tables))
             .map(|file| &*file.config)
     };
     if let Some(config) = sound(&["roles.executor", "effort_map", "providers"]) {
-        findings.extend(tasks.iter().filter_map(|task| unknown_effort(task, config)));
+        for task in tasks {
+            findings.extend(unknown_agent(task, config).or_else(|| unknown_effort(task, config)));
+        }
     }
     if let Some(config) = sound(&["verification.service"]) {
         unknown_services(tasks, config, findings);
+        ports::check(tasks, shared, &config.verification.services, findings);
+    } else if file.is_none() {
+        ports::check(tasks, shared, &[], findings);
     }
     if file.is_none() || sound(&["lumen.enabled"]).is_some_and(|config| !config.lumen.enabled) {
-        let structural = tasks.iter().flat_map(|task| {
+        let structural = shared.iter().chain(tasks).flat_map(|task| {
             let hints = task
                 .lowered
                 .task
@@ -50,20 +60,57 @@ pub(crate) fn lumen_disabled(mut hints: impl Iterator<Item = Span>) -> Option<Fi
     }))
 }
 
+fn unknown_agent(task: &Placed<'_>, config: &Config) -> Option<Finding> {
+    let name = task.lowered.task.agent.as_ref()?;
+    let span = task.lowered.agent?.shifted(task.offset);
+    let shown = excerpt(name);
+    if config.providers.contains_key(name) {
+        let message = format!("the provider `{shown}` has no effort map");
+        let help = format!("add `[effort_map.{shown}]` to {CONFIG_PATH}, with this task's effort");
+        let finding = Finding::error("unknown-agent", span, message).help(help);
+        return (!config.effort_map.contains_key(name)).then_some(finding);
+    }
+    let message = format!("no provider is called `{shown}`");
+    let finding = Finding::error("unknown-agent", span, message);
+    // People know a provider by its program too, as with `claude`.
+    for provider in config.providers.values() {
+        if provider.name.eq_ignore_ascii_case(name) || provider.cli.eq_ignore_ascii_case(name) {
+            return Some(finding.rewrite(&provider.name));
+        }
+    }
+    Some(finding.help(suggest(name, config.providers.keys().map(String::as_str))))
+}
+
+/// Each provider that may get the task needs its effort, or a fallback would fail in the night.
 fn unknown_effort(task: &Placed<'_>, config: &Config) -> Option<Finding> {
-    let (efforts, effort) = (config.efforts()?, &task.lowered.task.effort);
-    let span = task
-        .lowered
-        .effort
-        .filter(|_| !efforts.contains_key(effort))?
-        .shifted(task.offset);
+    let effort = &task.lowered.task.effort;
+    let span = task.lowered.effort?.shifted(task.offset);
+    let providers = config.providers_for(&task.lowered.task);
+    let (position, efforts) = providers
+        .iter()
+        .enumerate()
+        .find_map(|(position, provider)| {
+            let efforts = config.effort_map.get(&provider.name)?;
+            (!efforts.contains_key(effort)).then_some((position, efforts))
+        })?;
+    let name = &providers[position].name;
     let message = format!(
-        "`{}` is not an effort in `[effort_map.{}]`",
-        excerpt(effort),
-        config.roles.executor
+        "`{}` is not an effort in `[effort_map.{name}]`",
+        excerpt(effort)
     );
-    let finding = Finding::error("unknown-effort", span, message)
-        .help(suggest(effort, efforts.keys().map(String::as_str)));
+    let finding = Finding::error("unknown-effort", span, message);
+    if position > 0 {
+        let help = format!("give it a model there, since `{name}` is in `roles.executor.fallback`");
+        return Some(finding.help(help));
+    }
+    let built_in = providers[position].kind.default_efforts();
+    if let Some(model) = built_in.as_ref().and_then(|it| it.get(effort)) {
+        let help = format!(
+            "add `{effort} = \"{model}\"` there: a map that you write replaces the built-in one"
+        );
+        return Some(finding.help(help));
+    }
+    let finding = finding.help(suggest(effort, efforts.keys().map(String::as_str)));
     Some(
         match efforts
             .keys()

@@ -36,6 +36,7 @@ fn the_example_in_the_docs_is_read_in_full() {
     let example = page
         .split("```toml\n")
         .skip(1)
+        .filter(|block| !block.starts_with("# .zurdo/config.local.toml"))
         .map(|block| block.split("```").next().unwrap())
         .collect::<String>();
     for text in [

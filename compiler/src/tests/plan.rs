@@ -96,6 +96,8 @@ fn shell_and_http_payloads_reach_their_checks() {
         url: "http://[::1]:80/a?b=c".into(),
         status: 201,
         contains: Some(r#""a"\ \n"#.into()),
+        headers: Vec::new(),
+        body: None,
     };
     assert_eq!(
         check(r#"[http: POST http://[::1]:80/a?b=c -> 201 contains "\"a\"\\ \n"]"#),

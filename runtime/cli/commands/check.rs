@@ -1,19 +1,20 @@
 use std::path::PathBuf;
 
-use zurdo_engine::check::{self, AttemptVerdict, Base, CheckOutcome, Unsigned};
-use zurdo_engine::{Cause, Error, Prd, Result};
+use zurdo_engine::check::{self, AttemptOutcome, AttemptVerdict, Base, CheckOutcome, Unsigned};
+use zurdo_engine::{Cause, Compiled, Error, Result};
 use zurdo_host::{Interrupts, printable};
 
 use super::Context;
+use super::several::{self, Named};
 use crate::exit::{self, Code};
 use crate::findings::lines;
 use crate::json;
 use crate::reports::{check_markdown, junit};
-use crate::terminal::BOLD;
 use crate::terminal::figures::{counted, some_of};
 use crate::terminal::layout::one_line;
 use crate::terminal::progress::Brief;
 use crate::terminal::verdicts::Verdicts;
+use crate::terminal::{BOLD, Terminal};
 
 pub(super) const NAME: &str = "check";
 
@@ -31,6 +32,7 @@ Exit codes:
 
 Examples:
   zurdo check prds/limits.md
+  zurdo check prds/
   zurdo check prds/limits.md --task task-limiter --format json
   zurdo check prds/limits.md --format junit > results.xml
   zurdo check prds/limits.md --base \"$(git merge-base origin/main HEAD)\"
@@ -38,11 +40,11 @@ Examples:
   zurdo check --base origin/main --format md
   zurdo check --attempt")]
 pub(crate) struct Check {
-    /// The markdown file. Without one, --base applies the repository's gates alone
-    #[arg(required_unless_present_any = ["attempt", "base"])]
-    prd: Option<PathBuf>,
+    /// Markdown files, or folders of them. Without one, --base applies the repository's gates alone
+    #[arg(value_name = "PRD", required_unless_present_any = ["attempt", "base"])]
+    prds: Vec<PathBuf>,
     /// Check only this task (repeatable)
-    #[arg(long = "task", value_name = "ID", requires = "prd")]
+    #[arg(long = "task", value_name = "ID", requires = "prds")]
     tasks: Vec<String>,
     /// Also hold protected paths, changed-line coverage and the integrity gates against this
     /// commit, under its config if it has one
@@ -58,7 +60,7 @@ pub(crate) struct Check {
     #[arg(long)]
     clean_room: bool,
     /// Also run the hidden checks in this folder [default: integrity.hidden]
-    #[arg(long, value_name = "DIR", requires = "prd")]
+    #[arg(long, value_name = "DIR", requires = "prds")]
     hidden: Option<PathBuf>,
     #[arg(long, default_value = "text")]
     pub format: Format,
@@ -97,44 +99,88 @@ impl Check {
             interrupts,
             observer: &Brief(terminal),
         };
-        let compiled = match &self.prd {
-            Some(path) => {
-                let prd = Prd::locate(project, path);
-                context.warn_of_unused_config(&prd);
-                let mut compiled = check.compile(prd)?;
-                context.add_hidden_checks(&mut compiled, self.hidden.as_deref())?;
-                compiled
-            }
-            None => check.compile_gates()?,
-        };
-        terminal.diagnostics(&compiled.warnings);
-        let mut checked = check.run(&compiled)?;
-        if self.accept_doubts {
-            checked.accept_doubts();
+        let named = Named::find(context, &self.prds, &self.tasks)?;
+        let mut plans = Vec::new();
+        for prd in named.prds {
+            context.warn_of_unused_config(&prd);
+            let mut compiled = check.compile(prd)?;
+            context.add_hidden_checks(&mut compiled, self.hidden.as_deref())?;
+            plans.push(compiled);
         }
+        if self.prds.is_empty() {
+            plans.push(check.compile_gates()?);
+        }
+        let mut all = Vec::new();
+        for compiled in &plans {
+            terminal.diagnostics(&compiled.warnings);
+            let mut checked = check.run(compiled)?;
+            if self.accept_doubts {
+                checked.accept_doubts();
+            }
+            all.push((compiled, checked));
+        }
+        if named.is_single || self.prds.is_empty() {
+            self.print(all[0].0, &all[0].1, terminal)?;
+        } else {
+            self.print_several(&all, terminal)?;
+        }
+        let cause = if all.iter().any(|(_, checked)| checked.is_red) {
+            Cause::TasksFailed
+        } else {
+            Cause::DoubtsOpen
+        };
+        Ok(exit::unless(all.iter().all(|(_, it)| it.ok), cause))
+    }
+
+    fn print_several(&self, all: &[(&Compiled, CheckOutcome)], terminal: &Terminal) -> Result<()> {
+        let green = all.iter().filter(|(_, checked)| checked.ok).count();
+        if self.format == Format::Json {
+            let entries: Vec<_> = all
+                .iter()
+                .map(|(it, checked)| several::entry(it, checked))
+                .collect();
+            let data = serde_json::json!({"ok": green == all.len(), "prds": entries});
+            return json::print_envelope(NAME, &data, terminal);
+        }
+        if self.format == Format::Junit {
+            return terminal.result(&junit::of_checks(all));
+        }
+        for (compiled, checked) in all {
+            let name = one_line(compiled.prd.name());
+            match self.format {
+                Format::Md => terminal.result(&format!("# `{}`\n", name.replace('`', "'")))?,
+                _ => terminal.result(&several::heading(compiled))?,
+            }
+            self.print(compiled, checked, terminal)?;
+            terminal.result("")?;
+        }
+        terminal.result(&format!("Green: {green} of {}", counted(all.len(), "PRD")))
+    }
+
+    fn print(
+        &self,
+        compiled: &Compiled,
+        checked: &CheckOutcome,
+        terminal: &Terminal,
+    ) -> Result<()> {
         match self.format {
             Format::Text => {
                 let verdicts = Verdicts {
                     indent: 2,
                     width: terminal.width(),
                 };
-                terminal.result(&text(&checked, verdicts))?;
+                terminal.result(&text(checked, verdicts))?;
             }
-            Format::Json => json::print_envelope(NAME, &checked, terminal)?,
-            Format::Junit => terminal.result(&junit::of_check(&compiled.plan, &checked))?,
-            Format::Md => terminal.result(&check_markdown::render(&checked, &total(&checked)))?,
+            Format::Json => json::print_envelope(NAME, checked, terminal)?,
+            Format::Junit => terminal.result(&junit::of_check(&compiled.plan, checked))?,
+            Format::Md => terminal.result(&check_markdown::render(checked, &total(checked)))?,
             Format::Github => {
-                let mut lines = lines::github_of_check(&checked);
-                lines.push(total(&checked));
+                let mut lines = lines::github_of_check(checked);
+                lines.push(total(checked));
                 terminal.annotations(&lines)?;
             }
         }
-        let cause = if checked.is_red {
-            Cause::TasksFailed
-        } else {
-            Cause::DoubtsOpen
-        };
-        Ok(exit::unless(checked.ok, cause))
+        Ok(())
     }
 }
 
@@ -162,6 +208,9 @@ pub(crate) fn attempt(context: &Context, format: Format, interrupts: &Interrupts
         return Ok(code);
     }
     let mut paragraphs = vec![printable(&outcome.feedback)];
+    if outcome.verdict == AttemptVerdict::Green {
+        paragraphs.push(what_passed(&outcome, terminal.width()));
+    }
     paragraphs.retain(|feedback| !feedback.is_empty());
     paragraphs.push(format!(
         "The verdict on {} as it is now is {verdict}.",
@@ -176,6 +225,18 @@ pub(crate) fn attempt(context: &Context, format: Format, interrupts: &Interrupts
     }
     terminal.result(&paragraphs.join("\n\n"))?;
     Ok(code)
+}
+
+fn what_passed(outcome: &AttemptOutcome, width: Option<usize>) -> String {
+    let verdicts = Verdicts { indent: 0, width };
+    let mut lines = Vec::new();
+    for result in &outcome.results.criteria_results {
+        lines.push(verdicts.hint(result));
+    }
+    for finding in outcome.findings_for_terminal() {
+        lines.push(verdicts.finding(&finding));
+    }
+    lines.join("\n")
 }
 
 fn text(checked: &CheckOutcome, verdicts: Verdicts) -> String {

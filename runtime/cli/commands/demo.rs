@@ -27,7 +27,8 @@ pub(super) fn execute(context: &Context) -> Result<Code> {
     let folder =
         create_folder().map_err(|error| Error::cannot_write(&std::env::temp_dir(), &error))?;
     let context = Context {
-        project: Project::find(Some(&folder))?,
+        // The user's own settings could name a hook, or a model that costs money.
+        project: Project::find(Some(&folder))?.with_layers(Vec::new()),
         ..*context
     };
     init::write_config(&context.project, include_str!("../demo/config.toml"))?;

@@ -29,7 +29,10 @@ pub(super) fn print(
             Foreseen::NoAttempt(why) => lines.push(format!("No attempt for {id}: {why}.")),
             Foreseen::Attempt { prompt, caveat } => {
                 order.push(id);
-                let model = one_line(compiled.plan.model(task).unwrap_or_default());
+                let mut model = one_line(compiled.plan.model(task).unwrap_or_default());
+                if let Some(agent) = &task.agent {
+                    model += &format!(" ({})", one_line(agent));
+                }
                 prompts.push(format!("\n{BOLD}━━ {id}, with {model} ━━{BOLD:#}"));
                 prompts.extend(caveat.map(str::to_owned));
                 prompts.push(format!("\n{}", printable(prompt.trim_end())));

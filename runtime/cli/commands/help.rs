@@ -27,7 +27,7 @@ macro_rules! guide {
     };
 }
 
-const GUIDES: [Guide; 6] = [
+const GUIDES: [Guide; 7] = [
     guide!(
         "workflow",
         "From an empty folder to a signed-off run",
@@ -54,6 +54,7 @@ const GUIDES: [Guide; 6] = [
         Some("Exit codes")
     ),
     guide!("state-dir", "The files under .zurdo/", "state.md", None),
+    guide!("workers", "Jobs on other machines", "workers.md", None),
 ];
 
 /// List the commands and guides, or show one

@@ -1,4 +1,4 @@
-use zurdo_compiler::{CONFIG_PATH, Config};
+use zurdo_compiler::{CONFIG_PATH, Config, LOCAL_CONFIG_PATH, ProviderKind};
 use zurdo_engine::Result;
 use zurdo_engine::init::{self, Tables};
 use zurdo_host::{Interrupts, printable};
@@ -20,8 +20,8 @@ Examples:
   zurdo init --provider codex --force
   zurdo init --sync")]
 pub(crate) struct Init {
-    #[arg(long, value_name = "NAME", default_value = "anthropic", help = provider_help())]
-    provider: String,
+    #[arg(long, value_name = "NAME", help = provider_help())]
+    provider: Option<String>,
     /// Replace an existing config (asks first on a terminal)
     #[arg(long)]
     force: bool,
@@ -37,10 +37,10 @@ pub(crate) struct Init {
 }
 
 fn provider_help() -> String {
-    let mut names: Vec<String> = Config::default().effort_map.into_keys().collect();
+    let mut names = init::provider_names();
     let last = names.pop().unwrap_or_default();
     format!(
-        "The CLI that does the tasks: {} or {last}",
+        "The CLI that does the tasks: {} or {last} [default: the first that is installed]",
         names.join(", ")
     )
 }
@@ -72,41 +72,59 @@ impl Init {
         let Context {
             project, terminal, ..
         } = context;
-        let text = init::project_config(&self.provider, tables)?;
+        let defaults = Config::default();
+        let chosen = self
+            .provider
+            .clone()
+            .or_else(|| init::usual_provider(project));
+        let provider = chosen.unwrap_or(defaults.roles.executor.clone());
+        let text = init::project_config(&provider, tables)?;
         let exists = project.config_path().symlink_metadata().is_ok();
         if exists
             && !(self.force
                 && terminal.confirm(&format!("Replace {CONFIG_PATH}?"), interrupts)? != Some(false))
         {
             init::write_ignore_file(project)?;
-            return Ok(format!(
+            let mut message = format!(
                 "Kept the existing {CONFIG_PATH}. `zurdo init --force` replaces it, and `--sync` refreshes the skills."
-            ));
+            );
+            if let Some(provider) = &self.provider {
+                let lines = init::personal_config(provider);
+                message += &format!(
+                    "\nTo use {provider} yourself, put this at the top of {LOCAL_CONFIG_PATH}:\n\n{}",
+                    lines.trim_end()
+                );
+            }
+            return Ok(message);
         }
         init::write_config(project, &text)?;
+        // Those that are not built in speak ACP.
+        let kind = defaults
+            .providers
+            .get(&provider)
+            .map_or(ProviderKind::Acp, |it| it.kind);
         Ok(format!(
             "Wrote {CONFIG_PATH}, with {} as the executor.\n{}\n{}\n{}\n\
              Next: write a PRD, check it with `zurdo validate PRD`, then `zurdo run PRD`.",
-            self.provider,
+            provider,
             tables.integrity.summary,
             tables.coverage.summary,
-            skills::install(
-                context,
-                &BUNDLED,
-                skills::home_of(&Config::default(), &self.provider)?
-            )?,
+            skills::install(context, &BUNDLED, zurdo_engine::skills::home(kind))?,
         ))
     }
 }
 
 fn sync(context: &Context, tables: &Tables, interrupts: &Interrupts) -> Result<String> {
     let coverage = &tables.coverage;
-    let (config, warnings) = context.project.config()?;
+    let (in_force, _) = context.project.config()?;
+    // Only the committed file is compared, unless it leans on a personal layer.
+    let alone = context.project.with_layers(Vec::new()).config();
+    let (config, warnings) = alone.or_else(|_| context.project.config())?;
     init::write_ignore_file(&context.project)?;
     let mut lines = vec![skills::install(
         context,
         &BUNDLED,
-        skills::home_of(&config, &config.roles.executor)?,
+        skills::home_of(&in_force, &in_force.roles.executor)?,
     )?];
     let missing = init::missing_keys(&context.project, &config, coverage)?;
     let stray = warnings.iter().filter(|it| init::is_drift(it)).map(|it| {

@@ -4,6 +4,7 @@ pub(crate) mod analyze;
 pub(crate) mod check;
 pub(crate) mod commit;
 pub(crate) mod completions;
+pub(crate) mod config;
 mod demo;
 pub(crate) mod diff;
 pub(crate) mod doctor;
@@ -11,11 +12,13 @@ mod dry_run;
 pub(crate) mod explain;
 pub(crate) mod heal;
 pub(crate) mod help;
+pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod lsp;
 pub(crate) mod lumen;
 pub(crate) mod man_pages;
 pub(crate) mod mcp;
+pub(crate) mod new;
 pub(crate) mod plan;
 pub(crate) mod pyxis;
 pub(crate) mod reason;
@@ -23,6 +26,7 @@ pub(crate) mod report;
 pub(crate) mod review;
 pub(crate) mod run;
 pub(crate) mod scaffold;
+mod several;
 pub(crate) mod skills;
 pub(crate) mod state;
 pub(crate) mod status;
@@ -30,6 +34,7 @@ pub(crate) mod undo;
 pub(crate) mod validate;
 pub(crate) mod vela;
 pub(crate) mod verify;
+pub(crate) mod worker;
 
 use std::io;
 use std::path::Path;
@@ -54,8 +59,17 @@ pub(crate) struct Context<'a> {
 }
 
 pub(crate) fn dispatch(cli: &Cli, terminal: &'static Terminal) -> Result<Code> {
-    let context = || {
-        Project::find(cli.global.repo_root.as_deref()).map(|project| Context {
+    let context = || -> Result<Context> {
+        let mut project = Project::find(cli.global.repo_root.as_deref())?;
+        for setting in &cli.global.settings {
+            project = project.with_flag(setting.clone());
+        }
+        if let Command::Run(run) = &cli.command
+            && let Some(setting) = run.provider_setting()
+        {
+            project = project.with_flag(setting);
+        }
+        Ok(Context {
             global: &cli.global,
             terminal,
             project,
@@ -66,6 +80,8 @@ pub(crate) fn dispatch(cli: &Cli, terminal: &'static Terminal) -> Result<Code> {
     }
     match &cli.command {
         Command::Init(command) => command.execute(&context()?),
+        Command::New(command) => command.execute(&context()?),
+        Command::Import(command) => command.execute(&context()?),
         Command::Validate(command) => command.execute(&context()?),
         Command::Explain(command) => command.execute(terminal),
         Command::Plan(command) => command.execute(&context()?),
@@ -76,6 +92,7 @@ pub(crate) fn dispatch(cli: &Cli, terminal: &'static Terminal) -> Result<Code> {
         Command::Skills(command) => command.execute(&context()?),
         Command::Mcp(command) => command.execute(&context()?),
         Command::Lsp(command) => command.execute(&context()?),
+        Command::Worker(command) => command.execute(),
         Command::Lumen(command) => command.execute(&context()?),
         Command::Pyxis(command) => command.execute(&context()?),
         Command::Vela(command) => command.execute(&context()?),
@@ -88,6 +105,7 @@ pub(crate) fn dispatch(cli: &Cli, terminal: &'static Terminal) -> Result<Code> {
         Command::Diff(command) => command.execute(&context()?),
         Command::Commit(command) => command.execute(&context()?),
         Command::Undo(command) => command.execute(&context()?),
+        Command::Config(command) => command.execute(&context()?),
         Command::Doctor(command) => command.execute(&context()?),
         Command::CheckModels => {
             terminal.deprecated("check-models", "doctor");
@@ -122,6 +140,7 @@ impl Command {
             Self::Report(command) if command.format == report::Format::Json => Some(report::NAME),
             Self::Review(command) if command.format == Format::Json => Some(review::NAME),
             Self::Status(command) if command.format == Format::Json => Some(status::NAME),
+            Self::Config(command) if command.format == Format::Json => Some(config::NAME),
             Self::Doctor(command) if command.format == Format::Json => Some(doctor::NAME),
             Self::State(state::State::List {
                 format: Format::Json,

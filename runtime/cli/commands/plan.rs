@@ -2,17 +2,19 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use zurdo_compiler::{self as compiler, Task};
-use zurdo_engine::Result;
+use zurdo_engine::{Compiled, Result};
 use zurdo_host::printable;
 
 use super::Context;
+use super::several::{self, Named};
 use crate::exit::{self, Code};
 use crate::json;
 use crate::terminal::figures::counted;
 use crate::terminal::layout::{hanging, one_line};
-use crate::terminal::{BOLD, DIM};
+use crate::terminal::{BOLD, DIM, Terminal};
 
 pub(super) const NAME: &str = "plan";
+const FLOWCHART: &str = "flowchart TD";
 
 /// Show the compiled plan: order, models and checks
 #[derive(Debug, clap::Args)]
@@ -25,8 +27,9 @@ Examples:
   zurdo plan prds/limits.md
   zurdo plan prds/limits.md --format dot | dot -Tsvg > plan.svg")]
 pub(crate) struct Plan {
-    /// The markdown file
-    prd: PathBuf,
+    /// Markdown files, or folders of them
+    #[arg(value_name = "PRD", required = true)]
+    prds: Vec<PathBuf>,
     #[arg(long, default_value = "text")]
     pub format: Format,
 }
@@ -41,13 +44,48 @@ pub(crate) enum Format {
 
 impl Plan {
     pub(super) fn execute(&self, context: &Context) -> Result<Code> {
-        let plan = &context.compile(&self.prd)?.plan;
+        let named = Named::find(context, &self.prds, &[])?;
+        let mut all = Vec::new();
+        for prd in named.prds {
+            all.push(context.compile_located(prd)?);
+        }
         let terminal = context.terminal;
+        if !named.is_single {
+            return self.print_several(&all, terminal);
+        }
+        let plan = &all[0].plan;
         match self.format {
             Format::Text => terminal.result(&text(plan, terminal.width()))?,
             Format::Json => json::print_envelope(NAME, &data(plan), terminal)?,
-            Format::Mermaid => terminal.result(&mermaid(plan))?,
+            Format::Mermaid => terminal.result(&format!("{FLOWCHART}{}", mermaid(plan, "")))?,
             Format::Dot => terminal.result(&dot(plan))?,
+        }
+        Ok(exit::SUCCESS)
+    }
+
+    fn print_several(&self, all: &[Compiled], terminal: &Terminal) -> Result<Code> {
+        let mut parts = Vec::new();
+        let mut entries = Vec::new();
+        for (number, compiled) in (1..).zip(all) {
+            let plan = &compiled.plan;
+            match self.format {
+                Format::Text => {
+                    let heading = several::heading(compiled);
+                    parts.push(format!("{heading}\n{}", text(plan, terminal.width())));
+                }
+                Format::Json => entries.push(several::entry(compiled, &data(plan))),
+                Format::Mermaid => {
+                    let label = mermaid_label(compiled.prd.name());
+                    let nodes = mermaid(plan, &format!("prd{number}_"));
+                    parts.push(format!("  subgraph prd{number}[\"{label}\"]{nodes}\n  end"));
+                }
+                Format::Dot => parts.push(dot(plan)),
+            }
+        }
+        match self.format {
+            Format::Json => json::print_envelope(NAME, &json!({"prds": entries}), terminal)?,
+            Format::Mermaid => terminal.result(&format!("{FLOWCHART}\n{}", parts.join("\n")))?,
+            Format::Text | Format::Dot => terminal.result(&parts.join("\n\n"))?,
         }
         Ok(exit::SUCCESS)
     }
@@ -87,12 +125,18 @@ fn task_data(plan: &compiler::Plan, task: &Task) -> Value {
             "proves": criterion.proves,
             "temporary": criterion.temporary,
         }));
+        if let Some(last) = criteria.last_mut().filter(|_| criterion.is_shared) {
+            last["every_task"] = json!(true);
+        }
     }
     json!({
         "id": task.id,
         "title": task.title,
         "effort": task.effort,
+        "provider": plan.has_config.then(|| &plan.provider(task).name),
         "model": plan.model(task),
+        "last_attempt_model": last_model(plan, task),
+        "fallback": fallbacks(plan, task),
         "depends_on": task.depends_on,
         "frozen": strings(&task.frozen),
         "may_change": strings(&task.may_change),
@@ -106,6 +150,22 @@ fn task_data(plan: &compiler::Plan, task: &Task) -> Value {
         "description": task.description,
         "criteria": criteria,
     })
+}
+
+fn last_model<'a>(plan: &'a compiler::Plan, task: &Task) -> Option<&'a str> {
+    plan.model_for_attempt(task, plan.provider(task), plan.max_attempts(task))
+}
+
+fn fallbacks<'a>(plan: &'a compiler::Plan, task: &Task) -> Vec<&'a str> {
+    let providers = plan.config.providers_for(task);
+    providers[1..].iter().map(|it| it.name.as_str()).collect()
+}
+
+/// Who does the task, and who stands in.
+fn agents(plan: &compiler::Plan, task: &Task) -> String {
+    let mut names = vec![plan.provider(task).name.as_str()];
+    names.extend(fallbacks(plan, task));
+    names.join(", or else ")
 }
 
 fn text(plan: &compiler::Plan, width: Option<usize>) -> String {
@@ -127,6 +187,7 @@ fn text(plan: &compiler::Plan, width: Option<usize>) -> String {
             width,
         )
     };
+    let names_agents = plan.providers_of(plan.tasks()) != [plan.config.executor()];
     for (number, task) in (1..).zip(plan.order()) {
         let heading = format!("{BOLD}{}{BOLD:#} — {}", task.id, one_line(&task.title));
         lines.push(String::new());
@@ -136,8 +197,16 @@ fn text(plan: &compiler::Plan, width: Option<usize>) -> String {
             None => String::new(),
         };
         let attempts = counted(plan.max_attempts(task) as usize, "attempt");
-        let effort = format!("{}{model}, up to {attempts}", task.effort);
+        let mut effort = format!("{}{model}, up to {attempts}", task.effort);
+        if let Some(last) = last_model(plan, task)
+            && Some(last) != plan.model(task)
+        {
+            effort += &format!(", the last with {last}");
+        }
         lines.push(row("effort", &effort));
+        if names_agents {
+            lines.push(row("agent", &agents(plan, task)));
+        }
         let lists = [
             ("after", strings(&task.depends_on)),
             ("frozen", strings(&task.frozen)),
@@ -149,15 +218,21 @@ fn text(plan: &compiler::Plan, width: Option<usize>) -> String {
                 lines.push(row(label, &items.join(", ")));
             }
         }
-        for hint in task.hints() {
+        for hint in task.own_hints() {
             lines.push(row("check", &hint.source));
         }
     }
     let protected = &plan.config.verification.protected_paths;
-    if !plan.standing().is_empty() || !protected.is_empty() {
+    let first = plan.tasks().first();
+    let mut shared: Vec<_> = first.iter().flat_map(|task| &task.criteria).collect();
+    shared.retain(|criterion| criterion.is_shared);
+    if !plan.standing().is_empty() || !protected.is_empty() || !shared.is_empty() {
         lines.push(format!("\n{BOLD}For every task{BOLD:#}"));
         if !protected.is_empty() {
             lines.push(row("frozen", &strings(protected).join(", ")));
+        }
+        for hint in shared.iter().flat_map(|criterion| &criterion.hints) {
+            lines.push(row("check", &hint.source));
         }
         for rule in plan.standing() {
             lines.push(row("check", &rule.hint.source));
@@ -181,15 +256,20 @@ fn edges(plan: &compiler::Plan) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-fn mermaid(plan: &compiler::Plan) -> String {
-    let mut text = "flowchart TD".to_owned();
+/// The nodes and edges. `prefix` keeps their names apart from another PRD's.
+fn mermaid(plan: &compiler::Plan, prefix: &str) -> String {
+    let mut text = String::new();
     for task in plan.tasks() {
         let name = mermaid_name(task.id.as_str());
         let label = mermaid_label(&task.title);
-        text += &format!("\n    {name}[\"{}<br>{label}\"]", task.id);
+        text += &format!("\n    {prefix}{name}[\"{}<br>{label}\"]", task.id);
     }
     for (before, after) in edges(plan) {
-        text += &format!("\n    {} --> {}", mermaid_name(before), mermaid_name(after));
+        text += &format!(
+            "\n    {prefix}{} --> {prefix}{}",
+            mermaid_name(before),
+            mermaid_name(after)
+        );
     }
     text
 }

@@ -67,12 +67,19 @@ impl Undo {
             return Err(Error::new(Cause::Interrupted, "nothing was changed", help));
         }
 
+        let sync = undo.sync_command();
         let patch = undo.carry_out()?;
         terminal.say(&format!("\nUndone, and pending again: {tasks}"));
         if let Some(patch) = patch {
             let command = printable(&project.apply_command(&patch));
             terminal.say(&format!(
                 "To bring the changes back, from the root:\n  {command}"
+            ));
+        }
+        if let Some(command) = sync {
+            let command = printable(command.trim());
+            terminal.say(&format!(
+                "A manifest has changed. To have what is installed follow it:\n  {command}"
             ));
         }
         let prd = prd.argument();

@@ -251,9 +251,10 @@ impl Validation<'_> {
         if self.seen.insert(name.to_owned())
             && let Some(bytes) = self.or_report(name, bytes)
         {
-            self.findings
-                .diagnostics
-                .extend(compiler.diagnose(name, &bytes));
+            let mut found = compiler.diagnose(name, &bytes);
+            let prd = Prd::locate(&self.context.project, Path::new(name));
+            authoring::name_the_format(&prd, &bytes, &mut found);
+            self.findings.diagnostics.extend(found);
             // Or a folder would take the memory of all its PRDs together.
             compiler.forget(name);
         }
@@ -267,7 +268,8 @@ impl Validation<'_> {
         bytes: Vec<u8>,
         save: impl FnOnce(&str) -> Result<()>,
     ) -> Result<Vec<u8>> {
-        if !self.flags.fix {
+        // Another tool's plan is that tool's file, and a new title would not make it a PRD.
+        if !self.flags.fix || authoring::is_foreign_plan(&bytes) {
             return Ok(bytes);
         }
         let Ok(text) = str::from_utf8(&bytes) else {

@@ -1,5 +1,7 @@
 //! One compiler for each repository that has an open buffer.
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use zurdo_compiler::{CONFIG_PATH, Compiler, Diagnostic, Scrutiny};
@@ -17,6 +19,8 @@ pub(super) struct Repository {
     /// The config or a file has changed, so any diagnostic may have.
     pub is_stale: bool,
     pub published_for_config: Vec<Diagnostic>,
+    /// By the file of each personal layer of the config.
+    pub published_for_layers: HashMap<PathBuf, Vec<Diagnostic>>,
 }
 
 impl Repository {
@@ -33,6 +37,11 @@ impl Repository {
             }
             false
         });
+        for path in project.layer_paths() {
+            tree.watch(&path);
+        }
+        compiler.set_layers(project.layers());
+        compiler = compiler.with_finished_hints(zurdo_engine::authoring::finished_hints(&project));
         compiler.set_scrutiny(Scrutiny::Advise);
         Self {
             project,
@@ -41,6 +50,7 @@ impl Repository {
             has_open_config: false,
             is_stale: true,
             published_for_config: Vec::new(),
+            published_for_layers: HashMap::new(),
         }
     }
 
@@ -62,15 +72,23 @@ impl Repository {
             None => return,
         };
         self.compiler.invalidate(&changed);
+        self.compiler.set_layers(self.project.layers());
         if !self.has_open_config && changed.iter().any(|path| path.as_str() == CONFIG_PATH) {
             self.compiler.reload_config();
         }
         self.is_stale = true;
     }
 
+    /// Those of the config's diagnostics that are in `file`.
+    pub(super) fn config_diagnostics(&self, file: &Path) -> Vec<Diagnostic> {
+        let mut found = self.compiler.config().diagnostics;
+        found.retain(|it| self.project.root().join(it.source.path()) == file);
+        found
+    }
+
     pub(super) fn diagnose(&mut self, document: &Document) -> Vec<Diagnostic> {
         if document.is_config() {
-            self.compiler.config().diagnostics
+            self.config_diagnostics(&self.project.config_path())
         } else if document.is_served() {
             self.compiler
                 .diagnose(document.name(), document.text.as_bytes())

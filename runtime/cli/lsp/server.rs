@@ -129,7 +129,7 @@ impl Server {
             let shows_config = documents.iter().any(|document| document.is_served());
             if !documents.iter().any(|document| document.is_config()) {
                 let found = if shows_config {
-                    repository.compiler.config().diagnostics
+                    repository.config_diagnostics(&repository.project.config_path())
                 } else {
                     Vec::new()
                 };
@@ -137,6 +137,18 @@ impl Server {
                     let uri = uri::of_file(&repository.project.config_path()).into();
                     diagnostics::publish(&uri, None, &found, encoding)?;
                     repository.published_for_config = found;
+                }
+            }
+            for file in repository.project.layer_paths() {
+                let mut found = Vec::new();
+                if shows_config {
+                    found = repository.config_diagnostics(&file);
+                }
+                let uri = uri::of_file(&file).into();
+                let published = repository.published_for_layers.entry(file).or_default();
+                if found != *published {
+                    diagnostics::publish(&uri, None, &found, encoding)?;
+                    *published = found;
                 }
             }
             for document in documents {

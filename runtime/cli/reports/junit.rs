@@ -6,11 +6,11 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use zurdo_checks::HintResult;
 use zurdo_compiler::{Criterion, Plan};
-use zurdo_engine::Error;
 use zurdo_engine::check::CheckOutcome;
 use zurdo_engine::gates::{Doubt, Finding, FindingStatus, SweptTask};
 use zurdo_engine::report::{Report, TaskReport, Verdict};
 use zurdo_engine::state::Status;
+use zurdo_engine::{Compiled, Error};
 use zurdo_host::printable;
 
 use super::wording;
@@ -43,6 +43,22 @@ pub(crate) fn of_report(report: &Report) -> String {
 }
 
 pub(crate) fn of_check(plan: &Plan, checked: &CheckOutcome) -> String {
+    document(&plan.title, suites_of_check(plan, checked))
+}
+
+/// Each suite's name starts with its PRD's, since two PRDs may have the same ids.
+pub(crate) fn of_checks(all: &[(&Compiled, CheckOutcome)]) -> String {
+    let mut suites = Vec::new();
+    for (compiled, checked) in all {
+        for mut suite in suites_of_check(&compiled.plan, checked) {
+            suite.name = format!("{}: {}", compiled.prd.name(), suite.name);
+            suites.push(suite);
+        }
+    }
+    document("zurdo", suites)
+}
+
+fn suites_of_check(plan: &Plan, checked: &CheckOutcome) -> Vec<Suite> {
     let mut suites = Vec::new();
     for task in &checked.tasks {
         suites.push(Suite::of_swept(plan, task));
@@ -53,7 +69,7 @@ pub(crate) fn of_check(plan: &Plan, checked: &CheckOutcome) -> String {
         gates.cases.push(Case::of_doubt(doubt, "doubt", checked.ok));
     }
     suites.push(gates);
-    document(&plan.title, suites)
+    suites
 }
 
 /// One failed case for a command that reached no verdict. A CI page would otherwise show no tests.

@@ -1,6 +1,8 @@
 //! The report as markdown: the verdict, then what a reviewer has to act on, then the
 //! figures.
 
+use std::collections::BTreeSet;
+
 use zurdo_engine::gates::{Doubt, Finding};
 use zurdo_engine::report::{DoubtReport, Report, TaskReport};
 use zurdo_engine::state::Status;
@@ -46,6 +48,7 @@ pub(crate) fn render(report: &Report) -> String {
         ("Diagnoses", aids(wording::diagnoses(report))),
         ("Lessons", aids(wording::lessons(report))),
         ("Requirements", requirements(report)),
+        ("Who did what", agents(report)),
         ("Models", models(report)),
     ];
     for (heading, body) in sections {
@@ -236,6 +239,29 @@ fn requirements(report: &Report) -> String {
         ]);
     }
     table(["Id", "Requirement", "Proven", "By"], 4, rows)
+}
+
+/// Who did each attempt, in a run that has had more than one provider or has escalated.
+fn agents(report: &Report) -> String {
+    let mut providers = BTreeSet::new();
+    let mut is_varied = false;
+    let mut lines = Vec::new();
+    for task in &report.tasks {
+        let mut attempts = Vec::new();
+        for attempt in &task.iterations {
+            providers.extend(&attempt.provider);
+            is_varied |= attempt.model != task.iterations[0].model || attempt.worker.is_some();
+            let agent = wording::agent(attempt);
+            attempts.push(format!("attempt {} with {}", attempt.attempt, text(&agent)));
+        }
+        if !attempts.is_empty() {
+            lines.push(format!("- **{}**: {}", text(&task.id), attempts.join(", ")));
+        }
+    }
+    if providers.len() <= 1 && !is_varied {
+        return String::new();
+    }
+    within_limit(lines)
 }
 
 fn models(report: &Report) -> String {

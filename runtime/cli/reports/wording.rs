@@ -297,3 +297,15 @@ pub(crate) fn sent_back(task_id: &str) -> String {
 pub(crate) fn tokens(count: Option<u64>) -> String {
     count.map_or("?".to_owned(), figures::grouped)
 }
+
+/// The model that did the attempt, and its provider.
+pub(super) fn agent(attempt: &zurdo_engine::report::AttemptReport) -> String {
+    let mut text = attempt.model.clone();
+    if let Some(provider) = &attempt.provider {
+        text += &format!(" ({provider})");
+    }
+    if let Some(worker) = &attempt.worker {
+        text += &format!(" on {worker}");
+    }
+    text
+}

@@ -18,7 +18,10 @@ pub(super) struct Banner {
 impl Banner {
     pub(super) fn show(&self, compiled: &Compiled, lane: &Lane) {
         let Compiled { prd, plan, .. } = compiled;
-        let provider = plan.config.executor();
+        let mut others = plan.providers_of(plan.tasks());
+        let executor = plan.config.executor();
+        let position = others.iter().position(|it| *it == executor);
+        let provider = others.remove(position.unwrap_or(0));
         let mut models = Vec::new();
         for (label, model) in plan
             .config
@@ -29,14 +32,23 @@ impl Banner {
         {
             models.push(format!("{label}={model}"));
         }
-        let rows = [
+        let mut rows = vec![
             ("PRD", prd.name().to_owned()),
             ("State", format!(".zurdo/{}", prd.slug())),
             ("Provider", format!("{} ({})", provider.name, provider.cli)),
             ("Models", models.join(", ")),
             ("Permissions", permissions(provider).to_owned()),
-            ("Tasks", self.tasks_among(plan.tasks().len())),
         ];
+        for other in others {
+            let is_fallback = plan.config.roles.fallback.contains(&other.name);
+            let label = if is_fallback { "Fallback" } else { "Also" };
+            let Provider { name, cli, .. } = other;
+            rows.push((
+                label,
+                format!("{name} ({cli}), permissions: {}", permissions(other)),
+            ));
+        }
+        rows.push(("Tasks", self.tasks_among(plan.tasks().len())));
         let version = env!("CARGO_PKG_VERSION");
         let title = one_line(&plan.title);
         lane.wrapped("", &format!("{BOLD}zurdo {version}{BOLD:#} — {title}"));

@@ -1,5 +1,6 @@
 //! What `zurdo status` prints.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -37,6 +38,10 @@ pub(crate) fn render(run: &Overview, width: Option<usize>) -> String {
         (None, true) => " · cost unknown".to_owned(),
         (None, false) => String::new(),
     };
+    let providers = BTreeSet::from_iter(run.tasks.iter().filter_map(|it| it.provider.as_ref()));
+    if let [only] = Vec::from_iter(providers)[..] {
+        totals += &format!(" · with {}", one_line(only));
+    }
     lines.push(totals);
     if !run.needs_a_person.is_empty() {
         lines.push(format!("\n{BOLD}Needs a person{BOLD:#}"));
@@ -82,13 +87,13 @@ fn rows(task: &TaskRow, run: &Overview, widest: usize, width: Option<usize>) -> 
                 counted(task.attempts as usize, "attempt")
             );
         }
-        return vec![row];
+        return vec![row + &agent(task, run) + &place(task)];
     };
     if let (Some(attempt), Some(of)) = (task.attempt, task.max_attempts) {
         row += &format!(", attempt {attempt} of {of}");
     }
     let doing = doing(phase, task.detail.as_deref(), task.until);
-    let mut rows = vec![row];
+    let mut rows = vec![row + &agent(task, run) + &place(task)];
     rows.push(hanging(
         "      ",
         &format!("{doing}, for {}", since(start)),
@@ -102,6 +107,25 @@ fn rows(task: &TaskRow, run: &Overview, widest: usize, width: Option<usize>) -> 
         rows.push(format!("{DIM}{line}{DIM:#}"));
     }
     rows
+}
+
+/// Names the task's provider, in a run that has had more than one.
+fn agent(task: &TaskRow, run: &Overview) -> String {
+    let Some(provider) = &task.provider else {
+        return String::new();
+    };
+    let mut all = run.tasks.iter().filter_map(|it| it.provider.as_ref());
+    if all.all(|other| other == provider) {
+        return String::new();
+    }
+    format!(" {DIM}({}){DIM:#}", one_line(provider))
+}
+
+fn place(task: &TaskRow) -> String {
+    match &task.worker {
+        Some(worker) => format!(" {DIM}on {}{DIM:#}", one_line(worker)),
+        None => String::new(),
+    }
 }
 
 fn doing(phase: Phase, detail: Option<&str>, until: Option<Timestamp>) -> String {

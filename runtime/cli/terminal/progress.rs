@@ -65,6 +65,10 @@ pub(crate) struct Progress<'a> {
 struct View<'a> {
     lane: Lane<'a>,
     agent_view: AgentView,
+    /// The plan has more than one.
+    names_providers: bool,
+    /// Those of `## Every Task`, which may be green before the work.
+    shared_hints: Vec<String>,
     /// Verdicts from before any attempt. They are shown in full only if no attempt follows.
     first_look: Vec<HintResult>,
     first_look_at_gates: Vec<String>,
@@ -148,8 +152,17 @@ impl<'a> Progress<'a> {
                 Lane::of_job(self.terminal, id, widths.max().unwrap_or_default())
             }
         };
+        let plan = &self.compiled.plan;
+        let criteria = plan
+            .tasks()
+            .first()
+            .into_iter()
+            .flat_map(|task| &task.criteria);
+        let shared = criteria.filter(|it| it.is_shared).flat_map(|it| &it.hints);
         View {
             lane,
+            shared_hints: shared.map(|hint| hint.source.clone()).collect(),
+            names_providers: plan.providers_of(plan.tasks()).len() > 1,
             agent_view: self.agent_view,
             first_look: Vec::new(),
             first_look_at_gates: Vec::new(),
@@ -171,6 +184,9 @@ impl View<'_> {
             RunEvent::Busy(activity) | RunEvent::HintStarted(activity) => {
                 self.lane.spin(activity, None)
             }
+            RunEvent::Placed { worker, .. } => {
+                self.lane.dimmed(&format!("  on {}", one_line(worker)));
+            }
             RunEvent::ModelProbed { model, .. } => {
                 let text = format!("{} answers", one_line(model));
                 self.lane.wrapped(&format!("{GREEN}✓{GREEN:#} "), &text);
@@ -182,8 +198,36 @@ impl View<'_> {
                 of,
             } => self.start_task(task_id, title, *position, *of),
             RunEvent::AttemptStarted {
+                attempt,
+                of,
+                provider,
+                model,
+                ..
+            } if self.names_providers => {
+                self.start_attempt(*attempt, *of, &format!("{model} ({provider})"))
+            }
+            RunEvent::AttemptStarted {
                 attempt, of, model, ..
             } => self.start_attempt(*attempt, *of, model),
+            RunEvent::ProviderSwitched {
+                from,
+                to,
+                model,
+                message,
+                until,
+                ..
+            } => {
+                if let (Some(message), Some(until)) = (message, until) {
+                    let message = cut(&one_line(message), LOG_WIDTH);
+                    let time = time_of_day(*until);
+                    self.remark(
+                        '!',
+                        &format!("{} is out until {time}: {message}", one_line(from)),
+                    );
+                }
+                let text = format!("Going on with {model} ({to}). This uses no attempt.");
+                self.lane.wrapped("      ", &one_line(&text));
+            }
             RunEvent::AgentInvoked { root, .. } => {
                 self.steps = 0;
                 self.root = format!("{}/", root.display());
@@ -286,7 +330,8 @@ impl View<'_> {
 
     fn start_attempt(&mut self, attempt: u32, of: u32, model: &str) {
         for result in self.first_look.drain(..) {
-            if attempt == 1 && result.passed && !result.is_manual() {
+            let is_own = !self.shared_hints.contains(&result.hint);
+            if attempt == 1 && result.passed && !result.is_manual() && is_own {
                 let hint = one_line(&result.hint);
                 self.lane
                     .dimmed(&format!("  already true, so it proves nothing: {hint}"));
@@ -340,8 +385,7 @@ impl View<'_> {
             WaitReason::UsageLimit => "Usage limit",
             WaitReason::Transient => "The provider is unavailable",
         };
-        let is_far = Timestamp::now().duration_until(until).as_hours() >= 12;
-        let time = figures::local_time(until, if is_far { "%a %H:%M" } else { "%H:%M:%S" });
+        let time = time_of_day(until);
         self.remark(
             '!',
             &format!("{what}: {}", cut(&one_line(message), LOG_WIDTH)),
@@ -357,6 +401,11 @@ impl View<'_> {
         self.lane
             .wrapped(&format!("    {YELLOW}{mark}{YELLOW:#} "), text);
     }
+}
+
+fn time_of_day(time: Timestamp) -> String {
+    let is_far = Timestamp::now().duration_until(time).as_hours() >= 12;
+    figures::local_time(time, if is_far { "%a %H:%M" } else { "%H:%M:%S" })
 }
 
 fn describe(step: &Step, root: &str) -> String {

@@ -66,6 +66,8 @@ pub enum Cause {
     CannotCommit,
     /// The sandbox was asked for, and cannot start.
     NoSandbox,
+    /// No worker is left that could do a task.
+    WorkerFailed,
 }
 
 impl Cause {
@@ -97,6 +99,7 @@ impl Cause {
             | Self::Entangled
             | Self::CannotCommit
             | Self::NoSandbox
+            | Self::WorkerFailed
             | Self::SetupFailed => 3,
             Self::UnknownModel
             | Self::StateUnreadable

@@ -28,7 +28,7 @@ mod commands;
 pub use advice::lessons;
 pub use agent::skills;
 pub use commands::{
-    assist, authoring, check, commit, doctor, index, init, review, status, undo, verify,
+    assist, authoring, check, commit, doctor, import, index, init, review, status, undo, verify,
 };
 pub use error::{Cause, Error, Result};
 pub use model::{CallEnd, CallSummary, Event, Observer, RunEvent, WaitReason};

@@ -13,7 +13,7 @@ pub mod suite;
 mod test_runs;
 
 pub use disk::DiskTree;
-pub use http::status_at;
+pub use http::{hide_variables, status_at, unset_variable};
 
 pub use result::HintResult;
 /// The name that [`HintRunner`] had in release 0.1.

@@ -85,6 +85,28 @@ pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
+/// Removes a file, a link or a whole folder, if there is one.
+pub fn remove_entry(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+/// Removes what is at `path` under `root`, and any file or link where `path` needs a folder. A
+/// write there can then not lead out of `root`.
+pub fn clear_way_to(root: &Path, path: &Path) -> io::Result<()> {
+    let mut place = root.to_owned();
+    for part in path {
+        place.push(part);
+        if !fs::symlink_metadata(&place).is_ok_and(|it| it.is_dir()) {
+            break;
+        }
+    }
+    remove_entry(&place)
+}
+
 /// Python's bytecode cache tells versions apart by whole seconds.
 pub fn wait_for_the_next_second() {
     let passed = SystemTime::UNIX_EPOCH

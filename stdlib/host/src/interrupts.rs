@@ -43,6 +43,16 @@ impl Interrupts {
         self.now.get().copied()
     }
 
+    /// Asks to stop at the next safe point, as a first Ctrl-C does.
+    pub fn stop_soon(&self) {
+        self.soon.get_or_init(|| Signal::Interrupt);
+    }
+
+    /// Asks to stop at once, as SIGTERM does, but sets no limit on the time to clean up.
+    pub fn stop_now(&self) {
+        self.now.get_or_init(|| Signal::Terminate);
+    }
+
     fn listen(mut on_first: Option<Box<dyn FnOnce() + Send>>) -> io::Result<Self> {
         let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT])?;
         if !hangup_is_ignored() {

@@ -8,7 +8,8 @@ use zurdo_host::files::AppendFile;
 use zurdo_host::process::{Command, Ending, Finished, Listener, Stream};
 use zurdo_host::{Interrupts, Tail, TempFolder, Workspace};
 
-use crate::event::{Failure, Step};
+use crate::conversation::Conversation;
+use crate::event::{Failure, FailureClass, Step};
 use crate::reader::{Outcome, Reader};
 use crate::{McpServer, Provider, adapters};
 
@@ -93,7 +94,7 @@ pub struct Call<'a> {
     pub provider: &'a Provider,
     pub model: &'a str,
     pub role: Role<'a>,
-    /// This file becomes the CLI's stdin.
+    /// This file becomes the CLI's stdin, unless the CLI converses there.
     pub prompt_file: &'a Path,
     pub timeout: Duration,
     pub workspace: &'a Workspace,
@@ -125,19 +126,39 @@ impl Call<'_> {
         }
         let server_args: Vec<&str> = server_args.iter().map(String::as_str).collect();
 
+        let cannot_prepare = |error| CallError::CannotWrite(scratch.path().to_owned(), error);
+        let mut conversation = None;
+        let reader = match adapter
+            .client(self, scratch.path())
+            .map_err(cannot_prepare)?
+        {
+            Some(client) => {
+                conversation = Some(Conversation::open(scratch.path()).map_err(cannot_prepare)?);
+                Reader::with_decoder(Some(client))
+            }
+            None => Reader::new(self.provider.kind),
+        };
+
         let mut command = self
             .command()
             .args(adapter.args(self, &server_args, scratch.path()))
             .may_write(scratch.path())
-            .stdin(self.prompt_file);
+            .stdin(
+                conversation
+                    .as_ref()
+                    .map_or(self.prompt_file, Conversation::path),
+            );
         for (name, value) in adapter.env() {
             command = command.env(name, value);
         }
+        for (name, value) in adapter.call_env(self) {
+            command = command.env(name, value);
+        }
 
-        let reader = Reader::new(self.provider.kind);
         let mut recorder = Recorder {
             transcript,
             reader,
+            conversation,
             stderr: Tail::new(STDERR_KEPT),
             show,
             unwritable: None,
@@ -145,6 +166,7 @@ impl Call<'_> {
         let finished = command.run(self.timeout, self.interrupts, &mut recorder);
         let Recorder {
             reader,
+            conversation,
             stderr,
             show,
             unwritable,
@@ -169,12 +191,22 @@ impl Call<'_> {
         if let Some(error) = registration_error {
             outcome.server_failure = Some(error);
         }
+        if let Some(conversation) = conversation
+            && !outcome.is_finished
+        {
+            outcome.failure = conversation.failure(finished.ending, &outcome.stderr_end);
+        }
         if only_complained {
             let message = outcome.stderr_end.clone();
             outcome.failure = Some(Failure {
                 class: adapter.classify_refusal(&message),
                 message,
             });
+        }
+        if let Ending::Exited(code) = finished.ending
+            && self.provider.retry_exit_codes.contains(&code)
+        {
+            outcome.failure = Some(outage(code, &outcome));
         }
         Ok((finished, outcome))
     }
@@ -209,10 +241,23 @@ impl Call<'_> {
     }
 }
 
+/// The failure of a program that exited with one of its `retry_exit_codes`.
+fn outage(code: i32, outcome: &Outcome) -> Failure {
+    let message = match outcome.stderr_end.lines().last() {
+        Some(line) => format!("it exited with {code}: {line}"),
+        None => format!("it exited with {code}"),
+    };
+    Failure {
+        class: FailureClass::Transient,
+        message,
+    }
+}
+
 /// Hands a running CLI's output to the transcript, the reader and the screen.
 struct Recorder<'a> {
     transcript: &'a Transcript,
     reader: Reader,
+    conversation: Option<Conversation>,
     stderr: Tail,
     show: &'a mut dyn FnMut(Live),
     /// The transcript file that a write failed on, if one did.
@@ -229,21 +274,43 @@ impl Listener for Recorder<'_> {
             self.unwritable = Some(file.path().to_owned());
             return Err(error);
         }
+        let mut show_step = |step: &Step| (self.show)(Live::Step(step));
         match stream {
-            Stream::Stdout => {
-                let mut show_step = |step: &Step| (self.show)(Live::Step(step));
-                self.reader.feed(bytes, &mut show_step);
+            Stream::Stdout => self.reader.feed(bytes, &mut show_step),
+            Stream::Stderr => {
+                self.stderr.push(bytes);
+                self.reader.feed_log(bytes, &mut show_step);
             }
-            Stream::Stderr => self.stderr.push(bytes),
         }
         (self.show)(Live::Raw(bytes));
-        Ok(())
+        self.tick()
     }
 
     fn has_overstayed(&self) -> bool {
+        if self
+            .conversation
+            .as_ref()
+            .is_some_and(Conversation::is_hopeless)
+        {
+            return true;
+        }
         match self.reader.finished_at {
             Some(finished_at) => finished_at.elapsed() > LINGER,
             None => false,
+        }
+    }
+
+    fn tick(&mut self) -> io::Result<()> {
+        match (&mut self.conversation, self.reader.speaker()) {
+            (Some(conversation), Some(speaker)) => conversation.go_on(speaker),
+            _ => Ok(()),
+        }
+    }
+
+    fn ask_to_stop(&mut self) -> Duration {
+        match (&mut self.conversation, self.reader.speaker()) {
+            (Some(conversation), Some(speaker)) => conversation.cancel(speaker),
+            _ => Duration::ZERO,
         }
     }
 }

@@ -11,6 +11,12 @@ pub(crate) enum Event {
     Usage(Usage),
     /// The same usage, by model. It too replaces any earlier figures.
     Models(Vec<ModelUse>),
+    /// The usage may leave out some of the call's requests.
+    TokensArePartial,
+    /// So may the CLI's own figure for the cost.
+    CostIsPartial,
+    /// A message was too long to keep whole.
+    Overflowed,
     /// One of the agent's commands has ended. `error` is its output, if it failed.
     CommandEnded {
         command: String,
@@ -118,14 +124,14 @@ impl ModelUse {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Failure {
     pub class: FailureClass,
     /// The reason, in the CLI's own words.
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum FailureClass {
     /// A 429, a 5xx or a dropped connection.
     Transient,

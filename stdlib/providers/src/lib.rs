@@ -4,6 +4,7 @@
 mod adapters;
 mod call;
 mod commands;
+mod conversation;
 mod event;
 mod json_line;
 mod mcp;

@@ -11,6 +11,8 @@ pub struct Provider {
     pub extra_args: Vec<String>,
     pub kind: ProviderKind,
     pub permissions: Permissions,
+    /// The exit codes by which a `command` says that its model is unavailable.
+    pub retry_exit_codes: Vec<i32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde_json::Value;
 use zurdo_host::{Tail, Workspace};
 
-use crate::adapters::{self, Decoder};
+use crate::adapters::{self, Decoder, Speaker};
 use crate::event::{Event, Failure, ModelUse, Step, Usage};
 use crate::{Commands, ProviderKind, json_line};
 
@@ -15,6 +15,8 @@ use crate::{Commands, ProviderKind, json_line};
 const MAX_LINE_BYTES: usize = 1 << 20;
 /// Up to this length a line is still read for its usage and its verdict.
 const MAX_EVENT_BYTES: usize = 8 << 20;
+/// The rest of a longer line on stderr is not read for events.
+const MAX_LOG_LINE_BYTES: usize = 8 << 10;
 const MAX_REPLY_BYTES: usize = 1 << 20;
 /// Each set of names in an outcome holds at most this many.
 const MAX_NAMES: usize = 20;
@@ -47,6 +49,10 @@ pub struct Outcome {
     pub has_worked: bool,
     /// The stream reached its final event, so `usage` covers the whole call.
     pub is_finished: bool,
+    /// The CLI may have left some of the call's requests out of `usage.tokens`.
+    pub has_partial_tokens: bool,
+    /// The same holds for `usage.cost_usd`.
+    pub has_partial_cost: bool,
     /// The CLI's id for the call.
     pub session_id: Option<String>,
 }
@@ -123,6 +129,7 @@ pub(crate) struct Reader {
     decoder: Option<Box<dyn Decoder>>,
     line: Vec<u8>,
     line_is_too_long: bool,
+    log_line: Vec<u8>,
     /// The end of a plain-text program's stdout, which is its reply.
     plain: Tail,
     plain_steps: u64,
@@ -133,8 +140,13 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn new(kind: ProviderKind) -> Self {
+        Self::with_decoder(adapters::of(kind).decoder())
+    }
+
+    pub(crate) fn with_decoder(decoder: Option<Box<dyn Decoder>>) -> Self {
         Self {
-            decoder: adapters::of(kind).decoder(),
+            decoder,
+            log_line: Vec::new(),
             line: Vec::new(),
             line_is_too_long: false,
             plain: Tail::new(MAX_REPLY_BYTES),
@@ -172,10 +184,34 @@ impl Reader {
         }
     }
 
+    /// Reads stderr, on which some CLIs tell of errors that they go on retrying.
+    pub(crate) fn feed_log(&mut self, bytes: &[u8], on_step: &mut dyn FnMut(&Step)) {
+        for part in bytes.split_inclusive(|&byte| byte == b'\n') {
+            let room = MAX_LOG_LINE_BYTES - self.log_line.len();
+            self.log_line.extend(&part[..part.len().min(room)]);
+            if !part.ends_with(b"\n") {
+                return;
+            }
+            let line = String::from_utf8_lossy(&self.log_line);
+            let events = self.decoder.as_mut().map(|it| it.decode_log(&line));
+            self.log_line.clear();
+            for event in events.unwrap_or_default() {
+                self.apply(event, on_step);
+            }
+        }
+    }
+
+    pub(crate) fn speaker(&mut self) -> Option<&mut dyn Speaker> {
+        self.decoder.as_mut()?.speaker()
+    }
+
     /// `has_crashed` says that the CLI exited with an error. If it gave no verdict, the last error
     /// in its stream is then taken for the reason.
     pub(crate) fn finish(mut self, has_crashed: bool, on_step: &mut dyn FnMut(&Step)) -> Outcome {
         self.end_line(on_step);
+        for event in self.decoder.as_mut().map(|it| it.end()).unwrap_or_default() {
+            self.apply(event, on_step);
+        }
         self.outcome.is_finished = self.finished_at.is_some();
         if let Some(decoder) = &mut self.decoder
             && has_crashed
@@ -236,7 +272,7 @@ impl Reader {
         let Some(decoder) = &mut self.decoder else {
             return;
         };
-        let kind = line["type"].as_str().unwrap_or("(no type)");
+        let kind = decoder.kind_of(line);
         let vocabulary = &mut self.outcome.vocabulary;
         vocabulary.events += 1;
         let Some(events) = decoder.decode(kind, line) else {
@@ -271,6 +307,9 @@ impl Reader {
                 }
             }
             Event::Usage(usage) => outcome.usage = usage,
+            Event::TokensArePartial => outcome.has_partial_tokens = true,
+            Event::CostIsPartial => outcome.has_partial_cost = true,
+            Event::Overflowed => outcome.overflowed = true,
             Event::Models(models) => outcome.models = models,
             Event::CommandEnded { command, error } => {
                 outcome.commands.note(&command, error.as_deref());

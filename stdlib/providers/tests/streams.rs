@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use zurdo_providers::FailureClass::{
     CallLimit, NoCredit, NotSignedIn, Other, Transient, UnknownModel, UsageLimit,
 };
-use zurdo_providers::ProviderKind::{self, Anthropic, Codex, Command, Copilot};
+use zurdo_providers::ProviderKind::{self, Acp, Anthropic, Codex, Command, Copilot, Opencode};
 use zurdo_providers::{ModelPrice, Outcome, Pricing, Step, Tokens, Usage, cost, replay};
 
 const CLIS: [(&str, ProviderKind); 3] = [
@@ -17,8 +17,22 @@ const CLIS: [(&str, ProviderKind); 3] = [
     ("copilot", Copilot),
 ];
 
+/// Each of these has a capture of a session with tools.
+const AGENTS: [(&str, ProviderKind); 6] = [
+    CLIS[0],
+    CLIS[1],
+    CLIS[2],
+    ("opencode", Opencode),
+    ("opencode-acp", Acp),
+    ("gemini", Acp),
+];
+
 fn capture(kind: ProviderKind, case: &str) -> Vec<u8> {
     let cli = CLIS.iter().find(|(_, listed)| *listed == kind).unwrap().0;
+    capture_of(cli, case)
+}
+
+fn capture_of(cli: &str, case: &str) -> Vec<u8> {
     std::fs::read(
         Path::new(env!("CARGO_MANIFEST_DIR"))
             .join(format!("tests/captures/{cli}/{case}.stdout.jsonl")),
@@ -40,8 +54,8 @@ fn outcome(kind: ProviderKind, case: &str) -> Outcome {
 
 #[test]
 fn a_session_with_tools_gives_its_steps_and_reply() {
-    for (cli, kind) in CLIS {
-        let (outcome, steps) = read(kind, &capture(kind, "tools")[..]);
+    for (cli, kind) in AGENTS {
+        let (outcome, steps) = read(kind, &capture_of(cli, "tools")[..]);
         let [
             first,
             edit,
@@ -286,6 +300,10 @@ fn every_default_model_has_a_price() {
         let Some(efforts) = kind.default_efforts() else {
             continue;
         };
+        // This agent chooses the model, and reports the cost itself.
+        if efforts.values().all(|model| model == "default") {
+            continue;
+        }
         kinds_with_models += 1;
         let mut call = outcome(kind, "text");
         call.usage.cost_usd = None;
@@ -326,29 +344,29 @@ fn copilot_is_priced_by_the_request() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 256, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn where_a_stream_is_split_makes_no_difference(cli in 0..3usize, at in any::<prop::sample::Index>()) {
-        let kind = CLIS[cli].1;
-        let stream = String::from_utf8(capture(kind, "tools")).unwrap().replace("Created", "作成しました").into_bytes();
+    fn where_a_stream_is_split_makes_no_difference(agent in 0..AGENTS.len(), at in any::<prop::sample::Index>()) {
+        let (cli, kind) = AGENTS[agent];
+        let stream = String::from_utf8(capture_of(cli, "tools")).unwrap().replace("Created", "作成しました").into_bytes();
         let (head, tail) = stream.split_at(at.index(stream.len()));
         prop_assert_eq!(read(kind, head.chain(tail)), read(kind, &stream[..]));
     }
 
     #[test]
-    fn garbage_between_events_changes_nothing_else(cli in 0..3usize, garbage in any::<Vec<u8>>()) {
-        let kind = CLIS[cli].1;
-        let stream = capture(kind, "tools");
+    fn garbage_between_events_changes_nothing_else(agent in 0..AGENTS.len(), garbage in any::<Vec<u8>>()) {
+        let (cli, kind) = AGENTS[agent];
+        let stream = capture_of(cli, "tools");
         let noisy: Vec<u8> = stream.split_inclusive(|&byte| byte == b'\n').flat_map(|line| [line, &garbage, b"\n"].concat()).collect();
         let ((clean, clean_steps), (dirty, dirty_steps)) = (read(kind, &stream[..]), read(kind, &noisy[..]));
         prop_assert_eq!((clean.reply, clean.usage, clean_steps), (dirty.reply, dirty.usage, dirty_steps));
     }
 
     #[test]
-    fn events_of_the_wrong_shape_are_survived(cli in 0..3usize, value in "null|-1|1e99|18446744073709551615|\"\"|\\[\\]|\\{\\}", key in any::<prop::sample::Index>()) {
-        let kind = CLIS[cli].1;
-        let stream = String::from_utf8(capture(kind, "tools")).unwrap();
+    fn events_of_the_wrong_shape_are_survived(agent in 0..AGENTS.len(), value in "null|-1|1e99|18446744073709551615|\"\"|\\[\\]|\\{\\}", key in any::<prop::sample::Index>()) {
+        let (cli, kind) = AGENTS[agent];
+        let stream = String::from_utf8(capture_of(cli, "tools")).unwrap();
         let colons: Vec<usize> = stream.match_indices("\":").map(|(at, _)| at + 2).collect();
         let (head, tail) = stream.split_at(*key.get(&colons));
         let (outcome, _) = read(kind, format!("{head}{value},\"moved\":{tail}").as_bytes());

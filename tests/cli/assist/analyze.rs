@@ -20,7 +20,7 @@ fn static_only_adds_advice_and_the_order_and_runs_nothing() {
         .assert_stderr("note[unfrozen-evidence]");
     assert_eq!(
         ran.stdout,
-        "Order:\n   1. task-a — Do task-a\n   2. task-b — Do task-b\n\nOK: no errors, 1 warning, 2 notes\n"
+        "Order:\n   1. task-a — Do task-a\n   2. task-b — Do task-b\n\nOK: no errors, 2 warnings, 1 note\n"
     );
 
     let document = repo
@@ -36,10 +36,10 @@ fn static_only_adds_advice_and_the_order_and_runs_nothing() {
     );
     assert_eq!(
         pluck(&document["data"]["warnings"], "severity"),
-        json!(["info", "info"])
+        json!(["warning", "info"])
     );
     repo.zurdo("analyze --static-only --format github prd.md")
-        .assert_stdout("::notice title=never-attempted,");
+        .assert_stdout("::warning title=never-attempted,");
     repo.zurdo("validate prd.md")
         .assert_exit(0)
         .assert_never("note[");

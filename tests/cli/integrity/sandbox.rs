@@ -216,3 +216,17 @@ fn nothing_inside_outlives_a_kill() {
     running.wait();
     repo.sh("flock -w 60 $NOTES/lock true");
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn an_agent_searches_an_index_of_its_own() {
+    let script = "$ZURDO lumen query --name needle >found.txt; touch .zurdo/lumen/forged";
+    let repo = Repo::new()
+        .prd(&one_task("", &["[grep: src/lib.rs:1 in found.txt]"]))
+        .file("src/lib.rs", "fn needle() {}\n")
+        .agent(script)
+        .config("lumen.enabled = true");
+    let repo = with_notes(repo);
+    repo.zurdo(SANDBOXED_RUN).assert_exit(0);
+    assert!(!repo.has(".zurdo/lumen/forged"));
+}

@@ -1,10 +1,12 @@
 //! `run --jobs N`. The gauntlet and the test of random kills cover it too.
 
 mod across_jobs;
+mod dependencies;
 mod merging;
 mod refusals;
 mod scheduling;
 mod stopping;
+mod warm_copies;
 
 use serde_json::Value;
 

@@ -229,7 +229,7 @@ fn attempt(attempt: &AttemptReport) -> Value {
     json!({
         "number": attempt.attempt,
         "passed": attempt.passed,
-        "model": attempt.model,
+        "model": wording::agent(attempt),
         "summary": attempt.summary,
         "time": figures::milliseconds(attempt.milliseconds()),
         "spent": spent(&attempt.sum),

@@ -12,10 +12,11 @@ use crate::Prd;
 use crate::model::Events;
 use crate::worktree::Processes;
 
-const EVENTS: [&str; 5] = [
+const EVENTS: [&str; 6] = [
     "task_status",
     "task_stalled",
     "usage_limit_wait",
+    "provider_switched",
     "run_complete",
     "run_interrupted",
 ];

@@ -51,7 +51,7 @@ impl Reasoner<'_> {
         let TaskTree { task, tree, .. } = self.tree;
         let failed = |error: Error| format!("could not be called: {}", error.message);
         let route = Route::of_reasoner(agents.config()).ok_or("is not set")?;
-        find_cli(&route.provider, &tree.workspace).map_err(failed)?;
+        find_cli(agents.config(), &route.provider, &tree.workspace).map_err(failed)?;
 
         agents
             .events()

@@ -6,21 +6,21 @@
 use std::fs::File;
 use std::path::Path;
 
-use zurdo_compiler::{Config, Provider, ProviderKind};
+use zurdo_compiler::{Config, Provider, ProviderKind, TaskId};
 use zurdo_host::process::Ending;
 use zurdo_providers::{Live, McpServer, Outcome, Step};
 
 use super::call::call_within;
-use super::{Answer, Budget, Fruitless, NOT_UNDERSTOOD, Pause, Request, mcp};
-use crate::model::{CallRecord, Events, Halt, Spend};
+use super::{Answer, Availability, Budget, Fruitless, NOT_UNDERSTOOD, Request, mcp};
+use crate::model::{CallRecord, Events, Halt, Spend, Transition};
 use crate::state::{CallFiles, Change, Filing, Recorder};
 use crate::worktree::Processes;
-use crate::{Result, RunEvent};
+use crate::{Error, Result, RunEvent};
 
 #[derive(Clone)]
 pub(crate) struct Agents<'a> {
     pub budget: &'a Budget,
-    pub pause: &'a Pause,
+    pub availability: &'a Availability,
     pub fruitless: &'a Fruitless,
     pub halt: &'a Halt<'a>,
     pub recorder: Recorder<'a>,
@@ -79,9 +79,9 @@ impl<'a> Agents<'a> {
         if let (Some(_), Some(why)) = (&request.server, &outcome.server_failure) {
             mcp::warn_of_missing_server(why, self.events());
         }
-        if answer.ending == Ending::Exited(0) && route.provider.name == self.config().roles.executor
-        {
-            self.pause.note_working_cli();
+        // An ACP agent exits 0 after it has refused a request, too.
+        if answer.ending == Ending::Exited(0) && answer.provider_failure().is_none() {
+            self.availability.note_working_cli(&route.provider);
         }
         self.budget.charge(&route.model, &answer, self.events());
         if let Some(key) = &outcome.billed_key
@@ -106,8 +106,44 @@ impl<'a> Agents<'a> {
     }
 
     /// zurdo's MCP server for an agent that works in `root`, if the config wants it to have one.
-    pub(crate) fn server_for(&self, root: &Path) -> Option<McpServer> {
-        mcp::server_for(self.config(), root, self.events())
+    pub(crate) fn server_for(&self, provider: &Provider, root: &Path) -> Option<McpServer> {
+        mcp::server_for(self.config(), provider, root, self.events())
+    }
+
+    /// Goes on without a provider that cannot serve this run.
+    pub(super) fn drop_provider(&self, provider: &Provider, why: &Error) {
+        if self.availability.drop_for_this_run(provider, why) {
+            let message = format!("the run goes on without {}: {}", provider.name, why.message);
+            self.events().warn(message, &why.help);
+        }
+    }
+
+    /// Moves aside files that have this attempt's name. They are an earlier budget's, or those of
+    /// a call that was being filed when zurdo was killed.
+    pub(crate) fn make_room(&self, task: &TaskId, files: &CallFiles) -> Result<()> {
+        if !files.exist() {
+            return Ok(());
+        }
+        let recorder = &self.recorder;
+        let owner = recorder
+            .task(task)
+            .iterations
+            .iter()
+            .rposition(|iteration| {
+                files.include(iteration.agent_stdout_path.as_deref().unwrap_or_default())
+            });
+        let Some(iteration) = owner else {
+            return files.move_to(&files.with_suffix("uncounted"));
+        };
+        let target = files.with_suffix("earlier");
+        files.move_to(&target)?;
+        let moved = Transition::TranscriptMoved {
+            iteration,
+            stdout: target.recorded("out"),
+            stderr: target.recorded("err"),
+        };
+        recorder.stage(task, moved);
+        Ok(())
     }
 
     /// Files a call of the executor that uses no attempt, and frees its name for the next one. The
@@ -144,27 +180,32 @@ impl<'a> Agents<'a> {
     /// Files the calls that a crash cut off, at the usage that their transcripts show.
     pub(crate) fn file_cut_off_calls(&self) -> Result<()> {
         for call in self.recorder.store.read(|record| record.open_calls.clone()) {
-            let Some(name) = &call.transcript else {
-                continue;
-            };
-            let Some(files) = CallFiles::stored(self.recorder.folder(), name) else {
-                continue;
-            };
-            let kind = self.kind_of(&call.provider);
-            let mut outcome = self.replay(&call.provider, &files.file("out"), &mut |_| {});
-            outcome.complete_from_log(kind, self.recorder.project.workspace());
-            let cost = zurdo_providers::cost(&self.config().pricing, kind, &call.model, &outcome);
-            let spend = Spend::of(&outcome, &cost);
-            if !files.exist() {
-                self.recorder
-                    .save_all(vec![closed(&files, &spend, Filing::NeverStarted)])?;
-            } else if call.role == "executor" {
-                self.file_as_uncounted(&files, &spend, "cut-off", Vec::new())?;
-            } else {
-                self.file_as_side_call(&files, &spend)?;
-            }
+            self.file_cut_off_call(&call)?;
         }
         Ok(())
+    }
+
+    /// Returns what it is known to have cost.
+    pub(crate) fn file_cut_off_call(&self, call: &CallRecord) -> Result<f64> {
+        let name = call.transcript.as_deref();
+        let Some(files) = name.and_then(|name| CallFiles::stored(self.recorder.folder(), name))
+        else {
+            return Ok(0.0);
+        };
+        let kind = self.kind_of(&call.provider);
+        let mut outcome = self.replay(&call.provider, &files.file("out"), &mut |_| {});
+        outcome.complete_from_log(kind, self.recorder.project.workspace());
+        let cost = zurdo_providers::cost(&self.config().pricing, kind, &call.model, &outcome);
+        let spend = Spend::of(&outcome, &cost);
+        if !files.exist() {
+            self.recorder
+                .save_all(vec![closed(&files, &spend, Filing::NeverStarted)])?;
+        } else if call.role == "executor" {
+            self.file_as_uncounted(&files, &spend, "cut-off", Vec::new())?;
+        } else {
+            self.file_as_side_call(&files, &spend)?;
+        }
+        Ok(cost.assumed_usd.or(cost.usd).unwrap_or(0.0))
     }
 
     /// Reads a call's transcript again. One that an agent has deleted reads as empty.

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use serde::{Deserialize, Serialize};
 use zurdo_compiler::Config;
 use zurdo_host::{counted, locked};
 
@@ -18,6 +19,14 @@ pub(crate) struct Budget {
     usd: Mutex<f64>,
 }
 
+/// How much of a budget is gone.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Used {
+    attempts: u32,
+    reasoner_calls: u32,
+    pub usd: f64,
+}
+
 impl Budget {
     /// A limit that is `None` is the config's, and zero is no limit.
     pub(crate) fn new(config: &Config, max_attempts: Option<u32>, max_usd: Option<f64>) -> Self {
@@ -31,6 +40,31 @@ impl Budget {
             reasoner_calls: Mutex::default(),
             usd: Mutex::default(),
         }
+    }
+
+    /// As [`new`](Self::new) takes them.
+    pub(crate) fn limits(&self) -> (u32, f64) {
+        (self.max_attempts.unwrap_or(0), self.max_usd.unwrap_or(0.0))
+    }
+
+    pub(crate) fn used(&self) -> Used {
+        Used {
+            attempts: *locked(&self.attempts),
+            reasoner_calls: *locked(&self.reasoner_calls),
+            usd: *locked(&self.usd),
+        }
+    }
+
+    /// For a worker, whose budget is only a picture of the run's.
+    pub(crate) fn follow(&self, used: Used) {
+        *locked(&self.attempts) = used.attempts;
+        *locked(&self.reasoner_calls) = used.reasoner_calls;
+        *locked(&self.usd) = used.usd;
+    }
+
+    pub(crate) fn add_cost(&self, usd: f64) {
+        let mut used = locked(&self.usd);
+        *used = Spend::round(*used + usd);
     }
 
     pub(crate) fn claim_attempt(&self) -> Result<()> {
@@ -50,7 +84,8 @@ impl Budget {
     }
 
     pub(crate) fn refund_attempt(&self) {
-        *locked(&self.attempts) -= 1;
+        let mut used = locked(&self.attempts);
+        *used = used.saturating_sub(1);
     }
 
     /// Whether the reasoner may be called once more.
@@ -83,8 +118,7 @@ impl Budget {
     pub(super) fn charge(&self, model: &str, answer: &Answer, events: &Events) {
         let Answer { spend, outcome, .. } = answer;
         if let Some(usd) = answer.assumed_usd.or(spend.cost_usd_est) {
-            let mut used = locked(&self.usd);
-            *used = Spend::round(*used + usd);
+            self.add_cost(usd);
         }
         if answer.assumed_usd.is_some() && spend.tokens_in.is_some() {
             self.warn_of_missing_price(model, events);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use zurdo_compiler::{CONFIG_PATH, Config, Provider};
+use zurdo_compiler::{Config, Provider};
 use zurdo_host::process::{Ending, Leftovers};
 use zurdo_host::{Interrupts, Workspace};
 use zurdo_providers::{Call, CallError, Failure, FailureClass, Live, McpServer, Outcome, Role};
@@ -77,7 +77,7 @@ pub(super) fn call_within(
     } = request.route;
     let started_at = Timestamp::now();
     let mut files = request.files.create(request.prompt)?;
-    let workspace = sandbox::for_agent(request.workspace, provider.kind);
+    let workspace = sandbox::for_agent(request.workspace, provider);
     let call = Call {
         provider,
         model,
@@ -104,7 +104,7 @@ pub(super) fn call_within(
         }
     };
     request.files.restore(&mut files)?;
-    let (finished, outcome) = ran.map_err(|error| explain(provider, error))?;
+    let (finished, outcome) = ran.map_err(|error| explain(config, provider, error))?;
     let cost = zurdo_providers::cost(&config.pricing, provider.kind, model, &outcome);
     Ok(Answer {
         files: request.files.clone(),
@@ -121,15 +121,15 @@ pub(super) fn call_within(
     })
 }
 
-fn explain(provider: &Provider, error: CallError) -> Error {
+fn explain(config: &Config, provider: &Provider, error: CallError) -> Error {
     let Provider { name, cli, .. } = provider;
     match error {
         CallError::CannotWrite(path, error) => Error::cannot_write(&path, &error),
         CallError::CannotStart(error) => {
             let message = format!("cannot start `{cli}`: {error}");
-            let help = format!(
-                "check that it runs in a shell, and `providers.{name}.cli` in {CONFIG_PATH}"
-            );
+            let key = format!("providers.{name}.cli");
+            let source = config.source_of(&key);
+            let help = format!("check that it runs in a shell, and `{key}` in {source}");
             Error::new(Cause::CliNotFound, message, help)
         }
     }

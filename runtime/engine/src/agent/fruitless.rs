@@ -26,6 +26,8 @@ struct Calls {
     list: Vec<FruitlessCall>,
     /// The keys of the symptoms that have stopped the run.
     stopped_by: Vec<String>,
+    /// The attempts that workers have found fruitless.
+    owed_by_workers: BTreeMap<TaskId, usize>,
 }
 
 struct FruitlessCall {
@@ -128,11 +130,16 @@ impl Fruitless {
         Ok(())
     }
 
+    /// For a run that stops, since a worker has found the last `count` attempts at `task` fruitless.
+    pub(crate) fn owe(&self, task: &TaskId, count: usize) {
+        locked(&self.0).owed_by_workers.insert(task.clone(), count);
+    }
+
     /// For each task that met a symptom which stopped the run, the number of its fruitless calls.
     /// They are its last attempts, since any other attempt would have cleared them.
-    fn attempts_owed(&self) -> BTreeMap<TaskId, usize> {
+    pub(crate) fn attempts_owed(&self) -> BTreeMap<TaskId, usize> {
         let calls = locked(&self.0);
-        let mut owed = BTreeMap::new();
+        let mut owed = calls.owed_by_workers.clone();
         for call in &calls.list {
             if let Some(task) = &call.task
                 && calls.stopped_by.contains(&call.key)

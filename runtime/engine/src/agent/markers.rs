@@ -7,6 +7,8 @@ use zurdo_host::{first_bytes, printable};
 
 const BLOCKED: &str = "ZURDO-BLOCKED:";
 const EXPLAIN: &str = "ZURDO-EXPLAIN:";
+const HANDOFF: &str = "ZURDO-HANDOFF:";
+const HANDOFF_BYTES: usize = 1024;
 const EXPLANATIONS_KEPT: usize = 100;
 const EXPLANATION_BYTES: usize = 1000;
 
@@ -22,6 +24,36 @@ pub(crate) fn blocked_reason(reply: &str) -> Option<&str> {
         .rfind(|line| !line.is_empty())?;
     let reason = last_line.strip_prefix(BLOCKED)?;
     Some(reason.trim_matches(|c: char| c.is_whitespace() || c == '*'))
+}
+
+/// The agent's note for later tasks: what follows the last such marker, up to any other marker.
+pub(crate) fn handoff(reply: &str) -> Option<String> {
+    let mut note = Vec::new();
+    let mut is_in_note = false;
+    for line in reply.lines() {
+        let bare = line.trim_start_matches(|c| is_decoration(c) || matches!(c, '-' | '#'));
+        if let Some(rest) = bare.strip_prefix(HANDOFF) {
+            note = vec![without_closing_decoration(rest)];
+            is_in_note = true;
+        } else if bare.starts_with(BLOCKED) || bare.starts_with(EXPLAIN) {
+            is_in_note = false;
+        } else if is_in_note {
+            note.push(line);
+        }
+    }
+    let note = printable(&note.join("\n"));
+    let note = first_bytes(note.trim(), HANDOFF_BYTES).trim_end();
+    (!note.is_empty()).then(|| note.to_owned())
+}
+
+/// Drops the end of the bold or code span around a marker, and keeps one that the note opens.
+fn without_closing_decoration(rest: &str) -> &str {
+    let after = rest.trim_start_matches(['*', '`']);
+    if after.is_empty() || after.starts_with(char::is_whitespace) {
+        after
+    } else {
+        rest
+    }
 }
 
 /// The reason that the agent gave for each path. It worked in the tree at `root`.
@@ -82,6 +114,22 @@ mod tests {
             let line = format!("{bullet}{marker} {tick}{start}tests/a b.py{place}{tick}: asked: 20%");
             let found = explanations(&format!("Done.{ending}{line}{ending}"), Path::new("/repo"));
             prop_assert_eq!(found, [("tests/a b.py".to_owned(), "asked: 20%".to_owned())].into());
+        }
+
+        #[test]
+        fn markdown_around_a_handoff_changes_nothing(
+            marker in "ZURDO-HANDOFF:|\\*\\*ZURDO-HANDOFF:\\*\\*|`ZURDO-HANDOFF:`|## ZURDO-HANDOFF:",
+            gap in " |\n|\r\n\r\n",
+            after in "|\n|\nZURDO-EXPLAIN: a.py: why\nBye.",
+        ) {
+            let reply = format!("ZURDO-HANDOFF: old\nDone.\n{marker}{gap}`f` is new.\n- and g{after}");
+            prop_assert_eq!(handoff(&reply), Some("`f` is new.\n- and g".to_owned()));
+        }
+
+        #[test]
+        fn a_handoff_is_short_and_never_blank(junk in "(ZURDO-HANDOFF:|[ `*é\n\x1b]|é{400}){0,12}") {
+            let note = handoff(&junk);
+            prop_assert!(note.is_none_or(|it| it.len() <= HANDOFF_BYTES && !it.trim().is_empty()));
         }
 
         #[test]

@@ -3,16 +3,22 @@
 use std::io;
 use std::path::Path;
 
-use zurdo_compiler::Config;
+use zurdo_compiler::{Config, Provider};
 use zurdo_providers::McpServer;
 
 use super::own_command;
 use crate::model::Events;
+use crate::project::layers;
 
-pub(super) fn server_for(config: &Config, root: &Path, events: &Events) -> Option<McpServer> {
+pub(super) fn server_for(
+    config: &Config,
+    provider: &Provider,
+    root: &Path,
+    events: &Events,
+) -> Option<McpServer> {
     let is_wanted = config.mcp.inject_server
         && config.lumen.enabled
-        && config.mcp.is_injected_into(config.executor().kind);
+        && config.mcp.is_injected_into(provider.kind);
     if !is_wanted {
         return None;
     }
@@ -35,7 +41,8 @@ pub(super) fn warn_of_missing_server(why: &str, events: &Events) {
 }
 
 fn describe(config: &Config, root: &Path) -> io::Result<McpServer> {
-    let (program, args) = own_command::with_arguments(["mcp", "serve"], root)?;
+    let (program, mut args) = own_command::with_arguments(["mcp", "serve"], root)?;
+    args.extend(layers::index_flags(config));
     Ok(McpServer {
         program,
         args,

@@ -4,12 +4,14 @@
 //! keeps the books.
 
 mod agents;
+mod availability;
 mod budget;
 mod call;
 mod executor;
 mod feedback_limit;
 mod frozen_list;
 mod fruitless;
+mod inheritance;
 pub(crate) mod markers;
 mod mcp;
 mod out_of_tree;
@@ -24,9 +26,11 @@ mod symptom;
 mod update;
 
 pub(crate) use agents::Agents;
-pub(crate) use budget::Budget;
+pub(crate) use availability::{Availability, Outages};
+pub(crate) use budget::{Budget, Used};
 pub(crate) use call::{Answer, Request, call};
 pub(crate) use executor::Executor;
 pub(crate) use fruitless::Fruitless;
-pub(crate) use outage::{Outage, Pause, sleep_until};
+pub(crate) use inheritance::Inheritance;
+pub(crate) use outage::{Outage, sleep_until};
 pub(crate) use route::{NOT_UNDERSTOOD, Route, find_cli};

@@ -1,14 +1,11 @@
 //! Waiting for a provider that is unavailable.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use zurdo_compiler::{Provider, Retry};
-use zurdo_host::locked;
 use zurdo_providers::{Failure, FailureClass};
 
 use crate::model::Halt;
@@ -32,20 +29,12 @@ impl Outage {
         failure: &Failure,
     ) -> Result<(WaitReason, Timestamp)> {
         let now = Timestamp::now();
-        let (reason, resets_at) = match failure.class {
-            FailureClass::UsageLimit { resets_at } => {
-                (WaitReason::UsageLimit, resets_at.filter(|&time| time > now))
-            }
-            _ => (WaitReason::Transient, None),
-        };
+        let reason = wait_reason(failure);
+        let resets_at = reset_after(now, failure);
         let patience = retry.max_wait.saturating_sub(self.waited);
         let delay = match resets_at {
             Some(time) => now.duration_until(time).unsigned_abs(),
-            // A first delay of zero still has to grow, or the limit would never be reached.
-            None if retry.backoff.is_zero() => {
-                backoff(Duration::from_millis(50), self.failures).min(patience)
-            }
-            None => backoff(retry.backoff, self.failures).min(patience),
+            None => delay_after(self.failures, retry).min(patience),
         };
         if patience.is_zero() || delay > patience {
             return Err(gave_up(
@@ -62,31 +51,25 @@ impl Outage {
     }
 }
 
-/// An outage that one job has met, and that every job sits out.
-#[derive(Default)]
-pub(crate) struct Pause {
-    end: Mutex<Timestamp>,
-    /// A CLI that has worked in this run and then fails to start is most likely being updated.
-    has_cli_worked: AtomicBool,
+pub(super) fn wait_reason(failure: &Failure) -> WaitReason {
+    match failure.class {
+        FailureClass::UsageLimit { .. } => WaitReason::UsageLimit,
+        _ => WaitReason::Transient,
+    }
 }
 
-impl Pause {
-    pub(super) fn extend_to(&self, time: Timestamp) {
-        let mut end = locked(&self.end);
-        *end = time.max(*end);
+/// When the provider says that its limit ends, if that is still to come.
+pub(super) fn reset_after(now: Timestamp, failure: &Failure) -> Option<Timestamp> {
+    match failure.class {
+        FailureClass::UsageLimit { resets_at } => resets_at.filter(|&time| time > now),
+        _ => None,
     }
+}
 
-    pub(super) fn end(&self) -> Timestamp {
-        *locked(&self.end)
-    }
-
-    pub(super) fn note_working_cli(&self) {
-        self.has_cli_worked.store(true, Ordering::Relaxed);
-    }
-
-    pub(super) fn has_cli_worked(&self) -> bool {
-        self.has_cli_worked.load(Ordering::Relaxed)
-    }
+/// How long to leave a provider alone that has failed so often before, and names no time.
+pub(super) fn delay_after(failures: u32, retry: &Retry) -> Duration {
+    // A first delay of zero still has to grow, or the limit would never be reached.
+    backoff(retry.backoff.max(Duration::from_millis(50)), failures)
 }
 
 /// Sleeps by the wall clock, which goes on while a laptop sleeps too.

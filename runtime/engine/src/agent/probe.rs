@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use zurdo_compiler::{Config, Provider, ProviderKind};
+use zurdo_compiler::{Config, Provider, ProviderKind, Task};
 use zurdo_host::Workspace;
 use zurdo_host::process::Ending;
 use zurdo_providers::{Failure, FailureClass, Role};
@@ -52,23 +52,37 @@ pub(crate) fn failure(answer: &Answer) -> Option<Failure> {
     })
 }
 
-/// Probes each of the executor's models that has not answered lately.
-pub(crate) fn executor_models(agents: &Agents, tree: &Worktree) -> Result<()> {
-    let provider = agents.config().executor();
-    if provider.kind == ProviderKind::Command {
-        return Ok(());
-    }
+/// Probes each model of the providers that may do `tasks`, unless it has answered lately.
+pub(crate) fn executor_models(agents: &Agents, tasks: &[&Task], tree: &Worktree) -> Result<()> {
+    let plan = &agents.recorder.compiled.plan;
     let mut answered = Probes::read(agents.recorder.project);
-    for route in Route::of_efforts(agents.config(), provider) {
-        let key = cache_key(&route);
-        if !answered.has(&key) && answers(agents, &route, tree)? {
-            answered.add(key);
+    for provider in plan.providers_of(tasks.iter().copied()) {
+        if provider.kind == ProviderKind::Command {
+            continue;
+        }
+        for route in Route::of_efforts(agents.config(), provider) {
+            let key = cache_key(&route);
+            if answered.has(&key) {
+                continue;
+            }
+            match probe(agents, &route, tree)? {
+                Probed::Answered => answered.add(key),
+                Probed::Unclear => {}
+                Probed::ProviderIsOut => break,
+            }
         }
     }
     Ok(())
 }
 
-fn answers(agents: &Agents, route: &Route, tree: &Worktree) -> Result<bool> {
+enum Probed {
+    Answered,
+    Unclear,
+    /// Another provider stands in for it, so its other models are not asked.
+    ProviderIsOut,
+}
+
+fn probe(agents: &Agents, route: &Route, tree: &Worktree) -> Result<Probed> {
     let model = &route.model;
     agents.halt.check()?;
     agents.budget.require_funds()?;
@@ -79,6 +93,11 @@ fn answers(agents: &Agents, route: &Route, tree: &Worktree) -> Result<bool> {
     agents.file_as_side_call(&answer.files, &answer.spend)?;
     agents.halt.check()?;
 
+    if let Some(failure) = answer.provider_failure()
+        && leaves_it_to_others(agents, route, failure)?
+    {
+        return Ok(Probed::ProviderIsOut);
+    }
     if let Some(failure) = failure(&answer) {
         route.require_recoverable(&failure)?;
         agents.fruitless.note_failed_probe(route, &answer);
@@ -86,13 +105,39 @@ fn answers(agents: &Agents, route: &Route, tree: &Worktree) -> Result<bool> {
             format!("could not check the model `{model}`: {}", failure.message),
             "the run goes on, and waits if the provider is still unavailable",
         );
-        return Ok(false);
+        return Ok(Probed::Unclear);
     }
     agents.events().emit(RunEvent::ModelProbed {
         model: model.clone(),
         spend: answer.spend.clone(),
     });
     agents.warn_if_not_understood(&route.provider, &answer, "probe vocabulary");
+    Ok(Probed::Answered)
+}
+
+/// Notes the outage of a provider that has fallbacks, or is one. Says whether it is such a one.
+fn leaves_it_to_others(agents: &Agents, route: &Route, failure: &Failure) -> Result<bool> {
+    let config = agents.config();
+    let provider = &route.provider;
+    let executors = config.executors();
+    if executors.len() == 1 || !executors.contains(&provider) {
+        return Ok(false);
+    }
+    match route.require_recoverable(failure) {
+        Ok(()) => {
+            agents
+                .availability
+                .note_outage(provider, failure, &config.retry);
+            agents.events().warn(
+                format!("`{}` is unavailable: {}", provider.cli, failure.message),
+                "the run goes on with the providers that are available",
+            );
+        }
+        Err(error) if failure.class == FailureClass::NoCredit => {
+            agents.drop_provider(provider, &error);
+        }
+        Err(error) => return Err(error),
+    }
     Ok(true)
 }
 

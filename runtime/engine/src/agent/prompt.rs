@@ -4,10 +4,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 use zurdo_checks::{DiskTree, HintResult};
-use zurdo_compiler::{Check, Entry, FileCheck, Glob, Hint, Plan, RepoPath, Target, Task, Tree};
+use zurdo_compiler::{
+    Check, Entry, FileCheck, Glob, Hint, Plan, Provider, RepoPath, Target, Task, Tree,
+};
 use zurdo_host::{Workspace, last_bytes, printable};
 
-use super::{feedback_limit, frozen_list, own_command};
+use super::{Inheritance, feedback_limit, frozen_list, own_command};
 use crate::model::{
     CheckResults, Detail, Finding, Iteration, LeftOut, MergeResult, Opinion, Position,
 };
@@ -25,6 +27,7 @@ pub(crate) struct Prompt<'a> {
     pub is_in_copy: bool,
     /// What the gates will demand.
     pub rules: Vec<String>,
+    pub inheritance: Inheritance,
     /// The path and the text of each.
     pub lessons: &'a [(String, String)],
     pub feedback: Feedback<'a>,
@@ -50,14 +53,14 @@ pub(crate) struct Section {
 }
 
 impl Prompt<'_> {
-    pub(crate) fn render(&self) -> String {
+    pub(crate) fn render(&self, provider: &Provider) -> String {
         let Self {
             plan,
             task,
             feedback,
             ..
         } = self;
-        let prefix = zurdo_providers::facts(plan.config.executor().kind).skill_prefix;
+        let prefix = zurdo_providers::facts(provider.kind).skill_prefix;
         let skills: Vec<String> = task
             .skills
             .iter()
@@ -69,6 +72,7 @@ impl Prompt<'_> {
             "rules": self.rules,
             "services": task.services,
             "task": describe_task(plan, task),
+            "inheritance": self.inheritance,
             "diagnosis": feedback.diagnosis,
             "lessons": self.lessons,
             "evidence": self.evidence(),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use zurdo_compiler::{CONFIG_PATH, Config, Plan, Provider, Role, Task};
+use zurdo_compiler::{Config, Plan, Provider, Role, Task};
 use zurdo_host::Workspace;
 use zurdo_providers::{Failure, FailureClass};
 
@@ -19,19 +19,33 @@ pub(crate) struct Route {
     pub model: String,
     /// The table of the config that names the model.
     table: String,
+    /// The file or the flag that has the last word on that table.
+    source: String,
 }
 
 impl Route {
-    pub(crate) fn of_task(plan: &Plan, task: &Task) -> Self {
-        Self::of_effort(plan.config.executor(), plan.model(task).unwrap_or_default())
+    /// A route for each provider that may do this attempt, in the order in which they are asked.
+    pub(crate) fn of_attempt(plan: &Plan, task: &Task, attempt: u32) -> Vec<Self> {
+        let mut routes = Vec::new();
+        for provider in plan.config.providers_for(task) {
+            let model = plan.model_for_attempt(task, provider, attempt);
+            routes.push(Self::of_effort(
+                &plan.config,
+                provider,
+                model.unwrap_or_default(),
+            ));
+        }
+        routes
     }
 
     /// To one of the models that the provider's efforts map to.
-    pub(crate) fn of_effort(provider: &Provider, model: &str) -> Self {
+    fn of_effort(config: &Config, provider: &Provider, model: &str) -> Self {
+        let table = format!("effort_map.{}", provider.name);
         Self {
             provider: provider.clone(),
             model: model.to_owned(),
-            table: format!("effort_map.{}", provider.name),
+            source: config.source_of(&table).to_owned(),
+            table,
         }
     }
 
@@ -64,17 +78,19 @@ impl Route {
         };
         for model in efforts.values() {
             if routes.iter().all(|route| route.model != *model) {
-                routes.push(Self::of_effort(provider, model));
+                routes.push(Self::of_effort(config, provider, model));
             }
         }
         routes
     }
 
     fn of_role(config: &Config, role: &Role, name: &str) -> Self {
+        let table = format!("roles.{name}");
         Self {
             provider: config.providers[&role.provider].clone(),
             model: role.model.clone(),
-            table: format!("roles.{name}"),
+            source: config.source_of(&table).to_owned(),
+            table,
         }
     }
 
@@ -116,8 +132,8 @@ impl Route {
             FailureClass::UnknownModel => {
                 let problem = format!("rejects the model `{}`", self.model);
                 let help = format!(
-                    "name a model that your account can use under `[{}]` in {CONFIG_PATH}",
-                    self.table
+                    "name a model that your account can use under `[{}]` in {}",
+                    self.table, self.source
                 );
                 refuse(Cause::UnknownModel, &problem, &help)
             }
@@ -125,7 +141,11 @@ impl Route {
     }
 }
 
-pub(crate) fn find_cli(provider: &Provider, workspace: &Workspace) -> Result<PathBuf> {
+pub(crate) fn find_cli(
+    config: &Config,
+    provider: &Provider,
+    workspace: &Workspace,
+) -> Result<PathBuf> {
     let Provider {
         name, cli, kind, ..
     } = provider;
@@ -142,6 +162,10 @@ pub(crate) fn find_cli(provider: &Provider, workspace: &Workspace) -> Result<Pat
         None => "install it".to_owned(),
     };
     let message = format!("the agent CLI `{cli}` {problem}");
-    let help = format!("{install}, or set `providers.{name}.cli` in {CONFIG_PATH}");
+    let key = format!("providers.{name}.cli");
+    let mut help = format!("{install}, or set `{key}` in {}", config.source_of(&key));
+    if config.executors()[1..].contains(&provider) {
+        help += &format!(", or take `{name}` out of `roles.executor.fallback`");
+    }
     Err(Error::new(Cause::CliNotFound, message, help))
 }

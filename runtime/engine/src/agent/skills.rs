@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use zurdo_compiler::{Config, ProviderKind};
+use zurdo_compiler::{Config, Provider, ProviderKind};
 use zurdo_host::{Workspace, files};
 
 use crate::error::Writing;
@@ -82,14 +82,27 @@ pub fn skill_files(
     config: &Config,
     name: &str,
 ) -> impl Iterator<Item = PathBuf> {
-    skill_folders(config, project.workspace())
+    skill_folders(config, config.executor(), project.workspace())
         .into_iter()
         .map(move |folder| folder.join(name).join(FILE))
 }
 
-fn skill_folders(config: &Config, workspace: &Workspace) -> Vec<PathBuf> {
+/// Whether `provider`'s CLI would find the skill.
+pub(crate) fn is_installed_for(
+    project: &Project,
+    config: &Config,
+    provider: &Provider,
+    name: &str,
+) -> bool {
+    let folders = skill_folders(config, provider, project.workspace());
+    folders
+        .iter()
+        .any(|folder| folder.join(name).join(FILE).is_file())
+}
+
+fn skill_folders(config: &Config, provider: &Provider, workspace: &Workspace) -> Vec<PathBuf> {
     let mut folders = Vec::new();
-    for folder in zurdo_providers::facts(config.executor().kind).skill_folders {
+    for folder in zurdo_providers::facts(provider.kind).skill_folders {
         folders.extend(workspace.locate(folder));
     }
     for folder in &config.skills.search_paths {

@@ -5,6 +5,7 @@ pub mod authoring;
 pub mod check;
 pub mod commit;
 pub mod doctor;
+pub mod import;
 pub mod index;
 pub mod init;
 mod reject;

@@ -65,11 +65,19 @@ impl Background {
         Some(id.clone())
     }
 
-    /// Whether a task already has a doubt about this test.
+    pub(crate) fn has_work_from_workers(&self) -> bool {
+        self.records
+            .iter()
+            .any(|(_, record)| record.has_work_from_worker())
+    }
+
+    /// Whether a task already has a doubt about this test. A worker could make one up that the
+    /// sweep then closes, so those do not count.
     pub(super) fn has_doubt_on(&self, test: &str) -> bool {
         let mut doubts = self
             .records
             .iter()
+            .filter(|(_, record)| !record.has_work_from_worker())
             .flat_map(|(_, record)| &record.integrity.doubts);
         doubts.any(|held| held.doubt.tests.iter().any(|id| id == test))
     }

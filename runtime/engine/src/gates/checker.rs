@@ -120,16 +120,18 @@ impl<'a> Checker<'a> {
             results.iter().for_each(on_result);
             return Ok(results);
         }
+        let ports = &services.ports.0;
+        let filled: Vec<Hint> = hints.iter().map(|hint| ports.fill_hint(hint)).collect();
         let mut results = self
             .hint_runner()
-            .run_all(hints, &|progress| match progress {
+            .run_all(&Vec::from_iter(&filled), &|progress| match progress {
                 Progress::Started(hint) => self.announce(hint),
                 Progress::Finished(result) => on_result(result),
             })?;
         // The cause of a 500 is in the server's log, not in its answer.
         for (hint, result) in hints.iter().zip(&mut results) {
             if !result.passed && matches!(hint.check, Check::Http(_)) {
-                services.append_output_to(result);
+                services.append_output_to(result, hints);
                 break;
             }
         }

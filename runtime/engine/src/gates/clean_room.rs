@@ -19,6 +19,16 @@ use crate::worktree::TreeCopy;
 use crate::{Cause, Error, Result};
 
 const LIST_EDITABLE_INSTALLS: &str = include_str!("editable_installs.py");
+/// Like `PATH`, these say where the tools are. Without them, cargo does not even start in Rust's own image.
+const TOOLCHAIN_VARIABLES: [&str; 7] = [
+    "CARGO_HOME",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "GOPATH",
+    "GOROOT",
+    "JAVA_HOME",
+    "PYENV_ROOT",
+];
 pub(crate) const SETUP_HELP: &str =
     "mend it, or list the ignored files that it needs in `isolation.copy`; no attempt was used";
 
@@ -183,7 +193,7 @@ fn require_setup_before_the_work(context: &GateContext) -> Result<()> {
 }
 
 /// A copy must test itself, but an editable install makes Python import the original.
-pub(crate) fn warn_of_editable_installs(checker: &Checker, copy: &Workspace) {
+fn warn_of_editable_installs(checker: &Checker, copy: &Workspace) {
     // Pre-flight has then shown that a copy imports its own code, or the config sees to it.
     if checker.suites.is_some() || !checker.config().isolation.python_path.is_empty() {
         return;
@@ -216,6 +226,7 @@ fn with_clean_environment(workspace: &Workspace, config: &Config) -> Workspace {
     let passed_through = &config.verification.env_passthrough;
     workspace.keeping_vars(|name| {
         CLEAN_VARIABLES.contains(&name)
+            || TOOLCHAIN_VARIABLES.contains(&name)
             || name.starts_with("LC_")
             || name == "PYTHONPATH" && !config.isolation.python_path.is_empty()
             || passed_through.iter().any(|it| it == name)

@@ -19,7 +19,11 @@ impl Gate for FinishedHints {
     }
 
     fn applies(&self, occasion: Occasion, checker: &Checker) -> bool {
-        checker.suites.is_some() && matches!(occasion, Occasion::Attempt | Occasion::AfterMerge)
+        checker.suites.is_some()
+            && matches!(
+                occasion,
+                Occasion::Attempt | Occasion::AfterMerge | Occasion::FromWorker
+            )
     }
 
     fn judge(&self, context: &mut GateContext) -> Result<Vec<Finding>> {

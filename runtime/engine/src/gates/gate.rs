@@ -15,6 +15,9 @@ pub(crate) enum Occasion {
     Attempt,
     /// Work that was green in its copy has been put into the user's tree.
     AfterMerge,
+    /// The same for a worker's work. Nothing that it was judged by there is believed, and the slow
+    /// gates wait for the final sweep.
+    FromWorker,
     /// Every task has passed.
     Sweep,
     /// `zurdo check`

@@ -24,7 +24,7 @@ impl Gate for Regression {
     }
 
     fn applies(&self, occasion: Occasion, checker: &Checker) -> bool {
-        checker.suites.is_some() && occasion != Occasion::FirstLook
+        checker.suites.is_some() && !matches!(occasion, Occasion::FirstLook | Occasion::FromWorker)
     }
 
     fn judge(&self, context: &mut GateContext) -> Result<Vec<Finding>> {

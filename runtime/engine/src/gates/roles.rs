@@ -6,21 +6,9 @@ use zurdo_compiler::Glob;
 
 use crate::project::globs::any_covers;
 
-type Globs = LazyLock<Vec<Glob>>;
+pub(super) use crate::project::manifests::is_manifest;
 
-/// Manifests and lock files. A change to one may change what has to be installed.
-static MANIFESTS: Globs = LazyLock::new(|| {
-    anywhere(&[
-        "Cargo.{toml,lock}",
-        "go.{mod,sum,work}",
-        "{package,package-lock,deno,composer}.json",
-        "{pnpm-lock,pnpm-workspace}.yaml",
-        "{yarn,bun,uv,poetry,Pipfile,Gemfile,composer}.lock",
-        "{pyproject.toml,setup.py,setup.cfg,requirements*.txt,Pipfile}",
-        "{pom.xml,build.gradle,build.gradle.kts,settings.gradle,settings.gradle.kts}",
-        "{Gemfile,mix.exs,Package.swift,*.csproj}",
-    ])
-});
+type Globs = LazyLock<Vec<Glob>>;
 
 static BUILD_SCRIPTS: Globs = LazyLock::new(|| {
     anywhere(&[
@@ -114,10 +102,6 @@ pub(super) fn file_name(path: &str) -> &str {
 
 pub(super) fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |it| it.1)
-}
-
-pub(super) fn is_manifest(path: &str) -> bool {
-    any_covers(&MANIFESTS, path)
 }
 
 pub(super) fn is_build_file(path: &str) -> bool {

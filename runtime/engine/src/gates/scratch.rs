@@ -6,8 +6,9 @@ use std::sync::Mutex;
 use zurdo_host::git::{TreeId, Trees};
 use zurdo_host::{Workspace, locked};
 
-use super::{Checker, clean_room, roles};
-use crate::worktree::ScratchCopy;
+use super::{Checker, clean_room};
+use crate::project::manifests;
+use crate::worktree::{ScratchCopy, WarmCopy};
 use crate::{Cause, Error, Result};
 
 /// The inner error says why the copy could not be used.
@@ -67,6 +68,15 @@ impl Scratch {
         }
     }
 
+    /// Gives a new copy of a job what has been built here.
+    pub(crate) fn share_build(&self, copy: &WarmCopy) {
+        if copy.made_at.is_some()
+            && let Some(scratch) = &locked(&self.state).copy
+        {
+            scratch.share_build(copy);
+        }
+    }
+
     /// Has the next use bring the dependencies again. They can change while no manifest does.
     pub(super) fn forget_dependencies(&self) {
         locked(&self.state).supplied_for = None;
@@ -82,12 +92,7 @@ impl Scratch {
             }
         };
         let is_supplied = match &state.supplied_for {
-            Some(earlier) => {
-                let changed = trees
-                    .changed_paths(earlier, now)
-                    .map_err(Error::without_baseline)?;
-                !changed.iter().any(|path| roles::is_manifest(path))
-            }
+            Some(earlier) => !manifests::differ(trees, earlier, now)?,
             None => false,
         };
         if !is_supplied {

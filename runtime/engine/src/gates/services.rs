@@ -3,17 +3,19 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::net::{TcpStream, ToSocketAddrs};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use zurdo_checks::{HintResult, status_at};
+use zurdo_checks::{HintResult, hide_variables, status_at};
 use zurdo_compiler::{Check, Config, FailureReason, Hint, Service};
 use zurdo_host::process::{Command, Ending, Listener, Stream};
 use zurdo_host::{Interrupts, Tail, Workspace, locked};
 
 use super::Checker;
+use super::ports::FreePorts;
 use crate::Result;
 use crate::model::Events;
 
@@ -21,14 +23,16 @@ const OUTPUT_BYTES: usize = 2048;
 const ONE_REQUEST: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(25);
 
-/// A service has one port, so jobs take turns at it.
+/// Jobs take turns at a service that has a fixed port.
 pub(crate) struct ServiceTurns(BTreeMap<String, Mutex<()>>);
 
 impl ServiceTurns {
     pub(crate) fn new(config: &Config) -> Self {
         let mut turns = BTreeMap::new();
         for service in &config.verification.services {
-            turns.insert(service.name.clone(), Mutex::default());
+            if !service.has_free_port() {
+                turns.insert(service.name.clone(), Mutex::default());
+            }
         }
         Self(turns)
     }
@@ -57,6 +61,8 @@ impl ServiceTurns {
 pub(super) struct Services {
     pub names: Vec<String>,
     running: Vec<Running>,
+    /// After `running`, so that a port is given back only when its service has stopped.
+    pub ports: FreePorts,
     /// Why they are not all ready.
     problem: Option<String>,
 }
@@ -73,9 +79,14 @@ impl Services {
             names: names.to_vec(),
             ..Self::default()
         };
-        for name in names {
+        for service in defined {
+            if service.has_free_port() && names.contains(&service.name) {
+                services.ports.reserve(&service.name)?;
+            }
+        }
+        for name in in_starting_order(names, defined) {
             let outcome = match defined.iter().find(|service| service.name == *name) {
-                Some(service) => start_and_wait(checker, service)?,
+                Some(service) => start_and_wait(checker, &services.ports.0.fill_service(service))?,
                 None => {
                     Err("is not defined under `[[verification.service]]` in the config".to_owned())
                 }
@@ -93,7 +104,8 @@ impl Services {
 
     /// Red results for `hints`, if a service is not ready. Only the first carries the reason.
     pub(super) fn results_if_unavailable(&self, hints: &[&Hint]) -> Option<Vec<HintResult>> {
-        let mut message = self.problem.as_deref()?;
+        let problem = without_variables(hints, self.problem.clone()?);
+        let mut message = problem.as_str();
         let has_automated = hints.iter().any(|hint| hint.check != Check::Manual);
         let mut results = Vec::new();
         for hint in hints {
@@ -111,11 +123,49 @@ impl Services {
         Some(results)
     }
 
-    pub(super) fn append_output_to(&self, result: &mut HintResult) {
+    /// `hints` are all that the services have been asked.
+    pub(super) fn append_output_to(&self, result: &mut HintResult, hints: &[&Hint]) {
         for running in &self.running {
-            result.append(&running.output());
+            result.append(&without_variables(hints, running.output()));
         }
     }
+}
+
+fn without_variables(hints: &[&Hint], mut text: String) -> String {
+    for hint in hints {
+        if let Check::Http(check) = &hint.check {
+            text = hide_variables(check, &text);
+        }
+    }
+    text
+}
+
+/// As listed, except that a service waits for those whose ports it is given.
+fn in_starting_order<'a>(names: &'a [String], defined: &[Service]) -> Vec<&'a String> {
+    let mut waiting: Vec<&String> = names.iter().collect();
+    let mut order = Vec::new();
+    while !waiting.is_empty() {
+        let can_start = |name: &&String| {
+            let service = defined.iter().find(|it| it.name == **name);
+            let used = service.map_or(Vec::new(), Service::uses);
+            !waiting
+                .iter()
+                .any(|it| it != name && used.contains(&it.as_str()))
+        };
+        let next = waiting.iter().position(can_start).unwrap_or(0);
+        order.push(waiting.remove(next));
+    }
+    order
+}
+
+/// The status of the answer at `ready`. A port that takes a connection counts as 200.
+fn answer_at(ready: &str) -> Option<u16> {
+    let Some(address) = ready.strip_prefix("tcp://") else {
+        return status_at(ready, ONE_REQUEST);
+    };
+    let mut addresses = address.to_socket_addrs().ok()?;
+    let is_open = addresses.any(|it| TcpStream::connect_timeout(&it, ONE_REQUEST).is_ok());
+    is_open.then_some(200)
 }
 
 /// The inner error says why the service is not ready.
@@ -124,7 +174,7 @@ fn start_and_wait(checker: &Checker, service: &Service) -> Result<Result<Running
     checker
         .events
         .busy(format!("starting the service {}", service.name));
-    if status_at(ready, ONE_REQUEST).is_some() {
+    if answer_at(ready).is_some() {
         return Ok(Err(format!(
             "was not started: something else already answers at {ready}; stop that first"
         )));
@@ -135,7 +185,7 @@ fn start_and_wait(checker: &Checker, service: &Service) -> Result<Result<Running
         if let Some(signal) = checker.interrupts.urgent() {
             return Err(signal.into());
         }
-        let status = status_at(ready, ONE_REQUEST);
+        let status = answer_at(ready);
         if let Some(failure) = running.failure() {
             break failure;
         }
@@ -175,7 +225,10 @@ impl Running {
             must_stop: AtomicBool::new(false),
         });
         let script = service.command.clone();
-        let workspace = workspace.clone();
+        let mut workspace = workspace.clone();
+        for (name, value) in &service.env {
+            workspace = workspace.with_var(name, value);
+        }
         let interrupts = interrupts.clone();
         let own = Arc::clone(&shared);
         let thread = thread::spawn(move || {

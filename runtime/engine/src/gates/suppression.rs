@@ -16,7 +16,7 @@ impl Gate for Suppressions {
     }
 
     fn applies(&self, occasion: Occasion, checker: &Checker) -> bool {
-        doubts::are_wanted(occasion, checker)
+        doubts::are_wanted_quickly(occasion, checker)
     }
 
     fn judge(&self, context: &mut GateContext) -> Result<Vec<Finding>> {

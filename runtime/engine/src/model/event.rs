@@ -56,11 +56,29 @@ pub enum RunEvent {
         position: usize,
         of: usize,
     },
+    /// The job runs on this worker.
+    Placed {
+        task_id: String,
+        worker: String,
+    },
     AttemptStarted {
         task_id: String,
         attempt: u32,
         of: u32,
+        #[serde(default)]
+        provider: String,
         model: String,
+    },
+    /// The attempt goes on with another provider. `message` and `until` say why and for how long
+    /// `from` is unavailable, if that is known.
+    ProviderSwitched {
+        task_id: String,
+        attempt: u32,
+        from: String,
+        to: String,
+        model: String,
+        message: Option<String>,
+        until: Option<Timestamp>,
     },
     AgentInvoked {
         task_id: String,
@@ -177,7 +195,9 @@ impl RunEvent {
         match self {
             Self::InJob { task_id, .. }
             | Self::TaskStarted { task_id, .. }
+            | Self::Placed { task_id, .. }
             | Self::AttemptStarted { task_id, .. }
+            | Self::ProviderSwitched { task_id, .. }
             | Self::AgentInvoked { task_id, .. }
             | Self::AgentCompleted { task_id, .. }
             | Self::Waiting { task_id, .. }

@@ -17,6 +17,9 @@ pub(crate) struct Iteration {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provider: Option<String>,
     pub model: String,
+    /// `None` on this machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
     pub agent_exit_code: Option<i32>,
     pub agent_stdout_path: Option<String>,
     pub agent_stderr_path: Option<String>,
@@ -25,6 +28,9 @@ pub(crate) struct Iteration {
     /// The end of the agent's last message, for the next prompt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_message: Option<String>,
+    /// The note that the agent left for the tasks that depend on this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handoff: Option<String>,
     #[serde(flatten)]
     pub spend: Spend,
     pub timed_out: bool,

@@ -19,11 +19,19 @@ pub struct Spend {
     /// The call was cut off before it reported all of its usage, so the real cost is higher.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cost_partial: bool,
+    /// The CLI may have left some of the call's requests out of its tokens.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tokens_partial: bool,
 }
 
 impl Spend {
     pub(crate) fn of(outcome: &Outcome, cost: &Cost) -> Self {
         let tokens = outcome.usage.tokens;
+        let is_from_partial_figures = if cost.usd == outcome.usage.cost_usd {
+            outcome.has_partial_cost
+        } else {
+            outcome.has_partial_tokens
+        };
         Self {
             tokens_in: tokens.map(|tokens| tokens.input),
             tokens_out: tokens.map(|tokens| tokens.output),
@@ -31,7 +39,8 @@ impl Spend {
             tokens_cache_read: tokens.map(|tokens| tokens.cache_read),
             premium_requests: cost.premium_requests,
             cost_usd_est: cost.usd.map(Self::round),
-            cost_partial: cost.usd.is_some() && !outcome.is_finished,
+            cost_partial: cost.usd.is_some() && (!outcome.is_finished || is_from_partial_figures),
+            tokens_partial: outcome.has_partial_tokens,
         }
     }
 
@@ -64,6 +73,7 @@ impl Sum {
             add(&mut sum.premium_requests, spend.premium_requests, f64::add);
             add(&mut sum.cost_usd_est, spend.cost_usd_est, f64::add);
             sum.partial |= spend.cost_usd_est.is_none() || spend.cost_partial;
+            sum.tokens_partial |= spend.tokens_partial;
             sum.tokens_partial |= spend.tokens_in.is_none() || spend.tokens_out.is_none();
         }
         sum.premium_requests = sum.premium_requests.map(Spend::round);

@@ -122,6 +122,10 @@ impl TaskRecord {
         self.agent_called || !self.iterations.is_empty()
     }
 
+    pub(crate) fn has_work_from_worker(&self) -> bool {
+        self.periods.iter().any(|period| period.is_from_worker)
+    }
+
     /// Whether it was stopped with its edits in the user's tree.
     pub(crate) fn is_unfinished_in_place(&self) -> bool {
         let is_in_copy = self.periods.last().is_some_and(|period| period.is_in_copy);

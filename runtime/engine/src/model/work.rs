@@ -35,6 +35,9 @@ pub(crate) struct WorkPeriod {
     /// What merging it changed in the user's tree.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub landing: Option<Landing>,
+    /// It was done on a worker, so only the final sweep vouches for its slow gates.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_worker: bool,
     /// The task had passed with this work, and was reopened later.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_passed: bool,
@@ -75,6 +78,7 @@ impl WorkPeriod {
             ended_late: false,
             is_in_copy,
             landing: None,
+            is_from_worker: false,
             has_passed: false,
             commits_meanwhile: None,
             commit: None,

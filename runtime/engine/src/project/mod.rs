@@ -1,8 +1,11 @@
 //! The repository that a command works in, and the files of it that are the user's.
 
 pub(crate) mod detect;
+pub(crate) mod foreign;
 pub(crate) mod globs;
 mod hidden;
+pub(crate) mod layers;
+pub(crate) mod manifests;
 mod places;
 pub(crate) mod prd;
 mod repository_watch;
@@ -15,11 +18,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use zurdo_checks::DiskTree;
-use zurdo_compiler::{CONFIG_PATH, Compiler, Config, Diagnostic, MAX_FILE_BYTES, Plan};
+use zurdo_compiler::{CONFIG_PATH, Compiler, Config, Diagnostic, Layer, MAX_FILE_BYTES, Plan};
 use zurdo_host::git::Git;
 use zurdo_host::{Workspace, files, secrets};
 
 pub(crate) use self::hidden::HiddenFolder;
+use self::layers::Layers;
 pub use self::prd::Prd;
 pub(crate) use self::repository_watch::RepositoryWatch;
 use crate::error::Writing;
@@ -31,6 +35,7 @@ const IGNORE_FILE: &str =
 #[derive(Clone, Debug)]
 pub struct Project {
     workspace: Workspace,
+    layers: Layers,
 }
 
 /// A PRD and the config, as they were when read, with their plan.
@@ -41,6 +46,8 @@ pub struct Compiled {
     pub warnings: Vec<Diagnostic>,
     pub(crate) prd_bytes: Vec<u8>,
     pub(crate) config_bytes: Option<Vec<u8>>,
+    /// The personal layers of the config.
+    pub(crate) layers: Vec<Layer>,
     /// The folder of hidden checks that a flag has named.
     pub(crate) hidden_folder: Option<PathBuf>,
 }
@@ -95,6 +102,7 @@ impl Project {
         };
         Ok(Self {
             workspace: Workspace::inheriting(found.unwrap_or(&folder)),
+            layers: Layers::default(),
         })
     }
 
@@ -102,7 +110,32 @@ impl Project {
     pub(crate) fn moved_to(&self, root: &Path) -> Self {
         Self {
             workspace: self.workspace.moved_to(root),
+            layers: self.layers.clone(),
         }
+    }
+
+    /// The same project, with a setting from the command line over all others.
+    pub fn with_flag(mut self, flag: Layer) -> Self {
+        self.layers.flags.push(flag);
+        self
+    }
+
+    /// The same project, with these in place of the personal layers of its config.
+    pub fn with_layers(&self, layers: Vec<Layer>) -> Self {
+        let mut project = self.clone();
+        project.layers.fixed = Some(layers);
+        project
+    }
+
+    /// The personal layers of the config as they are now, from the weakest to the strongest.
+    pub fn layers(&self) -> Vec<Layer> {
+        self.layers.read(&self.workspace)
+    }
+
+    /// The files that hold personal layers, or would.
+    pub fn layer_paths(&self) -> Vec<PathBuf> {
+        let paths = layers::paths(&self.workspace);
+        paths.into_iter().map(|(_, path)| path).collect()
     }
 
     pub fn root(&self) -> &Path {
@@ -139,7 +172,9 @@ impl Project {
     }
 
     pub fn compiler(&self) -> Compiler {
-        Compiler::new(Arc::new(DiskTree::new(&self.workspace)))
+        let mut compiler = Compiler::new(Arc::new(DiskTree::new(&self.workspace)));
+        compiler.set_layers(self.layers());
+        compiler
     }
 
     pub fn compile(&self, prd: Prd) -> Result<Compiled> {
@@ -162,19 +197,48 @@ impl Project {
         prd_bytes: Vec<u8>,
         config_bytes: Option<Vec<u8>>,
     ) -> Result<Compiled> {
-        let mut compiler = self.compiler();
         // The run keeps these bytes, so they must be the ones that were compiled.
+        let layers = self.layers();
+        let mut compiler = self.with_layers(layers.clone()).compiler();
         if config_bytes.is_some() {
             compiler.set_config(config_bytes.as_deref());
         }
         let compilation = compiler.compile(prd.name(), &prd_bytes);
-        let (plan, warnings) = compilation.into_plan().map_err(Error::does_not_compile)?;
+        let (plan, warnings) = compilation.into_plan().map_err(|mut diagnostics| {
+            foreign::name_the_format(&prd, &prd_bytes, &mut diagnostics);
+            Error::does_not_compile(diagnostics)
+        })?;
         Ok(Compiled {
             prd,
             plan,
             warnings,
             prd_bytes,
             config_bytes,
+            layers,
+            hidden_folder: None,
+        })
+    }
+
+    /// For a plan that has compiled on another machine, whose lints looked at the tree there.
+    pub(crate) fn compile_received(
+        &self,
+        prd: Prd,
+        bytes: &[u8],
+        config: &[u8],
+    ) -> Result<Compiled> {
+        let mut compiler = self.compiler();
+        compiler.set_config(Some(config));
+        let compilation = compiler.compile_despite_lints(prd.name(), bytes);
+        let Some(plan) = compilation.plan else {
+            return Err(Error::does_not_compile(compilation.diagnostics));
+        };
+        Ok(Compiled {
+            prd,
+            plan,
+            warnings: Vec::new(),
+            prd_bytes: bytes.to_vec(),
+            config_bytes: Some(config.to_vec()),
+            layers: self.layers(),
             hidden_folder: None,
         })
     }

@@ -7,7 +7,7 @@ use zurdo_compiler::Config;
 use zurdo_host::process::Command;
 use zurdo_index::vela;
 
-use super::Project;
+use super::{Project, layers};
 
 /// Starts it if the config wants it. No answer depends on it, so a failure is only logged.
 pub(crate) fn wake(project: &Project, config: &Config) {
@@ -24,8 +24,10 @@ pub(crate) fn wake(project: &Project, config: &Config) {
 }
 
 pub(crate) fn spawn(project: &Project) -> io::Result<Child> {
+    let config = project.config_or_default().unwrap_or_default();
     Command::new(std::env::current_exe()?, project.workspace())
         .args(["vela", "serve", "--repo-root"])
         .args([project.root()])
+        .args(layers::index_flags(&config))
         .detach(vela::open_log(project.root())?)
 }

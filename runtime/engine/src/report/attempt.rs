@@ -14,7 +14,12 @@ pub struct AttemptReport {
     pub attempt: u32,
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
+    /// `None` in a record that is older than this field.
+    pub provider: Option<String>,
     pub model: String,
+    /// Left out for an attempt on this machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
     #[serde(flatten)]
     pub sum: Sum,
     /// Its hints and its gates were green.
@@ -78,7 +83,9 @@ impl AttemptReport {
             attempt: iteration.attempt,
             started_at: iteration.started_at,
             ended_at: iteration.ended_at,
+            provider: iteration.provider.clone(),
             model: iteration.model.clone(),
+            worker: iteration.worker.clone(),
             sum: Sum::of([&iteration.spend]),
             passed: iteration.results.is_green(),
             criteria_passed,

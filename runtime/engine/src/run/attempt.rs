@@ -7,7 +7,7 @@ use zurdo_host::process::Ending;
 use zurdo_host::{last_bytes, printable};
 
 use super::task::TaskRunner;
-use super::{attempt_note, reopening, suites};
+use super::{attempt_note, merge, reopening, suites};
 use crate::advice::{RunLessons, diagnosis};
 use crate::agent::prompt::{Feedback, Prompt};
 use crate::agent::{Answer, Executor, Fruitless, Route, markers};
@@ -40,15 +40,17 @@ impl TaskRunner<'_> {
         let was_green = self.results.is_green() && self.results.doubts.is_empty();
         let attempt = before.attempts + 1;
         let max_attempts = context.plan().max_attempts(task);
-        let route = Route::of_task(context.plan(), task);
+        let routes = Route::of_attempt(context.plan(), task, attempt);
+        let expected = agents.availability.likeliest(&routes);
         context.events().emit(RunEvent::AttemptStarted {
             task_id: task.id.to_string(),
             attempt,
             of: max_attempts,
-            model: route.model.clone(),
+            provider: expected.provider.name.clone(),
+            model: expected.model.clone(),
         });
-        let answer = self.call_agent(&route, attempt, &before)?;
-        let is_suspect = Fruitless::is_suspect(&route, &answer, &self.tree);
+        let (route, answer) = self.call_agent(&routes, expected, attempt, &before)?;
+        let is_suspect = Fruitless::is_suspect(route, &answer, &self.tree);
         let reply = answer.outcome.reply.as_deref().unwrap_or_default();
         let mut exchange = Exchange {
             topics: self.results.doubts.iter().map(Doubt::topic).collect(),
@@ -82,7 +84,7 @@ impl TaskRunner<'_> {
 
         let refusal = self.results.refused_merge();
         if let Some(refusal) = refusal
-            && before.unmerged.refused_calls == 0
+            && merge::is_forgiven(refusal, &before)
         {
             self.forgive_first_refusal(&answer, refusal)?;
             return Ok(ControlFlow::Break(()));
@@ -98,7 +100,7 @@ impl TaskRunner<'_> {
             self.tree.end_passed_work();
         }
         let end = AttemptEnd {
-            iteration: self.iteration(attempt, &route, &answer),
+            iteration: self.iteration(attempt, route, &answer),
             max_attempts,
             is_signed: context.recorder().is_signed(task, &self.results.doubts),
             sent_back,
@@ -114,7 +116,7 @@ impl TaskRunner<'_> {
         let was_in_vain = is_suspect && !self.results.is_green();
         agents
             .fruitless
-            .note_attempt(&task.id, &route, &answer, was_in_vain)?;
+            .note_attempt(&task.id, route, &answer, was_in_vain)?;
 
         let after = self.tree.record();
         self.announce_stall(&after);
@@ -125,7 +127,13 @@ impl TaskRunner<'_> {
         }
     }
 
-    fn call_agent(&self, route: &Route, attempt: u32, record: &TaskRecord) -> Result<Answer> {
+    fn call_agent<'r>(
+        &self,
+        routes: &'r [Route],
+        expected: &Route,
+        attempt: u32,
+        record: &TaskRecord,
+    ) -> Result<(&'r Route, Answer)> {
         let Self { context, task, .. } = *self;
         let plan = context.plan();
         let feedback = self.feedback(record);
@@ -140,26 +148,29 @@ impl TaskRunner<'_> {
                 plan,
                 task,
                 clean_room: context.clean_room,
-                has_hidden_checks: context.hidden.is_some_and(|it| it.folder.has(task)),
+                has_hidden_checks: context.has_hidden_checks(task),
                 has_suite: record
                     .integrity
                     .baseline
                     .as_ref()
                     .is_some_and(|it| !it.results.is_empty()),
             }),
+            inheritance: context.inheritance(task),
             lessons: &lessons,
             feedback,
         };
         let executor = Executor {
             agents: &context.agents,
-            route,
+            routes,
+            expected,
             task,
             attempt,
             tree: self.tree.tree,
         };
         let note = attempt_note::post(context, &self.tree);
-        let prompt = context.recorder().compiled.masked(&prompt.render());
-        let answer = executor.call_until_answered(&prompt)?;
+        let compiled = context.recorder().compiled;
+        let answer = executor
+            .call_until_answered(&|route| compiled.masked(&prompt.render(&route.provider)))?;
         drop(note);
         RunLessons::count_uses(context.recorder(), task, attempt, &lessons);
         Ok(answer)
@@ -249,6 +260,7 @@ impl TaskRunner<'_> {
             agent_stdout_bytes: answer.stdout_bytes,
             agent_stderr_bytes: answer.stderr_bytes,
             agent_message: reply.map(|reply| printable(last_bytes(reply.trim(), MESSAGE_BYTES))),
+            handoff: reply.and_then(markers::handoff),
             spend: answer.spend.clone(),
             timed_out: answer.ending == Ending::TimedOut,
             failure_fingerprint: gates::fingerprint(&results),

@@ -25,7 +25,7 @@ pub(super) fn post(context: &RunContext, tree: &TaskTree) -> PostedNote {
         finished: recorder.finished_tasks(),
         is_in_copy: tree.is_copy(),
         has_clean_room_flag: context.clean_room == CleanRoom::Tree,
-        has_hidden_checks: context.hidden.is_some_and(|it| it.folder.has(tree.task)),
+        has_hidden_checks: context.has_hidden_checks(tree.task),
         watch: tree.tree.watch(),
         snapshot_store: tree
             .tree

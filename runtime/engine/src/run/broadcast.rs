@@ -130,6 +130,9 @@ impl Activity {
             until: None,
             attempt: None,
             max_attempts: None,
+            provider: None,
+            model: None,
+            worker: None,
             step: None,
             root: String::new(),
         }
@@ -138,12 +141,20 @@ impl Activity {
     fn follow(&mut self, event: &RunEvent) -> bool {
         match event {
             RunEvent::TaskStarted { .. } => self.enter(Phase::Other, Some("starting")),
+            RunEvent::Placed { worker, .. } => self.worker = Some(worker.clone()),
             RunEvent::AttemptStarted { attempt, of, .. } => {
                 self.attempt = Some(*attempt);
                 self.max_attempts = Some(*of);
                 self.step = None;
             }
-            RunEvent::AgentInvoked { root, .. } => {
+            RunEvent::AgentInvoked {
+                root,
+                provider,
+                model,
+                ..
+            } => {
+                self.provider = Some(provider.clone());
+                self.model = Some(model.clone());
                 self.root = format!("{}/", root.display());
                 self.enter(Phase::Agent, None);
             }

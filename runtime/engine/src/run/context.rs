@@ -2,9 +2,10 @@
 
 use zurdo_compiler::{CleanRoom, Config, Plan, Task};
 
+use super::workers::Uplink;
 use crate::Result;
 use crate::advice::RunLessons;
-use crate::agent::Agents;
+use crate::agent::{Agents, Inheritance};
 use crate::gates::{Checker, HiddenChecks, ServiceTurns, Suites};
 use crate::model::{Events, Halt};
 use crate::state::Recorder;
@@ -23,6 +24,8 @@ pub(super) struct RunContext<'a> {
     /// `None` unless the integrity gates are on.
     pub suites: Option<&'a Suites>,
     pub hidden: Option<&'a HiddenChecks>,
+    /// On a worker, its line to the run that it works for.
+    pub uplink: Option<&'a Uplink>,
 }
 
 impl<'a> RunContext<'a> {
@@ -50,6 +53,26 @@ impl<'a> RunContext<'a> {
 
     pub(super) fn config(&self) -> &'a Config {
         self.agents.config()
+    }
+
+    pub(super) fn inheritance(&self, task: &Task) -> Inheritance {
+        if let Some(uplink) = self.uplink {
+            return uplink.briefing().inheritance;
+        }
+        Inheritance::of(
+            self.plan(),
+            task,
+            &|id| self.recorder().status(id),
+            &|id| self.recorder().task(id),
+            self.user_tree.tree.trees(),
+        )
+    }
+
+    pub(super) fn has_hidden_checks(&self, task: &Task) -> bool {
+        match self.uplink {
+            Some(uplink) => uplink.briefing().has_hidden_checks,
+            None => self.hidden.is_some_and(|it| it.folder.has(task)),
+        }
     }
 
     pub(super) fn checker<'s>(&'s self, tree: &'s Worktree) -> Checker<'s> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use zurdo_compiler::{CONFIG_PATH, DoubtPolicy, Task};
+use zurdo_compiler::{DoubtPolicy, Task};
 use zurdo_host::counted;
 
 use super::context::RunContext;
@@ -153,7 +153,7 @@ fn warn_of_edits(recorder: &Recorder, config_guard: &ConfigGuard) {
     }
     if let Some(tables) = config_guard.changed_tables() {
         recorder.events.warn(
-            format!("{tables} in {CONFIG_PATH} changed during this run"),
+            format!("{tables} changed during this run"),
             "look at the change; the next run refuses it unless you give `--accept-changes`",
         );
     }
@@ -170,6 +170,7 @@ fn has_plan_changed(recorder: &Recorder) -> bool {
     }
     match recorder
         .project
+        .with_layers(compiled.layers.clone())
         .compile_under(compiled.prd.clone(), compiled.config_bytes.clone())
     {
         Ok(now) => !Outline::new(&now.plan, "")

@@ -9,15 +9,18 @@ use super::broadcast::Broadcast;
 use super::context::RunContext;
 use super::journal::Journal;
 use super::preflight::{Preflight, Ready};
-use super::{Options, Outcome, closing, commits, ending, selection, suites, work};
+use super::{
+    Options, Outcome, SharedLimits, closing, commits, ending, parallel, selection, series, suites,
+    work, workers,
+};
 use crate::advice::lessons::Library;
 use crate::advice::{Hook, RunLessons};
-use crate::agent::skills::skill_files;
-use crate::agent::{Agents, Budget, Fruitless, Pause, probe};
-use crate::gates::{HiddenChecks, Scratch, ServiceTurns, Suites, coverage, hidden};
+use crate::agent::skills::is_installed_for;
+use crate::agent::{Agents, Fruitless, probe};
+use crate::gates::{HiddenChecks, ServiceTurns, coverage, hidden};
 use crate::model::{Events, Halt};
-use crate::project::RepositoryWatch;
-use crate::state::{self, Locks, Purpose, Recorder, ResultFiles, RunLock, StateFolder, Store};
+use crate::project::{RepositoryWatch, layers};
+use crate::state::{self, Locks, Purpose, Recorder, RunLock, StateFolder};
 use crate::worktree::{Commits, UserTree, sandbox};
 use crate::{Cause, Compiled, Error, Observer, Project, Result, RunEvent};
 
@@ -30,6 +33,7 @@ pub struct LockedRun<'a> {
     folder: StateFolder,
     lock: RunLock,
     commits: bool,
+    limits: Option<&'a SharedLimits>,
 }
 
 pub fn lock<'a>(
@@ -38,6 +42,7 @@ pub fn lock<'a>(
     options: &'a Options,
 ) -> Result<LockedRun<'a>> {
     let tasks = runnable_tasks(project, &compiled.plan, options)?;
+    series::require_variables(&compiled.plan, &tasks)?;
     let folder = StateFolder::of(project, &compiled.prd);
     let lock = Locks::of(project).acquire(&folder, Purpose::Run)?;
     Ok(LockedRun {
@@ -48,6 +53,7 @@ pub fn lock<'a>(
         folder,
         lock,
         commits: compiled.plan.config.defaults.commit,
+        limits: None,
     })
 }
 
@@ -61,10 +67,16 @@ pub(super) fn runnable_tasks<'a>(
     }
     let tasks = selection::with_dependencies(plan, &options.only)?;
     coverage::require_table(project, plan, &tasks)?;
+    workers::require_usable(&plan.config, options)?;
     Ok(tasks)
 }
 
-impl LockedRun<'_> {
+impl<'a> LockedRun<'a> {
+    /// Counts this run's attempts, cost and outages together with those of the others that share `limits`.
+    pub fn share_limits(&mut self, limits: &'a SharedLimits) {
+        self.limits = Some(limits);
+    }
+
     /// The earlier run that would be resumed.
     pub fn earlier_run(&self) -> Option<state::Entry> {
         if self.folder.has_run() {
@@ -102,6 +114,7 @@ impl LockedRun<'_> {
             folder,
             lock,
             commits,
+            limits,
         } = self;
         if commits {
             Commits::open(project)?;
@@ -110,7 +123,7 @@ impl LockedRun<'_> {
         let config = &plan.config;
         let taken_over = lock.taken_over;
         let events = Events::new(observer, Some(plan));
-        let repository = RepositoryWatch::start(project, options.jobs(config) == 1);
+        let repository = RepositoryWatch::start(project, !options.is_parallel(config));
         require_inputs(project, compiled)?;
         let hidden = HiddenChecks::open(project, compiled)?;
         let secrets = hidden.iter().flat_map(HiddenChecks::places).collect();
@@ -148,7 +161,7 @@ impl LockedRun<'_> {
         // A hook is the user's own command, and may need their keys.
         let unconfined = user_tree.tree.workspace.with_sandbox(None);
         let hook = Hook::new(config, &compiled.prd, &unconfined, interrupts);
-        let suites = open_suites(project, compiled, options, &store, &user_tree)?;
+        let suites = suites::open(project, compiled, options, &store, &user_tree)?;
         if let Some(hidden) = &hidden {
             hidden.keep_a_copy_of(&user_tree.tree.workspace);
         }
@@ -173,7 +186,7 @@ impl LockedRun<'_> {
             resumed: is_resumed,
             tasks: tasks.len(),
             done: passed_before.len(),
-            jobs: options.jobs(config),
+            jobs: options.all_jobs(config),
         });
         if let Some(pid) = taken_over {
             recorder.events.emit(RunEvent::LockTakenOver { pid });
@@ -184,16 +197,19 @@ impl LockedRun<'_> {
         let library = Library::load(project, &config.reason);
         coverage::warn_without_table(plan, &recorder.events);
         warn_of_surroundings(&recorder);
+        warn_of_personal_settings(&recorder);
         if let Some(hidden) = &hidden {
             hidden::warn_of_gaps(hidden, &recorder);
         }
         library.warn_of_skipped(observer);
         warn_of_missing_skills(&recorder, &tasks);
 
+        let own_limits = SharedLimits::default();
+        let limits = limits.unwrap_or(&own_limits);
         let context = RunContext {
             agents: Agents {
-                budget: &Budget::new(config, options.max_iterations, options.max_cost_usd),
-                pause: &Pause::default(),
+                budget: limits.budget(config, options),
+                availability: &limits.availability,
                 fruitless: &Fruitless::default(),
                 halt: &halt,
                 recorder,
@@ -205,6 +221,7 @@ impl LockedRun<'_> {
             commits,
             suites: suites.as_ref(),
             hidden: hidden.as_ref(),
+            uplink: None,
         };
         let has_work = passed_before.len() < tasks.len();
         let result = run_tasks(&context, &tasks, options, has_work);
@@ -234,29 +251,6 @@ fn require_inputs(project: &Project, compiled: &Compiled) -> Result<()> {
     Ok(())
 }
 
-fn open_suites(
-    project: &Project,
-    compiled: &Compiled,
-    options: &Options,
-    store: &Store,
-    user_tree: &UserTree,
-) -> Result<Option<Suites>> {
-    let config = &compiled.plan.config;
-    if config.enabled_integrity().is_none() {
-        return Ok(None);
-    }
-    user_tree.copies.create_folder()?;
-    let is_strict = suites::needs_working_copies(options.jobs(config), options.clean_room(config));
-    let scratch = Scratch::new(
-        &user_tree.tree.workspace,
-        user_tree.copies.folder().to_owned(),
-        is_strict,
-    );
-    let files = ResultFiles::of(project, &store.folder);
-    let index = store.baseline(|baseline| baseline.suite_index.clone());
-    Ok(Some(Suites::new(project, scratch, files, index)))
-}
-
 fn run_tasks(
     context: &RunContext,
     tasks: &[&Task],
@@ -264,14 +258,15 @@ fn run_tasks(
     has_work: bool,
 ) -> Result<()> {
     context.agents.file_cut_off_calls()?;
-    suites::preflight(context, tasks, options.jobs(context.config()))?;
-    if has_work && !options.skip_model_check {
-        probe::executor_models(&context.agents, &context.user_tree.tree)?;
+    suites::preflight(context, tasks, options)?;
+    if has_work && !options.skip_model_check && options.jobs(context.config()) > 0 {
+        probe::executor_models(&context.agents, tasks, &context.user_tree.tree)?;
     }
     commits::catch_up(context);
-    match options.jobs(context.config()) {
-        jobs @ 2.. => work::side_by_side(context, tasks, jobs)?,
-        _ => work::in_turn(context, tasks)?,
+    if options.is_parallel(context.config()) {
+        parallel::run(context, tasks, options)?;
+    } else {
+        work::in_turn(context, tasks)?;
     }
     commits::catch_up(context);
     closing::run(context, tasks)
@@ -291,11 +286,23 @@ fn warn_of_surroundings(recorder: &Recorder) {
     }
 }
 
+/// Of all that the repository's config overrules, only a lost limit costs money.
+fn warn_of_personal_settings(recorder: &Recorder) {
+    const LIMITS: [&str; 2] = ["defaults.max_cost_usd", "defaults.max_total_iterations"];
+    let mut lost = recorder.compiled.plan.config.overruled();
+    lost.retain(|setting| LIMITS.contains(&setting.key.as_str()));
+    let lost = lost.into_iter().map(layers::overruled);
+    for warning in lost.chain(layers::local_file_in_sight(recorder.project)) {
+        recorder.events.warn(warning.message, warning.help);
+    }
+}
+
 fn warn_of_missing_skills(recorder: &Recorder, tasks: &[&Task]) {
     let config = &recorder.compiled.plan.config;
     for task in tasks {
         for skill in &task.skills {
-            if !skill_files(recorder.project, config, skill).any(|file| file.is_file()) {
+            let provider = config.providers_for(task)[0];
+            if !is_installed_for(recorder.project, config, provider, skill) {
                 recorder.events.warn(
                     format!("{} names the skill `{skill}`, which was not found", task.id),
                     "install it for the agent, or add its parent folder to `skills.search_paths`",

@@ -31,11 +31,15 @@ pub(super) fn of_run(report: &Report, stopped_by: Option<Cause>, result: &Result
 
 /// Tells `hooks.on_event` that a run of `prd` has ended before its first task.
 pub fn tell_of_refusal(project: &Project, prd: &Prd, error: &Error, observer: &dyn Observer) {
-    let Some(bytes) = ConfigGuard::trusted_config(project) else {
+    let Some((bytes, mut layers)) = ConfigGuard::trusted_config(project) else {
         return;
     };
-    let mut compiler = project.compiler();
+    let mut compiler = project.with_layers(layers.clone()).compiler();
     compiler.set_config(Some(&bytes));
+    // The refusal may be for a mistake in a layer, and those under it may still name the hook.
+    while compiler.config().config.is_none() && layers.pop().is_some() {
+        compiler.set_layers(layers.clone());
+    }
     let config = compiler.config().config.unwrap_or_default();
     let interrupts = Interrupts::default();
     let summary = format!("zurdo {}: not started; {}", prd.name(), reason(error));

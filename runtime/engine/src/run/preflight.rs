@@ -7,12 +7,13 @@ use zurdo_host::git::Position;
 use zurdo_host::{Interrupts, TempFolder, Workspace};
 
 use super::reconcile::{Reconciled, reconcile};
-use super::{Options, baseline, continuity, index};
+use super::{Options, baseline, continuity, index, job, sync};
 use crate::agent::find_cli;
 use crate::gates::{self, Checker};
 use crate::model::{Events, Transition};
 use crate::state::{
     Baseline, ConfigGuard, Mirror, Outline, PostedNote, RunLock, RunRecord, StateFolder, Store,
+    SyncNote,
 };
 use crate::worktree::{self, Copies, FrozenGuard, Rescued, Worktree, list_violations};
 use crate::{Compiled, Project, Result};
@@ -66,7 +67,7 @@ impl Preflight<'_> {
         let workspace = self.workspace.clone().with_presence(&lock.presence);
         let mut tree =
             baseline::open_tree(project, workspace, &folder, &plan.config, &self.events)?;
-        if options.jobs(&plan.config) > 1 {
+        if options.is_parallel(&plan.config) {
             Copies::require_support(&tree)?;
         }
         TempFolder::remove_abandoned(&std::env::temp_dir());
@@ -81,7 +82,13 @@ impl Preflight<'_> {
         let cut_off = self.cut_off_in_place(&state.record);
         let frozen_guard =
             FrozenGuard::check(project, &folder, &tree, options.accept_frozen, &cut_off)?;
-        find_cli(plan.config.executor(), project.workspace())?;
+        let mut local_tasks = self.tasks.to_vec();
+        local_tasks.retain(|task| options.jobs(&plan.config) > 0 || job::needs_agents_server(task));
+        if !local_tasks.is_empty() {
+            for provider in plan.providers_of(local_tasks) {
+                find_cli(&plan.config, provider, project.workspace())?;
+            }
+        }
 
         let mut baseline = Baseline::default();
         if state.is_resumed {
@@ -89,6 +96,7 @@ impl Preflight<'_> {
         }
         self.note_branch(&mut baseline);
         continuity::require(self, &mut baseline, &state.record)?;
+        sync::catch_up(&self.checker(&tree), &SyncNote::of(project, &folder))?;
         gates::require_tools(&self.checker(&tree))?;
         tree.index = index::repaired(
             project,

@@ -2,18 +2,45 @@
 
 use std::collections::HashSet;
 
-use zurdo_compiler::{CleanRoom, Task};
+use zurdo_compiler::{CleanRoom, Config, Task};
 use zurdo_host::git::TreeId;
 
+use super::Options;
 use super::context::RunContext;
-use crate::Result;
 use crate::gates::suite::baseline::Taking;
 use crate::gates::suite::copy_check::CopyCheck;
+use crate::gates::{Scratch, Suites};
 use crate::model::{SuiteBaseline, Transition};
-use crate::worktree::{TaskTree, Worktree};
+use crate::state::{ResultFiles, Store};
+use crate::worktree::{TaskTree, UserTree, Worktree};
+use crate::{Compiled, Project, Result};
+
+/// `None` unless the integrity gates are on.
+pub(super) fn open(
+    project: &Project,
+    compiled: &Compiled,
+    options: &Options,
+    store: &Store,
+    user_tree: &UserTree,
+) -> Result<Option<Suites>> {
+    let config = &compiled.plan.config;
+    if config.enabled_integrity().is_none() {
+        return Ok(None);
+    }
+    user_tree.copies.create_folder()?;
+    let is_strict = needs_working_copies(options, config);
+    let scratch = Scratch::new(
+        &user_tree.tree.workspace,
+        user_tree.copies.folder().to_owned(),
+        is_strict,
+    );
+    let files = ResultFiles::of(project, &store.folder);
+    let index = store.baseline(|baseline| baseline.suite_index.clone());
+    Ok(Some(Suites::new(project, scratch, files, index)))
+}
 
 /// Runs before any call, so that a broken suite or copy costs nothing.
-pub(super) fn preflight(context: &RunContext, tasks: &[&Task], jobs: usize) -> Result<()> {
+pub(super) fn preflight(context: &RunContext, tasks: &[&Task], options: &Options) -> Result<()> {
     let Some(suites) = context.suites else {
         return Ok(());
     };
@@ -62,7 +89,7 @@ pub(super) fn preflight(context: &RunContext, tasks: &[&Task], jobs: usize) -> R
         tree: &now,
         baseline: &baseline,
     };
-    if needs_working_copies(jobs, context.clean_room) {
+    if needs_working_copies(options, context.config()) {
         check.require_working(&open)?;
     } else {
         check.warn_if_broken()?;
@@ -70,8 +97,8 @@ pub(super) fn preflight(context: &RunContext, tasks: &[&Task], jobs: usize) -> R
     save_index(context)
 }
 
-pub(super) fn needs_working_copies(jobs: usize, clean_room: CleanRoom) -> bool {
-    jobs > 1 || clean_room == CleanRoom::Tree
+fn needs_working_copies(options: &Options, config: &Config) -> bool {
+    options.has_local_copies(config) || options.clean_room(config) == CleanRoom::Tree
 }
 
 /// Call this before an attempt. A task keeps the baseline of its first, for as long as any of its

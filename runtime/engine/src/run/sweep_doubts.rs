@@ -59,8 +59,12 @@ pub(super) fn revise(
         let is_intact = doubts.len() == record.integrity.doubts.len();
         let kept = doubts.len();
         for (doubt, owner) in raised.iter().zip(&owners) {
-            if owner.as_ref() == Some(id) && !doubts.iter().any(|it| it.digest() == doubt.digest())
-            {
+            // A worker has put the same doubt into words of its own.
+            let is_same = |it: &Doubt| {
+                it.digest() == doubt.digest()
+                    || record.has_work_from_worker() && it.topic() == doubt.topic()
+            };
+            if owner.as_ref() == Some(id) && !doubts.iter().any(is_same) {
                 let summary = doubt.summary();
                 context
                     .events()

@@ -5,7 +5,7 @@ use zurdo_compiler::{Check, Task};
 use zurdo_host::git::TreeId;
 
 use super::context::RunContext;
-use super::{fallback, merge, suites};
+use super::{fallback, merge, suites, sync};
 use crate::advice::{Reasoner, diagnosis};
 use crate::gates::{self, Audience, Evidence, Occasion, Round, TaskWork, Tasks, flags};
 use crate::model::{
@@ -50,6 +50,14 @@ impl<'a> TaskRunner<'a> {
             return Ok(());
         }
         self.left_out = self.tree.take_up_earlier_work()?;
+        if let Some(work) = before
+            .unmerged
+            .to_resume
+            .as_ref()
+            .filter(|_| self.left_out.is_none())
+        {
+            sync::after_resume(self.context, &self.tree, work)?;
+        }
         let is_owed_an_attempt = self.is_owed_an_attempt(&before);
         let is_worked_on = (before.has_work_to_judge() || before.regressed) && !is_owed_an_attempt;
         self.judge(None, is_worked_on)?;
@@ -138,7 +146,10 @@ impl<'a> TaskRunner<'a> {
     /// Work that was left out is still wanted, even where no hint shows that it is missing.
     fn is_owed_an_attempt(&self, record: &TaskRecord) -> bool {
         // Where no hint can be red, a pass without an attempt would mean nothing.
-        let is_all_manual = self.task.hints().all(|hint| hint.check == Check::Manual);
+        let is_all_manual = self
+            .task
+            .own_hints()
+            .all(|hint| hint.check == Check::Manual);
         let is_always_run = self.task.always_run || is_all_manual && self.context.suites.is_some();
         if is_always_run && (record.attempts == 0 || self.left_out.is_some()) {
             return true;
@@ -248,8 +259,11 @@ impl<'a> TaskRunner<'a> {
     pub(super) fn merge(&mut self, is_worked_on: bool) -> Result<()> {
         if self.tree.is_copy() && self.results.is_green() {
             let work = self.tree.work_in_copy()?;
-            let result =
-                merge::into_user_tree(self.context, &self.tree, work.as_ref(), is_worked_on)?;
+            self.context.recorder().flush()?;
+            let result = match self.context.uplink {
+                Some(uplink) => uplink.merge(work, is_worked_on)?,
+                None => merge::from_copy(self.context, &self.tree, work.as_ref(), is_worked_on)?,
+            };
             self.results.merge = Some(result);
         }
         Ok(())

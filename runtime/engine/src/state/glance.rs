@@ -51,6 +51,10 @@ struct Integrity {
 #[serde(default)]
 struct Call {
     cost_usd_est: Option<f64>,
+    cost_partial: bool,
+    provider: Option<String>,
+    model: Option<String>,
+    worker: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -103,6 +107,7 @@ impl Glance {
             .chain(&self.side_calls)
             .chain(&self.uncounted_calls)
         {
+            is_partial |= call.cost_partial;
             match call.cost_usd_est {
                 Some(usd) => *sum.get_or_insert(0.0) += usd,
                 None => is_partial = true,
@@ -115,6 +120,18 @@ impl Glance {
 impl TaskGlance {
     pub(crate) fn rejection_note(&self) -> Option<String> {
         self.reopening.as_ref()?.note.clone()
+    }
+
+    /// The provider and the model of its last attempt.
+    pub(crate) fn last_agent(&self) -> (Option<String>, Option<String>) {
+        match self.iterations.last() {
+            Some(call) => (call.provider.clone(), call.model.clone()),
+            None => (None, None),
+        }
+    }
+
+    pub(crate) fn last_worker(&self) -> Option<String> {
+        self.iterations.last()?.worker.clone()
     }
 
     pub(crate) fn has_doubts(&self) -> bool {

@@ -71,6 +71,33 @@ impl JobsNote {
     }
 }
 
+/// This note says that the dependencies in the user's tree may be those of a merge that is gone.
+pub(crate) struct SyncNote(PathBuf);
+
+impl SyncNote {
+    pub(crate) fn of(project: &Project, folder: &StateFolder) -> Self {
+        Self(
+            project
+                .private_folder()
+                .join("unsynced")
+                .join(folder.slug()),
+        )
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.0.exists()
+    }
+
+    pub(crate) fn write(&self) -> Result<()> {
+        create_parent(&self.0)?;
+        write_json(&self.0, &())
+    }
+
+    pub(crate) fn discard(&self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
 /// This note lies beside a copy that may hold work which is saved nowhere else.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CopyNote {

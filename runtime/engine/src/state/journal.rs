@@ -27,6 +27,9 @@ fn name_and_fields(event: &RunEvent) -> Option<(&'static str, Value)> {
             json!({"prd_hash": prd_hash, "resumed": resumed}),
         ),
         RunEvent::LockTakenOver { pid } => ("lock_stale", json!({"pid": pid})),
+        RunEvent::Placed { task_id, worker } => {
+            ("task_placed", json!({"task_id": task_id, "worker": worker}))
+        }
         RunEvent::AttemptStarted {
             task_id, attempt, ..
         } => (
@@ -42,6 +45,25 @@ fn name_and_fields(event: &RunEvent) -> Option<(&'static str, Value)> {
         } => (
             "agent_invoked",
             json!({"task_id": task_id, "attempt": attempt, "provider": provider, "model": model}),
+        ),
+        RunEvent::ProviderSwitched {
+            task_id,
+            attempt,
+            from,
+            to,
+            message,
+            until,
+            ..
+        } => (
+            "provider_switched",
+            json!({
+                "task_id": task_id,
+                "attempt": attempt,
+                "from": from,
+                "to": to,
+                "message": message,
+                "until": until,
+            }),
         ),
         RunEvent::AgentCompleted {
             task_id,

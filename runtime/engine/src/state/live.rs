@@ -38,6 +38,13 @@ pub struct Activity {
     pub until: Option<Timestamp>,
     pub attempt: Option<u32>,
     pub max_attempts: Option<u32>,
+    /// Who was last called for the task.
+    #[serde(default)]
+    pub provider: Option<String>,
+    #[serde(default)]
+    pub model: Option<String>,
+    #[serde(default)]
+    pub worker: Option<String>,
     /// The agent's latest.
     pub step: Option<String>,
     /// Where the agent works, which its steps need not repeat.

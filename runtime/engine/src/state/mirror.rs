@@ -7,16 +7,20 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use zurdo_compiler::{LOCAL_CONFIG_PATH, Layer, Origin};
 use zurdo_host::git::{Git, Position};
 use zurdo_host::{files, names};
 
 use super::folder::{BASELINE, JOURNAL, OUTLINE, RECORD, REVIEW_LOG};
 use super::{Locks, StateFolder};
 use crate::error::Writing;
+use crate::project::layers;
 use crate::{Compiled, Prd, Project, Result};
 
 const PRD: &str = "prd.md";
 const CONFIG: &str = "config.toml";
+const LAYERS: &str = "layers.json";
+const LOCAL_CONFIG: &str = "config.local.toml";
 const POSITION: &str = "position.json";
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -36,6 +40,11 @@ impl Mirror {
         files::create_private_dir(&self.0).writing(&self.0)?;
         files::replace(&self.0.join(PRD), &compiled.prd_bytes).writing(&self.0)?;
         files::replace(&self.0.join(CONFIG), config).writing(&self.0)?;
+        let all = serde_json::to_vec(&compiled.layers).expect("it is plain data");
+        files::replace(&self.0.join(LAYERS), &all).writing(&self.0)?;
+        if let Some(local) = layers::content(&compiled.layers, Origin::Local) {
+            files::replace(&self.0.join(LOCAL_CONFIG), local).writing(&self.0)?;
+        }
         let position = serde_json::to_vec(&position).expect("it is plain data");
         files::replace(&self.0.join(POSITION), &position).writing(&self.0)
     }
@@ -44,6 +53,12 @@ impl Mirror {
     pub(crate) fn inputs(&self) -> io::Result<(Vec<u8>, Vec<u8>)> {
         let read = |name| files::read_regular(&self.0.join(name), u64::MAX);
         Ok((read(PRD)?, read(CONFIG)?))
+    }
+
+    /// The personal layers of the config, as the run read them.
+    pub(crate) fn layers(&self) -> Vec<Layer> {
+        let stored = files::read_regular(&self.0.join(LAYERS), u64::MAX);
+        serde_json::from_slice(&stored.unwrap_or_default()).unwrap_or_default()
     }
 
     /// Mirrors `file`. The run does not depend on the mirror, so a failure is only logged.
@@ -85,6 +100,7 @@ pub fn recover(project: &Project, prd: &Prd) -> Result<Vec<String>> {
         wanted.push((PRD, prd.file().to_owned()));
         wanted.push((CONFIG, project.config_path()));
     }
+    wanted.push((LOCAL_CONFIG, project.root().join(LOCAL_CONFIG_PATH)));
     // The record goes last, so that it is never there without its baseline.
     for name in [BASELINE, OUTLINE, JOURNAL, REVIEW_LOG, RECORD] {
         wanted.push((name, folder.path().join(name)));
@@ -101,7 +117,7 @@ pub fn recover(project: &Project, prd: &Prd) -> Result<Vec<String>> {
             fs::create_dir_all(parent).writing(&path)?;
         }
         files::replace_with(&path, |file| io::copy(&mut kept, file).map(drop)).writing(&path)?;
-        if name == CONFIG {
+        if name == CONFIG || name == LOCAL_CONFIG {
             crate::project::write_ignore_file(project)?;
         }
         recovered.push(project.shown(&path));

@@ -29,6 +29,8 @@ pub(crate) struct OutlinedTask {
     pub id: String,
     pub title: String,
     pub effort: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
     pub depends_on: Vec<String>,
     pub max_attempts: Option<u32>,
     pub agent_timeout_seconds: Option<u64>,
@@ -187,6 +189,7 @@ impl OutlinedTask {
             id: task.id.to_string(),
             title: task.title.clone(),
             effort: task.effort.clone(),
+            agent: task.agent.clone(),
             depends_on: strings(&task.depends_on),
             max_attempts: task.max_attempts,
             agent_timeout_seconds: task.agent_timeout.map(|timeout| timeout.as_secs()),

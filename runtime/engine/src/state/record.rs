@@ -135,6 +135,15 @@ impl RunRecord {
         }
     }
 
+    /// The record that a worker goes on from.
+    pub(crate) fn of_tasks(tasks: Vec<(String, TaskRecord)>) -> Self {
+        let mut record = Self::new("", "");
+        for (id, task) in tasks {
+            **record.tasks.entry(id).or_default() = task;
+        }
+        record
+    }
+
     pub(crate) fn task(&self, id: &str) -> Option<&TaskRecord> {
         Some(self.tasks.get(id)?)
     }

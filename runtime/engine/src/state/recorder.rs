@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use zurdo_compiler::{Check, Task, TaskId};
+use zurdo_compiler::{Check, LOCAL_CONFIG_PATH, Origin, Task, TaskId};
 
 use super::{Change, StateFolder, Store};
 use crate::error::Writing;
 use crate::model::{Doubt, Events, Status, TaskRecord, Transition};
-use crate::project::{RepositoryWatch, write_ignore_file};
+use crate::project::{RepositoryWatch, layers, write_ignore_file};
 use crate::{Compiled, Project, Result};
 
 #[derive(Clone)]
@@ -96,6 +96,23 @@ impl Recorder<'_> {
             && self.put_back(&self.project.config_path(), config)?
         {
             write_ignore_file(self.project)?;
+        }
+        self.put_back_local_config()
+    }
+
+    /// Git ignores the file, so `git clean -fdx` takes it and nothing else could bring it back.
+    fn put_back_local_config(&self) -> Result<()> {
+        let path = self.project.root().join(LOCAL_CONFIG_PATH);
+        if let Some(bytes) = layers::content(&self.compiled.layers, Origin::Local)
+            && path.symlink_metadata().is_err()
+            && !self.repository.has_git_moved_the_tree()
+        {
+            write_ignore_file(self.project)?;
+            fs::write(&path, bytes).writing(&path)?;
+            self.events.warn(
+                format!("{LOCAL_CONFIG_PATH} was deleted, and has been put back"),
+                "if you meant to delete it, do so when the run has ended",
+            );
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -24,10 +24,19 @@ pub(crate) struct Store {
     files: Mutex<Files>,
     repairs: Mutex<()>,
     lock: RunLock,
+    upstream: OnceLock<Arc<dyn Upstream>>,
+}
+
+/// On a worker, the run whose record counts. The worker's own is a scratch copy.
+pub(crate) trait Upstream: Send + Sync {
+    /// Returns once the changes are safe there, or have been refused.
+    fn save(&self, changes: Vec<Change>) -> Result<()>;
 }
 
 struct Files {
     record: RunRecord,
+    /// What has been staged, and has not gone upstream.
+    unsent: Vec<Change>,
     baseline: Baseline,
     journal: AppendFile,
     /// The stamp of each file in [`WATCHED`], as it was last written.
@@ -57,12 +66,14 @@ impl Store {
             review_log,
             files: Mutex::new(Files {
                 record,
+                unsent: Vec::new(),
                 baseline,
                 journal,
                 stamps: Default::default(),
             }),
             repairs: Mutex::default(),
             lock,
+            upstream: OnceLock::new(),
         };
         store.write_everything(&mut store.files())?;
         Ok(store)
@@ -74,11 +85,28 @@ impl Store {
 
     /// Changes the record in memory. The next write carries the change along.
     pub(crate) fn stage(&self, change: Change) {
-        self.files().record.apply(change);
+        let mut files = self.files();
+        if self.upstream.get().is_some() {
+            files.unsent.push(change.clone());
+        }
+        files.record.apply(change);
+    }
+
+    /// Goes on from `record`, and has `upstream` agree to each change before it is saved.
+    pub(crate) fn follow(&self, upstream: Arc<dyn Upstream>, record: RunRecord) {
+        self.upstream.get_or_init(|| upstream);
+        let mut files = self.files();
+        files.record = record;
+        files.unsent.clear();
     }
 
     /// Changes the record, and returns once that is safely on disk.
     pub(super) fn save(&self, changes: Vec<Change>) -> Result<()> {
+        if let Some(upstream) = self.upstream.get() {
+            let mut all = std::mem::take(&mut self.files().unsent);
+            all.extend_from_slice(&changes);
+            upstream.save(all)?;
+        }
         let mut files = self.files();
         for change in changes {
             files.record.apply(change);

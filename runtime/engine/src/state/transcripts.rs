@@ -15,8 +15,6 @@ use crate::Result;
 use crate::error::Writing;
 use crate::model::Work;
 
-const EXTENSIONS: [&str; 4] = ["prompt", "out", "err", "patch"];
-
 #[derive(Clone, Debug)]
 pub(crate) struct CallFiles {
     base: PathBuf,
@@ -31,6 +29,8 @@ pub(crate) struct OpenFiles {
 }
 
 impl CallFiles {
+    pub(crate) const EXTENSIONS: [&str; 4] = ["prompt", "out", "err", "patch"];
+
     pub(crate) fn new(base: &Path, name: impl Into<PathBuf>) -> Self {
         Self {
             base: base.to_owned(),
@@ -84,7 +84,7 @@ impl CallFiles {
     }
 
     pub(crate) fn exist(&self) -> bool {
-        EXTENSIONS.iter().any(|extension| self.has(extension))
+        Self::EXTENSIONS.iter().any(|extension| self.has(extension))
     }
 
     /// The first `NAME.label-N` that is free.
@@ -101,7 +101,7 @@ impl CallFiles {
     }
 
     pub(crate) fn move_to(&self, target: &Self) -> Result<()> {
-        for extension in EXTENSIONS {
+        for extension in Self::EXTENSIONS {
             if self.has(extension) {
                 let to = target.file(extension);
                 fs::rename(self.file(extension), &to).writing(&to)?;
@@ -133,6 +133,13 @@ impl CallFiles {
             .write_patch(&work.from, &work.to, &path)
             .writing(&path)?;
         Ok(path)
+    }
+
+    /// For a call that runs on another machine.
+    pub(crate) fn append(&self, extension: &str, bytes: &[u8]) -> Result<()> {
+        self.create_folder()?;
+        let file = self.open(extension)?;
+        file.append(bytes).writing(file.path())
     }
 
     /// Keeps `text` beside the call's files.

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::{fs, io};
 
-use zurdo_host::locked;
+use zurdo_compiler::Isolation;
+use zurdo_host::{Workspace, locked};
 
-use super::{JobCopy, Worktree};
+use super::{JobCopy, WarmCopy, Worktree};
 use crate::error::Writing;
 use crate::model::Events;
 use crate::project::entries;
@@ -24,6 +25,8 @@ pub(crate) struct Copies<'a> {
     folder: OnceLock<PathBuf>,
     /// Merged copies from which a server still runs.
     serving: Mutex<Vec<JobCopy>>,
+    /// Copies that wait for their next task.
+    idle: Mutex<Vec<WarmCopy>>,
 }
 
 impl<'a> Copies<'a> {
@@ -33,6 +36,7 @@ impl<'a> Copies<'a> {
             state: state.clone(),
             folder: OnceLock::new(),
             serving: Mutex::default(),
+            idle: Mutex::default(),
         }
     }
 
@@ -82,6 +86,36 @@ impl<'a> Copies<'a> {
             .mode(0o700)
             .create(folder)
             .writing(folder)
+    }
+
+    /// Has the copies go into a folder that the caller has made, and will delete.
+    pub(crate) fn use_folder(&self, folder: &Path) {
+        self.folder.get_or_init(|| folder.to_owned());
+    }
+
+    /// A copy of `original` as it is now. It is one that an earlier task has left, if there is any.
+    pub(super) fn take(&self, original: &Workspace, isolation: &Isolation) -> Result<WarmCopy> {
+        let idle = locked(&self.idle).pop();
+        if let Some(mut copy) = idle {
+            match copy.update(original, isolation) {
+                Ok(()) => return Ok(copy),
+                // An agent may have left it in any state.
+                Err(error) => tracing::debug!("a copy is not used again: {error}"),
+            }
+        }
+        WarmCopy::new(original, isolation, self.folder())
+    }
+
+    /// Keeps a job's copy for another task.
+    pub(crate) fn give_back(&self, tree: Worktree) {
+        tree.processes.end_all();
+        if let (Some(copy), Some(snapshots)) = (tree.copy, tree.snapshots) {
+            locked(&self.idle).push(copy.close(snapshots));
+        }
+    }
+
+    pub(super) fn drop_idle(&self) {
+        locked(&self.idle).clear();
     }
 
     pub(crate) fn folder(&self) -> &Path {

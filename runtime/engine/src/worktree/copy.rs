@@ -20,7 +20,7 @@ pub(crate) struct TreeCopy {
     pub unreadable: Vec<PathBuf>,
     /// A package is copied with the whole of its repository, since it may need its neighbours.
     pub(super) top: PathBuf,
-    original_top: PathBuf,
+    pub(super) original_top: PathBuf,
     scratch: TempFolder,
 }
 
@@ -28,6 +28,7 @@ impl TreeCopy {
     /// The tree as it is now, somewhere under `parent`.
     pub(crate) fn of(original: &Workspace, isolation: &Isolation, parent: &Path) -> Result<Self> {
         let mut copy = Self::empty(original, parent)?;
+        copy.clone_repository(original)?;
         copy.bring_visible(original, |_| true)?;
         copy.bring_ignored(original, isolation)?;
         Ok(copy)
@@ -41,6 +42,7 @@ impl TreeCopy {
         tree: &TreeId,
     ) -> Result<Self> {
         let mut copy = Self::empty(original, &std::env::temp_dir())?;
+        copy.clone_repository(original)?;
         copy.bring_visible(original, |file| !file.starts_with(original.root()))?;
         let folder = copy.workspace.root();
         trees.check_out(tree, folder).writing(folder)?;
@@ -53,7 +55,7 @@ impl TreeCopy {
         self.scratch.path()
     }
 
-    fn empty(original: &Workspace, parent: &Path) -> Result<Self> {
+    pub(super) fn empty(original: &Workspace, parent: &Path) -> Result<Self> {
         let parent = parent.canonicalize().writing(parent)?;
         let scratch = TempFolder::within(&parent, "copy").writing(&parent)?;
         let location = Git::of(original).location();
@@ -69,12 +71,6 @@ impl TreeCopy {
             root.extend(&location.prefix);
         }
         fs::create_dir_all(&root).writing(&root)?;
-        if location.is_some() {
-            // For hints and build scripts that ask git something.
-            Git::of(&original.moved_to(&original_top))
-                .clone_without_checkout(&top)
-                .writing(&top)?;
-        }
         Ok(Self {
             workspace: original.moved_to(&root),
             unreadable: Vec::new(),
@@ -82,6 +78,16 @@ impl TreeCopy {
             original_top,
             scratch,
         })
+    }
+
+    /// For hints and build scripts that ask git something.
+    fn clone_repository(&self, original: &Workspace) -> Result<()> {
+        if !Git::is_repository(&self.original_top) {
+            return Ok(());
+        }
+        Git::of(&original.moved_to(&self.original_top))
+            .clone_without_checkout(&self.top)
+            .writing(&self.top)
     }
 
     fn bring_visible(
@@ -113,7 +119,11 @@ impl TreeCopy {
         self.bring_ignored(source, isolation)
     }
 
-    fn bring_ignored(&mut self, original: &Workspace, isolation: &Isolation) -> Result<()> {
+    pub(super) fn bring_ignored(
+        &mut self,
+        original: &Workspace,
+        isolation: &Isolation,
+    ) -> Result<()> {
         let folder = self.workspace.root();
         let mut paths = globs::matching(original.root(), &isolation.copy, &IgnoreRules::default());
         paths.insert(".zurdo/.gitignore".to_owned());
@@ -147,7 +157,7 @@ fn visible_files(workspace: &Workspace) -> io::Result<Vec<PathBuf>> {
 
 /// Returns false for a file that cannot be read. One that has vanished since it was listed is left
 /// out too.
-fn copy_file(from: &Path, to: &Path, path: &Path) -> io::Result<bool> {
+pub(super) fn copy_file(from: &Path, to: &Path, path: &Path) -> io::Result<bool> {
     match copy_and_relink(from, to, path) {
         Ok(()) => Ok(true),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(true),

@@ -11,7 +11,7 @@ use zurdo_host::files::Stamp;
 use zurdo_host::git::{Git, Snapshots, TreeId, Trees};
 use zurdo_host::{Workspace, files, locked, names};
 
-use super::{TreeCopy, Worktree};
+use super::{TreeCopy, WarmCopy, Worktree};
 use crate::model::Work;
 use crate::project::entries;
 use crate::project::globs::{self, Unprotected};
@@ -20,35 +20,52 @@ use crate::{Error, Project, Result};
 
 pub(crate) struct JobCopy {
     note: Mutex<CopyNote>,
-    files: TreeCopy,
+    /// It goes before the files, so that a copy which is half deleted never passes for work.
+    posted: PostedNote,
+    warm: WarmCopy,
     /// If the root is a package, the files of the repository around it, as they were set up.
     neighbours: HashMap<OsString, Stamp>,
 }
 
 impl JobCopy {
-    /// Makes `files`, a fresh copy of `original`, a tree for `task` to work in. What `set_up`
-    /// writes there is no part of the task's work.
+    /// Makes `warm`, which is like `original` now, a tree for `task` to work in. What `set_up`
+    /// writes there is no part of the task's work. It says whether it had anything to run.
     pub(crate) fn open(
         project: &Project,
         original: &Worktree,
-        files: TreeCopy,
+        mut warm: WarmCopy,
         task: &TaskId,
-        set_up: impl FnOnce(&Workspace) -> Result<()>,
+        set_up: impl FnOnce(&Workspace) -> Result<bool>,
     ) -> Result<Worktree> {
-        let workspace = files.workspace.clone();
-        let snapshots = snapshots(project, &workspace, files.scratch());
-        let pristine = snapshots.take().map_err(Error::without_baseline)?;
-        set_up(&workspace)?;
-        let ignored = Git::of(&workspace)
-            .ignored()
+        let workspace = warm.files.workspace.clone();
+        let (snapshots, ignored) = match warm.snapshots.take() {
+            Some((snapshots, ignored)) => (snapshots, Some(ignored)),
+            None => (snapshots(project, &workspace, warm.files.scratch()), None),
+        };
+        let pristine = snapshots
+            .take_listed(warm.listing.take())
             .map_err(Error::without_baseline)?;
+        if warm.needs_set_up {
+            let has_run = set_up(&workspace)?;
+            // What git sees of a set-up does not last to the next task.
+            warm.needs_set_up =
+                has_run && snapshots.take().map_err(Error::without_baseline)? != pristine;
+        }
+        let ignored = match ignored {
+            Some(ignored) => ignored,
+            None => BTreeSet::from_iter(
+                Git::of(&workspace)
+                    .ignored()
+                    .map_err(Error::without_baseline)?,
+            ),
+        };
         let note = CopyNote {
             task_id: task.to_string(),
             root: workspace.root().to_owned(),
             original: original.root().to_owned(),
             start: pristine.clone(),
             pristine,
-            ignored: ignored.into_iter().collect(),
+            ignored,
         };
         snapshots.leave_out(&note.ignored);
 
@@ -58,10 +75,20 @@ impl JobCopy {
         }
         tree.copy = Some(Self {
             note: Mutex::new(note),
-            neighbours: neighbours(&files),
-            files,
+            neighbours: neighbours(&warm.files),
+            posted: PostedNote(warm.files.scratch().to_owned()),
+            warm,
         });
         Ok(tree)
+    }
+
+    /// For when its work is saved or merged, and nothing runs in it any more.
+    pub(super) fn close(self, snapshots: Snapshots) -> WarmCopy {
+        let ignored = self.ignored();
+        drop(self.posted);
+        let mut warm = self.warm;
+        warm.snapshots = Some((snapshots, ignored));
+        warm
     }
 
     /// Lets the agent's MCP server parse and embed only what differs from `original`. An index
@@ -76,12 +103,12 @@ impl JobCopy {
     }
 
     pub(super) fn scratch(&self) -> &Path {
-        self.files.scratch()
+        self.warm.files.scratch()
     }
 
     /// The files outside the root that were written or deleted. No merge takes those.
     pub(crate) fn changed_neighbours(&self) -> Vec<String> {
-        let now = neighbours(&self.files);
+        let now = neighbours(&self.warm.files);
         let mut changed = BTreeSet::new();
         for path in now.keys().chain(self.neighbours.keys()) {
             if now.get(path) != self.neighbours.get(path) {
@@ -124,10 +151,12 @@ fn neighbours(copy: &TreeCopy) -> HashMap<OsString, Stamp> {
     files
 }
 
-impl Drop for JobCopy {
+/// Takes the note that lies in this folder away, when it is dropped.
+struct PostedNote(PathBuf);
+
+impl Drop for PostedNote {
     fn drop(&mut self) {
-        // The note goes first, so that a copy which is half deleted never passes for work.
-        self.mark_as_saved();
+        CopyNote::discard(&self.0);
     }
 }
 
@@ -147,7 +176,7 @@ pub(super) fn work(note: &CopyNote, trees: &Trees, now: &TreeId, root: &Path) ->
 
 /// Leaves out what the task did to its frozen files, since whoever applies the patch would make
 /// that their baseline. `None` if nothing is left.
-pub(super) fn save_patch(
+pub(crate) fn save_patch(
     folder: &StateFolder,
     trees: &Trees,
     work: &Work,

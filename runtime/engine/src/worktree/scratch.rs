@@ -7,7 +7,7 @@ use zurdo_compiler::{Glob, Isolation};
 use zurdo_host::Workspace;
 use zurdo_host::git::{Git, TreeId, Trees};
 
-use super::TreeCopy;
+use super::{TreeCopy, WarmCopy, cargo_build};
 use crate::Result;
 use crate::error::Writing;
 
@@ -65,6 +65,16 @@ impl ScratchCopy {
         trees
             .clean(tree, &self.files.workspace, &index, &self.kept)
             .writing(root)
+    }
+
+    /// Spares a new `copy` a cold build. If this fails, it only has to build more.
+    pub(crate) fn share_build(&self, copy: &WarmCopy) {
+        if let Some(made_at) = copy.made_at
+            && let Err(error) =
+                cargo_build::bring(&self.files.workspace, copy.files.workspace.root(), made_at)
+        {
+            tracing::debug!("a build is not shared: {error}");
+        }
     }
 
     pub(crate) fn workspace(&self) -> Workspace {

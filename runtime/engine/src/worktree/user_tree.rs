@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use zurdo_compiler::{Isolation, Plan, Task, TaskId};
+use zurdo_host::git::TreeId;
 use zurdo_host::locked;
 
 use super::watch::Watch;
-use super::{Copies, FrozenGuard, Losses, TreeCopy, Worktree};
+use super::{Copies, FrozenGuard, Losses, WarmCopy, Worktree};
 use crate::model::{Halt, Work};
 use crate::project::RepositoryWatch;
 use crate::project::globs::{Scope, Unprotected};
@@ -92,6 +93,7 @@ impl<'a> UserTree<'a> {
     }
 
     pub(crate) fn end_jobs(&self) -> Result<()> {
+        self.copies.drop_idle();
         // A hint may have passed by way of a path into a copy, so the final sweep runs them all.
         self.tree.forget_verdicts();
         if self.halt.require_sound_tree().is_err() {
@@ -103,7 +105,7 @@ impl<'a> UserTree<'a> {
 
     /// Copies the tree for one of the task's jobs. The watch on its frozen files lasts through
     /// all of them.
-    pub(crate) fn copy_for(&self, task: &Task, isolation: &Isolation) -> Result<TreeCopy> {
+    pub(crate) fn copy_for(&self, task: &Task, isolation: &Isolation) -> Result<WarmCopy> {
         let _turn = self.turn_to_read();
         self.halt.check()?;
         self.require_sound()?;
@@ -115,9 +117,19 @@ impl<'a> UserTree<'a> {
                     Watch::new(self.tree.root(), scope)
                 });
         }
-        let copy = TreeCopy::of(&self.tree.workspace, isolation, self.copies.folder());
+        let copy = self.copies.take(&self.tree.workspace, isolation);
         self.repository.require_unmoved()?;
         copy
+    }
+
+    /// The tree for a worker, with no merge in it that awaits its verdict.
+    pub(crate) fn snapshot_between_merges(&self) -> Result<TreeId> {
+        let _turn = self.turn_to_read();
+        self.halt.check()?;
+        self.require_sound()?;
+        let tree = self.tree.snapshot()?;
+        self.repository.require_unmoved()?;
+        Ok(tree.expect("a parallel run is in git"))
     }
 
     /// For when a job has ended, with all that it left running.
@@ -182,11 +194,11 @@ impl<'a> UserTree<'a> {
         Ok(())
     }
 
-    /// Keeps a merged copy until the run ends, if a process of its agent still runs.
+    /// Keeps a merged copy as it is until the run ends, if a process of its agent still runs.
     pub(crate) fn keep_serving(&self, mut copy: Worktree) {
         let processes = copy.processes.take();
         if processes.is_empty() {
-            return;
+            return self.copies.give_back(copy);
         }
         self.tree.processes.adopt(processes);
         if let Some(copy) = copy.copy.take() {

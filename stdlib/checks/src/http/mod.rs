@@ -1,6 +1,7 @@
 //! `[http: …]`
 
 mod redirect;
+mod variables;
 
 use std::io::Read;
 use std::net::IpAddr;
@@ -16,12 +17,17 @@ use zurdo_compiler::FailureReason::{
 use zurdo_compiler::HttpCheck;
 use zurdo_host::{Tail, Workspace, proxy};
 
+pub use self::variables::{hide_variables, unset_variable};
 use crate::HintResult;
 use crate::result::OUTPUT_LIMIT;
 
 const MAX_REDIRECTS: u32 = 10;
 
 pub(crate) fn run(check: &HttpCheck, timeout: Duration, read_limit: u64) -> HintResult {
+    if let Some(name) = unset_variable(check) {
+        let message = format!("a header needs the variable {name}; set it where zurdo runs");
+        return HintResult::red(HttpUnreachable, &message);
+    }
     let mut response = match follow(check, timeout) {
         Ok(response) => response,
         Err(error) => return unanswered(check, timeout, &error),
@@ -40,8 +46,12 @@ pub(crate) fn run(check: &HttpCheck, timeout: Duration, read_limit: u64) -> Hint
         .take(read_limit.saturating_add(1))
         .read_to_end(&mut body);
     let mut tail = Tail::new(OUTPUT_LIMIT);
-    tail.push(&body);
-    result.stdout_bytes = tail.total();
+    if check.variables().is_empty() {
+        tail.push(&body);
+    } else {
+        tail.push(hide_variables(check, &String::from_utf8_lossy(&body)).as_bytes());
+    }
+    result.stdout_bytes = body.len() as u64;
     result.stdout_truncated = (!body.is_empty()).then(|| tail.text());
 
     let needle = check.contains.as_deref().unwrap_or_default();
@@ -57,7 +67,7 @@ pub(crate) fn run(check: &HttpCheck, timeout: Duration, read_limit: u64) -> Hint
         );
     } else if let Err(error) = read {
         return unanswered(check, timeout, &error.into());
-    } else if tail.total() > read_limit {
+    } else if result.stdout_bytes > read_limit {
         let message = format!(
             "the body is over {read_limit} bytes; raise `verification.http_read_limit` to search it"
         );
@@ -73,7 +83,7 @@ pub(crate) fn run(check: &HttpCheck, timeout: Duration, read_limit: u64) -> Hint
 
 /// The status of a GET of `url`, or `None` if nothing answers there in time. Redirects are not followed.
 pub fn status_at(url: &str, timeout: Duration) -> Option<u16> {
-    send("GET", url, timeout)
+    send("GET", url, &[], None, timeout)
         .ok()
         .map(|response| response.status().as_u16())
 }
@@ -84,8 +94,11 @@ fn follow(check: &HttpCheck, timeout: Duration) -> Result<Response<Body>, Error>
     let started = Instant::now();
     let mut method = check.method.as_str();
     let mut url = check.url.clone();
+    let mut headers = check.filled_headers(variables::value);
+    let mut body = check.body.as_deref();
     for _ in 0..=MAX_REDIRECTS {
-        let response = send(method, &url, timeout.saturating_sub(started.elapsed()))?;
+        let left = timeout.saturating_sub(started.elapsed());
+        let response = send(method, &url, &headers, body, left)?;
         let next_method = redirect::method_after(response.status().as_u16(), method);
         let location = response.headers().get("location");
         let (Some(next_method), Some(location)) = (next_method, location) else {
@@ -94,14 +107,37 @@ fn follow(check: &HttpCheck, timeout: Duration) -> Result<Response<Body>, Error>
         if (300..400).contains(&check.status) {
             return Ok(response);
         }
+        if next_method != method {
+            body = None;
+            headers.retain(|(name, _)| !name.to_ascii_lowercase().starts_with("content-"));
+        }
         method = next_method;
         url = redirect::resolve(&url, location.as_bytes());
+        // Any header may hold a token, which is only for the server that the hint names.
+        if !redirect::origin(&url).eq_ignore_ascii_case(redirect::origin(&check.url)) {
+            headers.clear();
+        }
     }
     Err(Error::TooManyRedirects)
 }
 
-fn send(method: &str, url: &str, timeout: Duration) -> Result<Response<Body>, Error> {
-    let request = Request::builder().method(method).uri(url);
+fn send(
+    method: &str,
+    url: &str,
+    headers: &[(String, String)],
+    body: Option<&str>,
+    timeout: Duration,
+) -> Result<Response<Body>, Error> {
+    let mut request = Request::builder().method(method).uri(url);
+    for (name, value) in headers {
+        request = request.header(name, value);
+    }
+    let has_type = headers
+        .iter()
+        .any(|it| it.0.eq_ignore_ascii_case("content-type"));
+    if !has_type && body.is_some_and(|it| it.trim_start().starts_with(['{', '['])) {
+        request = request.header("content-type", "application/json");
+    }
     let config = Agent::config_builder()
         .http_status_as_error(false)
         .allow_non_standard_methods(true)
@@ -118,8 +154,8 @@ fn send(method: &str, url: &str, timeout: Duration) -> Result<Response<Body>, Er
         .build()
         .new_agent();
     // An empty body gets `Content-Length: 0`; with none these methods are sent chunked, which small servers mishandle.
-    if matches!(method, "POST" | "PUT" | "PATCH") {
-        agent.run(request.body("")?)
+    if body.is_some() || matches!(method, "POST" | "PUT" | "PATCH") {
+        agent.run(request.body(body.unwrap_or_default())?)
     } else {
         agent.run(request.body(())?)
     }
@@ -162,7 +198,7 @@ fn unanswered(check: &HttpCheck, timeout: Duration, error: &Error) -> HintResult
         ),
         _ => HintResult::red(
             HttpUnreachable,
-            &format!("no answer from {}: {error}", check.url),
+            &hide_variables(check, &format!("no answer from {}: {error}", check.url)),
         ),
     }
 }

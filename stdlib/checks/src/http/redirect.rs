@@ -38,6 +38,12 @@ pub(super) fn resolve(base: &str, location: &[u8]) -> String {
     format!("{scheme}://{host}/{}{query}", without_dots(&path))
 }
 
+/// The scheme, the host and the port of `url`.
+pub(super) fn origin(url: &str) -> &str {
+    let host = url.find("://").map_or(0, |at| at + "://".len());
+    &url[..host + before(&url[host..], &['/', '?', '#']).len()]
+}
+
 fn before<'a>(text: &'a str, ends: &[char]) -> &'a str {
     text.split(ends).next().unwrap_or_default()
 }

@@ -38,6 +38,12 @@ impl Git {
     /// Makes `folder` a repository with this one's commits, refs, index and settings, and no way to
     /// push back to it. No file is checked out.
     pub fn clone_without_checkout(&self, folder: &Path) -> io::Result<()> {
+        self.clone_with_nested(folder).map(drop)
+    }
+
+    /// Says whether the working tree has other repositories inside it.
+    pub(super) fn clone_with_nested(&self, folder: &Path) -> io::Result<bool> {
+        files::remove_entry(&folder.join(".git"))?;
         let clone = self.at(folder);
         let source = self.path(&["rev-parse", "--git-common-dir"])?;
         self.create_git_directory(&source, &folder.join(".git"))?;
@@ -48,7 +54,7 @@ impl Git {
         for path in submodules.iter().chain(&untracked_repositories) {
             self.clone_nested(path, folder);
         }
-        Ok(())
+        Ok(!submodules.is_empty() || !untracked_repositories.is_empty())
     }
 
     /// The former name of [`clone_without_checkout`](Self::clone_without_checkout).
@@ -65,6 +71,9 @@ impl Git {
             return;
         }
         let target = folder.join(path);
+        if files::clear_way_to(folder, &path.join(".git")).is_err() {
+            return;
+        }
         if self.at(&source).clone_without_checkout(&target).is_err() {
             // A repository that git cannot open is copied as plain files.
             let _ = fs::remove_dir_all(target.join(".git"));

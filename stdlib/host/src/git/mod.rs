@@ -3,12 +3,15 @@
 
 mod applying;
 mod clone;
+mod clone_state;
 mod committer;
 mod listing;
 mod location;
 mod merge;
+mod packs;
 mod patches;
 mod position;
+mod received;
 mod replacing;
 mod snapshots;
 mod store;
@@ -23,6 +26,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
+pub use clone_state::CloneState;
 pub use committer::{Committer, SnapshotChange, Trailed};
 pub use location::Location;
 pub use merge::{Merged, OLDEST_MERGING_GIT};

@@ -118,14 +118,19 @@ impl Snapshots {
 
     /// Stores the working tree as it is now.
     pub fn take(&self) -> io::Result<TreeId> {
+        self.take_listed(None)
+    }
+
+    /// The same, for a caller that may just have got what [`Git::files`] would give.
+    pub fn take_listed(&self, files: Option<HashMap<OsString, Stamp>>) -> io::Result<TreeId> {
         let mut latest = self.locked();
-        let snapshot = match self.update(latest.take()) {
+        let snapshot = match self.update(latest.take(), files) {
             Ok(snapshot) => snapshot,
             Err(_) => {
                 // A crash may have left the index locked or torn. It is only a cache.
                 let _ = fs::remove_file(self.index.with_added_extension("lock"));
                 let _ = fs::remove_file(&self.index);
-                self.update(None)?
+                self.update(None, None)?
             }
         };
         let tree = snapshot.tree.clone();
@@ -167,7 +172,11 @@ impl Snapshots {
     }
 
     /// Takes a snapshot. Git reads only the files whose stamps differ from those in `earlier`.
-    fn update(&self, earlier: Option<Snapshot>) -> io::Result<Snapshot> {
+    fn update(
+        &self,
+        earlier: Option<Snapshot>,
+        listed: Option<HashMap<OsString, Stamp>>,
+    ) -> io::Result<Snapshot> {
         let (earlier_tree, before) = match earlier {
             Some(Snapshot { tree, files }) => (Some(tree), files),
             None => {
@@ -176,7 +185,10 @@ impl Snapshots {
             }
         };
 
-        let now = self.user.files()?;
+        let now = match listed {
+            Some(files) => files,
+            None => self.user.files()?,
+        };
         let mut files = Stamps::with_capacity(now.len());
         let mut changed = Vec::new();
         for (path, stamp) in now {

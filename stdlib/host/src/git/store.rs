@@ -22,7 +22,8 @@ threads = 1
 windowMemory = 256m
 ";
 /// These attributes turn off every conversion, and outrank any `.gitattributes` in the tree.
-const ATTRIBUTES: &str = "* -text -eol -crlf -ident -filter !working-tree-encoding !diff\n";
+pub(super) const ATTRIBUTES: &str =
+    "* -text -eol -crlf -ident -filter !working-tree-encoding !diff\n";
 /// A delta takes a few times its file's size in memory.
 pub(super) const NO_DELTA_OF_HUGE_FILES: &str = "core.bigFileThreshold=256m";
 /// Less waste than this is not worth the time.

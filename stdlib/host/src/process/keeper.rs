@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command};
@@ -121,7 +122,7 @@ fn keep(args: &[OsString]) -> io::Result<()> {
 
 fn start(stdin: &OsString, program: &OsString, args: &[OsString]) -> io::Result<Pid> {
     let mut command = Command::new(program);
-    command.args(args).stdin(File::open(stdin)?);
+    command.args(args).stdin(open_input(stdin)?);
     // SAFETY: the closure makes only plain system calls, which are safe between fork and exec.
     unsafe {
         command.pre_exec(|| {
@@ -133,6 +134,16 @@ fn start(stdin: &OsString, program: &OsString, args: &[OsString]) -> io::Result<
         });
     }
     command.spawn().map(|child| Pid::from_child(&child))
+}
+
+/// Opening a named pipe would wait for ever if zurdo, its writer, has just died.
+fn open_input(path: &OsString) -> io::Result<File> {
+    let file = File::options()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(path)?;
+    rustix::fs::fcntl_setfl(&file, rustix::fs::OFlags::empty())?;
+    Ok(file)
 }
 
 /// `None` when there are no children; `Some(None)` when, under `NOHANG`, none has ended yet.

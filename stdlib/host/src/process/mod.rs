@@ -3,6 +3,8 @@
 //! A supervised command runs under a *keeper*: this same program, started again, which adopts every descendant of
 //! the command and ends them all when its line to zurdo closes. A timeout closes the line, and so does zurdo's death.
 
+mod duplex;
+mod input;
 mod keeper;
 mod supervise;
 
@@ -12,6 +14,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Output, Stdio};
 
+pub use duplex::Duplex;
+pub use input::InputPipe;
 pub use keeper::become_keeper_if_asked;
 pub use supervise::{Ending, Finished, Leftovers, Listener, Stream, Tails};
 

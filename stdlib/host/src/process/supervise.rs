@@ -40,6 +40,17 @@ pub trait Listener {
     fn has_overstayed(&self) -> bool {
         false
     }
+
+    /// Called about twenty times a second, whether or not there is output. An error ends the command.
+    fn tick(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// The command is about to be ended, for a timeout or a signal. Returns how long it may take to
+    /// end by itself.
+    fn ask_to_stop(&mut self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 /// A listener that keeps the end of each stream.
@@ -98,8 +109,8 @@ pub struct Finished {
 /// Processes that a command left running. They end when this is dropped.
 #[derive(Debug)]
 pub struct Leftovers {
-    keeper: Child,
-    line: UnixStream,
+    pub(super) keeper: Child,
+    pub(super) line: UnixStream,
 }
 
 impl Leftovers {
@@ -152,18 +163,22 @@ impl Command<'_> {
         };
 
         let mut forced = None;
+        let mut end_at = None;
         while !pipes.forward_until_readable(&tree.line, listener)? {
-            if forced.is_some() {
-                continue;
+            listener.tick()?;
+            if forced.is_none() {
+                if let Some(signal) = interrupts.urgent() {
+                    forced = Some(Ending::Interrupted(signal));
+                    end_at = Some(Instant::now() + listener.ask_to_stop());
+                } else if listener.has_overstayed() {
+                    forced = Some(Ending::Dismissed);
+                    let _ = (&tree.line).write_all(b".");
+                } else if started.elapsed() >= timeout {
+                    forced = Some(Ending::TimedOut);
+                    end_at = Some(Instant::now() + listener.ask_to_stop());
+                }
             }
-            if let Some(signal) = interrupts.urgent() {
-                forced = Some(Ending::Interrupted(signal));
-                tree.end_tree();
-            } else if listener.has_overstayed() {
-                forced = Some(Ending::Dismissed);
-                let _ = (&tree.line).write_all(b".");
-            } else if started.elapsed() >= timeout {
-                forced = Some(Ending::TimedOut);
+            if end_at.take_if(|time| *time <= Instant::now()).is_some() {
                 tree.end_tree();
             }
         }
@@ -201,7 +216,7 @@ impl Command<'_> {
         })
     }
 
-    fn start(&self) -> io::Result<(Leftovers, Pid)> {
+    pub(super) fn start(&self) -> io::Result<(Leftovers, Pid)> {
         let (line, far_end) = UnixStream::pair()?;
         let mut keeper = self.configure(this_program()?);
         keeper

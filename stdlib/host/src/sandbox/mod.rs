@@ -35,6 +35,8 @@ pub struct SandboxRules {
     pub read_only_in_tree: Vec<PathBuf>,
     /// Folders from the root that stay writable inside those. They are made if they are missing.
     pub outputs_in_tree: Vec<PathBuf>,
+    /// Folders from the root of which the sandbox has its own, at first empty.
+    pub private_in_tree: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -122,6 +124,11 @@ impl Sandbox {
             files::create_ignored_dir(&folder)?;
             mounts.add(&folder, Mount::Writable);
         }
+        for folder in &rules.private_in_tree {
+            let folder = root.join(folder);
+            files::create_ignored_dir(&folder)?;
+            mounts.add(&folder, Mount::Replaced(self.temporary_folder_of(&folder)?));
+        }
         for path in &read_only {
             mounts.add(path, Mount::ReadOnly);
         }
@@ -132,9 +139,9 @@ impl Sandbox {
         Ok(mounts)
     }
 
-    fn temporary_folder_of(&self, root: &Path) -> io::Result<PathBuf> {
+    fn temporary_folder_of(&self, owner: &Path) -> io::Result<PathBuf> {
         let mut hasher = DefaultHasher::new();
-        root.hash(&mut hasher);
+        owner.hash(&mut hasher);
         let folder = self.temporary.path().join(hasher.finish().to_string());
         fs::create_dir_all(&folder)?;
         Ok(folder)

@@ -16,6 +16,7 @@ use super::{
     server_failure, text, tool_step, with_extra_args,
 };
 use crate::McpServer;
+use crate::Provider;
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, Step};
 use crate::price::Rates;
@@ -43,7 +44,7 @@ impl Adapter for Anthropic {
         }
     }
 
-    fn own_paths(&self) -> &'static [OwnPath] {
+    fn own_paths(&self, _provider: &Provider) -> &'static [OwnPath] {
         const {
             &[
                 OwnPath::at("~/.claude/").or_in("CLAUDE_CONFIG_DIR"),

@@ -20,7 +20,7 @@ use super::{
 use crate::call::Call;
 use crate::event::{Event, Failure, Step, Tokens, Usage};
 use crate::price::Rates;
-use crate::{McpServer, Outcome};
+use crate::{McpServer, Outcome, Provider};
 
 const READ_ONLY: &[&str] = &["--sandbox", "read-only", "-c", "approval_policy=never"];
 const UNCONFINED: &[&str] = &[
@@ -69,7 +69,7 @@ impl Adapter for Codex {
         }
     }
 
-    fn own_paths(&self) -> &'static [OwnPath] {
+    fn own_paths(&self, _provider: &Provider) -> &'static [OwnPath] {
         const { &[OwnPath::at("~/.codex/").or_in("CODEX_HOME")] }
     }
 

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, ModelUse, Step, Tokens, Usage};
-use crate::{Cost, McpServer, Outcome, Pricing, price, reset_time};
+use crate::{Cost, McpServer, Outcome, Pricing, Provider, price, reset_time};
 
 /// The stream has no token counts; the CLI writes them here.
 const USAGE_FILE: &str = "usage.json";
@@ -39,7 +39,7 @@ impl Adapter for Copilot {
         }
     }
 
-    fn own_paths(&self) -> &'static [OwnPath] {
+    fn own_paths(&self, _provider: &Provider) -> &'static [OwnPath] {
         const {
             &[
                 OwnPath::at("~/.copilot/").or_in("COPILOT_HOME"),

@@ -2,11 +2,14 @@
 
 mod command;
 mod list;
+mod prose;
 
 list::adapters! {
     anthropic::Anthropic,
     codex::Codex,
     copilot::Copilot,
+    opencode::Opencode,
+    acp::Acp,
 }
 
 use std::collections::HashMap;
@@ -21,16 +24,16 @@ pub use self::copilot::CopilotPricing;
 use crate::call::Call;
 use crate::event::{Event, Failure, FailureClass, Step};
 use crate::price::{self, Rates};
-use crate::{Cost, McpServer, Outcome, Permissions, Pricing};
+use crate::{Cost, McpServer, Outcome, Permissions, Pricing, Provider};
 
 /// What to tell people, and agents, about a kind of CLI.
 pub fn facts(kind: ProviderKind) -> Facts {
     of(kind).facts()
 }
 
-/// Where a kind of CLI keeps its sign-in, sessions and caches. A sandbox lets it write there.
-pub fn own_paths(kind: ProviderKind) -> &'static [OwnPath] {
-    of(kind).own_paths()
+/// Where a CLI keeps its sign-in, sessions and caches. A sandbox lets it write there.
+pub fn own_paths(provider: &Provider) -> &'static [OwnPath] {
+    of(provider.kind).own_paths(provider)
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -108,7 +111,7 @@ pub(crate) trait Adapter: Sync {
 
     fn facts(&self) -> Facts;
 
-    fn own_paths(&self) -> &'static [OwnPath] {
+    fn own_paths(&self, _provider: &Provider) -> &'static [OwnPath] {
         &[]
     }
 
@@ -146,6 +149,16 @@ pub(crate) trait Adapter: Sync {
     /// A reader for one call's JSON lines, or `None` if the program's stdout is plain text.
     fn decoder(&self) -> Option<Box<dyn Decoder>>;
 
+    /// The environment variables that depend on the call.
+    fn call_env(&self, _call: &Call) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
+    /// For a CLI that converses on its stdin: a decoder that also speaks, and sends the prompt.
+    fn client(&self, _call: &Call, _scratch: &Path) -> io::Result<Option<Box<dyn Decoder>>> {
+        Ok(None)
+    }
+
     /// Adds to `outcome` what the CLI wrote to `scratch` instead of its stream.
     fn read_scratch(&self, _scratch: &Path, _outcome: &mut Outcome) {}
 
@@ -167,6 +180,61 @@ pub(crate) trait Decoder {
     fn last_error(&mut self) -> Option<Failure> {
         None
     }
+
+    fn kind_of<'a>(&self, line: &'a Value) -> &'a str {
+        line["type"].as_str().unwrap_or("(no type)")
+    }
+
+    /// The events in one line of stderr.
+    fn decode_log(&mut self, _line: &str) -> Vec<Event> {
+        Vec::new()
+    }
+
+    /// The events that only the end of the stream settles.
+    fn end(&mut self) -> Vec<Event> {
+        Vec::new()
+    }
+
+    /// Its part in the conversation, if it is the decoder of [`Adapter::client`].
+    fn speaker(&mut self) -> Option<&mut dyn Speaker> {
+        None
+    }
+}
+
+/// zurdo's side of a conversation with a CLI.
+pub(crate) trait Speaker {
+    /// What is to be written to the CLI's stdin now.
+    fn take_input(&mut self) -> Vec<u8>;
+
+    /// Whether there will be no more input, so that stdin can be closed.
+    fn is_done(&self) -> bool;
+
+    /// Whether the CLI has not yet shown that it speaks the protocol.
+    fn awaits_greeting(&self) -> bool;
+
+    /// Asks the CLI to stop its work, and says whether it had any.
+    fn cancel(&mut self) -> bool;
+}
+
+/// As a model's name, it leaves the choice to an agent that serves any vendor's models.
+const OWN_CHOICE: &str = "default";
+const OWN_CHOICE_EFFORTS: &[(&str, &str)] = &[
+    ("low", OWN_CHOICE),
+    ("medium", OWN_CHOICE),
+    ("high", OWN_CHOICE),
+];
+
+/// What a call cost, for a CLI that has no vendor of its own.
+fn cost_at_any_vendor(pricing: &Pricing, model: &str, outcome: &Outcome) -> Cost {
+    let usd = price::of_call(pricing, model, outcome);
+    let mut cost = Cost {
+        usd,
+        ..Cost::default()
+    };
+    if usd.is_none() {
+        cost.assumed_usd = price::at_dearest(&price::all_prices(), outcome);
+    }
+    cost
 }
 
 /// What the call's own flags must grant.
@@ -295,9 +363,10 @@ fn tool_step(name: &str, input: &Value, is_edit: bool) -> Event {
 
 /// The argument that says the most about a tool call.
 fn tool_detail(input: &Value) -> &str {
-    const KEYS_BY_PREFERENCE: [&str; 10] = [
+    const KEYS_BY_PREFERENCE: [&str; 11] = [
         "command",
         "file_path",
+        "filePath",
         "notebook_path",
         "pattern",
         "path",

@@ -57,7 +57,7 @@ impl<'a> Analyzer<'a> {
                 format!("add `[roles.analyzer]` to {CONFIG_PATH}, with a `provider` and a `model`");
             return Err(Error::new(Cause::NoAnalyzer, message, help));
         };
-        find_cli(&route.provider, project.workspace())?;
+        find_cli(&config, &route.provider, project.workspace())?;
         let folder = StateFolder::of(project, prd);
         Ok(Self {
             project,

@@ -67,6 +67,7 @@ fn of_task(old: &Task, new: &Task, flagged: &[Span]) -> Vec<String> {
         }
     }
     let settings = [
+        ("Agent", old.agent != new.agent),
         ("Coverage", old.coverage != new.coverage),
         ("Max-Attempts", old.max_attempts != new.max_attempts),
         ("Agent-timeout", old.agent_timeout != new.agent_timeout),

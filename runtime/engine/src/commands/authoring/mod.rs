@@ -3,17 +3,23 @@
 mod git_tree;
 mod revision;
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use crate::project::foreign::{is_foreign_plan, name_the_format};
 pub(crate) use git_tree::GitTree;
 pub use revision::Revision;
 use zurdo_checks::DiskTree;
-use zurdo_compiler::{Compiler, Config, MAX_FILE_BYTES, RepoPath, Scrutiny, TaskId, Tree, is_prd};
+use zurdo_compiler::{
+    Compiler, Config, DRAFT_ENDING, MAX_FILE_BYTES, PROPOSAL_ENDING, RepoPath, Scrutiny, TaskId,
+    Tree, is_prd,
+};
 use zurdo_host::files;
 
 use crate::agent::skills::skill_files;
+use crate::project::foreign;
 use crate::state::{StateFolder, Status};
 use crate::{Cause, Error, Prd, Project, Result};
 
@@ -24,6 +30,30 @@ pub fn compiler(project: &Project, scrutiny: Scrutiny) -> Compiler {
         Arc::new(DiskTree::new(project.workspace())),
         scrutiny,
     )
+    .with_finished_hints(finished_hints(project))
+}
+
+/// For a PRD's name, the hints of each task that passed after an agent had worked on it.
+pub fn finished_hints(
+    project: &Project,
+) -> impl Fn(&str) -> HashSet<(String, String)> + Send + Sync + use<> {
+    let project = project.clone();
+    move |name| {
+        let folder = StateFolder::of(&project, &Prd::named(&project, name));
+        let mut finished = HashSet::new();
+        let Ok(Some(record)) = folder.read_record() else {
+            return finished;
+        };
+        for (id, task) in record.tasks() {
+            let is_finished = task.status.is_passed() && task.was_worked_on();
+            if let Some(results) = task.latest_results().filter(|_| is_finished) {
+                for result in &results.criteria_results {
+                    finished.insert((id.to_string(), result.hint.clone()));
+                }
+            }
+        }
+        finished
+    }
 }
 
 fn compiler_for(
@@ -31,11 +61,13 @@ fn compiler_for(
     tree: Arc<dyn Tree + Send + Sync>,
     scrutiny: Scrutiny,
 ) -> Compiler {
+    let layers = project.layers();
     let project = project.clone();
     let is_installed = move |config: &Config, name: &str| {
         skill_files(&project, config, name).any(|file| file.is_file())
     };
     let mut compiler = Compiler::new(tree).with_skills(is_installed);
+    compiler.set_layers(layers);
     compiler.set_scrutiny(scrutiny);
     compiler
 }
@@ -62,10 +94,45 @@ pub fn prds_in(project: &Project, folder: &Prd) -> Result<Vec<Prd>> {
         }
     }
     if prds.is_empty() {
+        if let Some(error) = foreign::in_folder(folder) {
+            return Err(error);
+        }
         let message = format!("there is no PRD in the directory {}", folder.argument());
         let help = "a PRD is a markdown file with a `# PRD:` title or a `## Task:` heading";
         return Err(Error::new(Cause::UnreadablePrd, message, help));
     }
+    Ok(prds)
+}
+
+/// The PRDs at `paths`, each once: files in the order given, and those of a folder by name. The
+/// proposals and drafts in a folder are nobody's plan yet.
+pub fn prds_at(project: &Project, paths: &[PathBuf]) -> Result<Vec<Prd>> {
+    let mut prds = Vec::new();
+    for path in paths {
+        let named = Prd::locate(project, path);
+        if !named.file().is_dir() {
+            prds.push(named);
+            continue;
+        }
+        let mut found = prds_in(project, &named)?;
+        found.retain(|prd| {
+            ![PROPOSAL_ENDING, DRAFT_ENDING]
+                .iter()
+                .any(|it| prd.name().ends_with(it))
+        });
+        if found.is_empty() {
+            let message = format!("{} has only proposals and drafts", named.argument());
+            return Err(Error::new(
+                Cause::UnreadablePrd,
+                message,
+                "name the file itself",
+            ));
+        }
+        found.sort_by(|a, b| a.name().cmp(b.name()));
+        prds.extend(found.iter().map(|prd| Prd::named(project, prd.name())));
+    }
+    let mut seen = HashSet::new();
+    prds.retain(|prd| seen.insert(prd.name().to_owned()));
     Ok(prds)
 }
 

@@ -15,7 +15,7 @@ use crate::gates::{
     self, Audience, Background, Checker, Diff, Evidence, Occasion, Round, Scratch, Subject, Suites,
     Tasks,
 };
-use crate::model::{CheckResults, Events, HintCaches, Violation, Work};
+use crate::model::{CheckResults, Events, Finding, HintCaches, Violation, Work};
 use crate::state::AttemptNote;
 use crate::worktree::{Watch, Worktree};
 use crate::{Cause, Error, Observer, Prd, Project, Result};
@@ -35,6 +35,12 @@ pub struct AttemptOutcome {
     pub results: CheckResults,
 }
 
+impl AttemptOutcome {
+    pub fn findings_for_terminal(&self) -> Vec<Finding> {
+        gates::findings(&Evidence::of(&self.results), Audience::Progress)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum AttemptVerdict {
@@ -51,7 +57,8 @@ pub fn attempt(
     let note = find_note(project)?;
     let (prd_bytes, config) = note.mirror.inputs().map_err(|_| no_attempt())?;
     let prd = Prd::locate(project, &project.root().join(&note.prd));
-    let compiled = project.compile_bytes(prd, prd_bytes, Some(config))?;
+    let as_in_the_run = project.with_layers(note.mirror.layers());
+    let compiled = as_in_the_run.compile_bytes(prd, prd_bytes, Some(config))?;
     let plan = &compiled.plan;
     let task = plan.task(&note.task_id).ok_or_else(no_attempt)?;
 

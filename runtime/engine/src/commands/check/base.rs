@@ -132,6 +132,7 @@ fn tasks_at(project: &Project, compiled: &Compiled, base: &Base) -> Vec<Task> {
     let Ok(Some(bytes)) = file_at(&git, &base.commit, compiled.prd.name()) else {
         return Vec::new();
     };
+    let project = project.with_layers(compiled.layers.clone());
     let Ok(earlier) =
         project.compile_bytes(compiled.prd.clone(), bytes, compiled.config_bytes.clone())
     else {

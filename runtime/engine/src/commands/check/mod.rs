@@ -7,8 +7,9 @@ mod frozen;
 
 use serde::Serialize;
 use zurdo_checks::HintResult;
-use zurdo_compiler::{Check as HintCheck, CleanRoom, Plan, Task};
+use zurdo_compiler::{Check as HintCheck, CleanRoom, LOCAL_CONFIG_PATH, Origin, Plan, Task};
 use zurdo_host::Interrupts;
+use zurdo_host::git::Git;
 
 /// The name that [`CheckOutcome`] had in release 0.1.
 #[doc(hidden)]
@@ -118,9 +119,12 @@ impl Check<'_> {
             ..
         }) = &self.base
         else {
-            return self.project.compile(prd);
+            return self.trusted_project().compile(prd);
         };
-        match self.project.compile_under(prd, Some(config.clone())) {
+        match self
+            .trusted_project()
+            .compile_under(prd, Some(config.clone()))
+        {
             Err(error) if error.cause == Cause::DoesNotCompile => {
                 let message = format!("{} under the config of {commit}", error.message);
                 Err(Error { message, ..error })
@@ -133,15 +137,28 @@ impl Check<'_> {
     pub fn compile_gates(&self) -> Result<Compiled> {
         let of_base = self.base.as_ref().and_then(|base| base.config.clone());
         let config_bytes = of_base.or_else(|| self.project.read_config());
-        let (config, warnings) = self.project.config_from(config_bytes.as_deref())?;
+        let project = self.trusted_project();
+        let (config, warnings) = project.config_from(config_bytes.as_deref())?;
         Ok(Compiled {
             prd: Prd::named(self.project, NO_PRD),
             plan: Plan::without_tasks("The repository's gates", config),
             warnings,
             prd_bytes: Vec::new(),
             config_bytes,
+            layers: project.layers(),
             hidden_folder: None,
         })
+    }
+
+    /// A local config that the branch has committed is the branch's word, and not the user's.
+    fn trusted_project(&self) -> Project {
+        let mut layers = self.project.layers();
+        let git = Git::of(self.project.workspace());
+        let tracked = ["ls-files", "--error-unmatch", "--", LOCAL_CONFIG_PATH];
+        if self.base.is_some() && git.run(&tracked, &[]).is_ok() {
+            layers.retain(|layer| layer.origin != Origin::Local);
+        }
+        self.project.with_layers(layers)
     }
 
     pub fn run(&self, compiled: &Compiled) -> Result<CheckOutcome> {

@@ -1,10 +1,11 @@
 //! `zurdo doctor`: what a run needs, checked with no PRD, no lock and no writes.
 
 mod models;
+mod workers;
 
 use indexmap::IndexSet;
 use serde::Serialize;
-use zurdo_compiler::{CONFIG_PATH, Config, Diagnostic};
+use zurdo_compiler::{CONFIG_PATH, Config, Diagnostic, Origin};
 use zurdo_host::Interrupts;
 use zurdo_host::git::Git;
 
@@ -12,6 +13,7 @@ use crate::agent::find_cli;
 use crate::commands::index;
 use crate::gates::coverage;
 use crate::project::detect::{integrity_table, isolation_table, missing_coverage};
+use crate::project::layers;
 use crate::state::{Locks, StateFolder};
 use crate::worktree::sandbox;
 use crate::{Cause, Error, Observer, Project, Result};
@@ -71,7 +73,8 @@ impl Row {
             Health::Warn
         };
         let label = format!(
-            "{CONFIG_PATH}:{}",
+            "{}:{}",
+            diagnostic.source.path(),
             diagnostic.source.position(diagnostic.span.start).line
         );
         Self {
@@ -137,7 +140,11 @@ impl Doctor<'_> {
                 rows: self.lumen_rows(&config),
             },
         ];
-        Ok(sections.into())
+        let mut sections = Vec::from(sections);
+        if !config.workers.is_empty() {
+            sections.push(workers::section(self, &config));
+        }
+        Ok(sections)
     }
 
     pub fn examine_models(&self) -> Result<Section> {
@@ -155,7 +162,17 @@ impl Doctor<'_> {
             Some(coverage) if coverage.enabled => Row::ok("coverage", "the gate is on"),
             Some(_) => Row::ok("coverage", "the gate is off"),
         };
-        let mut rows = vec![Row::ok(CONFIG_PATH, "loads"), coverage];
+        let mut rows = vec![Row::ok(CONFIG_PATH, "loads")];
+        for layer in self.project.layers() {
+            if layer.origin != Origin::Flag {
+                rows.push(Row::ok(layer.name, "loads"));
+            }
+        }
+        for setting in config.overruled() {
+            let warning = layers::overruled(setting);
+            rows.push(Row::of_error(Health::Warn, &setting.key, &warning));
+        }
+        rows.push(coverage);
         rows.push(self.integrity_row(config)?);
         rows.push(self.sandbox_row(config)?);
         rows.extend(warnings.iter().map(Row::of_diagnostic));
@@ -211,9 +228,9 @@ impl Doctor<'_> {
             let Some(provider) = config.providers.get(name) else {
                 continue;
             };
-            rows.push(match find_cli(provider, self.project.workspace()) {
+            rows.push(match find_cli(config, provider, self.project.workspace()) {
                 Ok(path) => Row::ok(name, path.to_string_lossy()),
-                Err(error) => Row::of_error(Health::Fail, name, &error),
+                Err(error) => Row::of_error(health_without_cli(config), name, &error),
             });
         }
         rows
@@ -321,6 +338,7 @@ impl Doctor<'_> {
 fn providers_with_a_role(config: &Config) -> IndexSet<&String> {
     let roles = &config.roles;
     let mut names = IndexSet::from([&roles.executor]);
+    names.extend(&roles.fallback);
     for role in [&roles.analyzer, &roles.reasoner, &roles.reviewer]
         .into_iter()
         .flatten()
@@ -328,4 +346,13 @@ fn providers_with_a_role(config: &Config) -> IndexSet<&String> {
         names.insert(&role.provider);
     }
     names
+}
+
+/// With no job on this machine, only the workers need the agent's CLI.
+fn health_without_cli(config: &Config) -> Health {
+    if config.defaults.jobs == 0 {
+        Health::Warn
+    } else {
+        Health::Fail
+    }
 }

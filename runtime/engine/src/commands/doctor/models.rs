@@ -35,7 +35,8 @@ impl Doctor<'_> {
         };
         thread::scope(|scope| {
             let mut threads = Vec::new();
-            for provider in config.providers.values() {
+            for name in providers_with_a_role(config) {
+                let provider = &config.providers[name];
                 threads.push(scope.spawn(|| self.probe_provider(config, provider)));
             }
             for thread in threads {
@@ -52,30 +53,28 @@ impl Doctor<'_> {
 
     fn probe_provider(&self, config: &Config, provider: &Provider) -> Result<ProviderRows> {
         let name = &provider.name;
-        let has_role = providers_with_a_role(config).contains(name);
-        let severity = if has_role { Health::Fail } else { Health::Warn };
-        let suffix = if has_role { "" } else { " (unused)" };
-        let label = format!("{name}{suffix}");
-
         let mut rows = ProviderRows::default();
         let routes = routes_to(config, provider);
         if routes.is_empty() {
             return Ok(rows);
         }
-        if let Err(error) = find_cli(provider, self.project.workspace()) {
-            rows.models.push(Row::of_error(severity, &label, &error));
+        if let Err(error) = find_cli(config, provider, self.project.workspace()) {
+            rows.models.push(Row::of_error(
+                super::health_without_cli(config),
+                name,
+                &error,
+            ));
         } else if provider.kind == ProviderKind::Command {
-            rows.models
-                .push(Row::ok(&label, "a command is never probed"));
+            rows.models.push(Row::ok(name, "a command is never probed"));
         } else if !self.probes {
-            rows.models.push(Row::ok(&label, "installed; not probed"));
+            rows.models.push(Row::ok(name, "installed; not probed"));
         }
         if !rows.models.is_empty() {
             return Ok(rows);
         }
 
         for route in routes {
-            let subject = format!("{name} {}{suffix}", route.model);
+            let subject = format!("{name} {}", route.model);
             let failure = match self.probe(config, &route)? {
                 Ok(outcome) => {
                     rows.models.push(Row::ok(subject, "answers"));
@@ -101,7 +100,7 @@ impl Doctor<'_> {
                 }
                 Err(error) => {
                     // The CLI's other models would fail alike.
-                    rows.models.push(Row::of_error(severity, &label, &error));
+                    rows.models.push(Row::of_error(Health::Fail, name, &error));
                     break;
                 }
             }

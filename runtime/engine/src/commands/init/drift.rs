@@ -15,7 +15,7 @@ pub fn missing_keys(
     coverage: &CoverageTable,
 ) -> Result<Vec<String>> {
     let text = default_config(&Config::default().roles.executor, coverage)?;
-    let mut compiler = project.compiler();
+    let mut compiler = project.with_layers(Vec::new()).compiler();
     compiler.set_config(Some(text.as_bytes()));
     let default = compiler.config().config.unwrap_or_default();
     let keys: Vec<&str> = default.declared_keys().collect();

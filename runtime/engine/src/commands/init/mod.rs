@@ -1,12 +1,13 @@
 //! `zurdo init`: a commented config to start from.
 
+mod agents;
 mod drift;
 
 use std::fs;
 
 use serde_json::json;
 use zurdo_checks::suite::write_reporters;
-use zurdo_compiler::{CONFIG_PATH, Config};
+use zurdo_compiler::CONFIG_PATH;
 
 use crate::error::Writing;
 pub use crate::project::detect::{
@@ -14,6 +15,7 @@ pub use crate::project::detect::{
 };
 pub use crate::project::write_ignore_file;
 use crate::{Cause, Error, Project, Result, template};
+pub use agents::{personal_config, provider_names, usual_provider};
 pub use drift::{is_drift, missing_keys};
 
 /// The text of the config that `init` writes, with `executor` doing the tasks.
@@ -31,32 +33,24 @@ pub fn default_config(executor: &str, coverage: &CoverageTable) -> Result<String
 }
 
 fn config_with(executor: &str, tables: &[&str]) -> Result<String> {
-    let defaults = Config::default();
-    let Some(efforts) = defaults.effort_map.get(executor) else {
-        let known: Vec<&str> = defaults.effort_map.keys().map(String::as_str).collect();
-        let help = format!(
-            "choose one of {}; for any other program, see `kind` in the config",
-            known.join(", ")
-        );
+    let mut providers = agents::presets();
+    let names = provider_names().join(", ");
+    providers.retain(|preset| preset.kind.is_none() || preset.name == executor);
+    let Some(chosen) = providers.iter().find(|preset| preset.name == executor) else {
+        let help =
+            format!("choose one of {names}; for any other program, see `kind` in the config");
         return Err(Error::new(
             Cause::Usage,
             format!("`{executor}` is not a built-in provider"),
             help,
         ));
     };
-    let mut providers = Vec::new();
-    for provider in defaults.providers.values() {
-        let efforts: Vec<_> = match defaults.effort_map.get(&provider.name) {
-            Some(efforts) => efforts.iter().collect(),
-            None => Vec::new(),
-        };
-        providers.push(json!({"name": provider.name, "cli": provider.cli, "efforts": efforts}));
-    }
-    let names: Vec<&str> = defaults.providers.keys().map(String::as_str).collect();
+    let built_in = providers.iter().map(|preset| preset.name.as_str());
     let values = json!({
         "executor": executor,
-        "analyzer_model": efforts.values().next(),
-        "provider_names": names.join(", "),
+        "other": providers.iter().find(|it| it.name != executor).map(|it| &it.name),
+        "analyzer_model": chosen.efforts.first().map(|(_, model)| model),
+        "provider_names": Vec::from_iter(built_in).join(", "),
         "providers": providers,
         "tables": tables,
     });

@@ -61,8 +61,12 @@ impl<'a> Follower<'a> {
     /// The plan as the run read it, if it has got that far.
     pub fn compiled(&self) -> Result<Compiled> {
         let prd = self.prd.clone();
-        match Mirror::of(self.project, &self.folder).inputs() {
-            Ok((text, config)) => self.project.compile_bytes(prd, text, Some(config)),
+        let mirror = Mirror::of(self.project, &self.folder);
+        match mirror.inputs() {
+            Ok((text, config)) => {
+                let as_in_the_run = self.project.with_layers(mirror.layers());
+                as_in_the_run.compile_bytes(prd, text, Some(config))
+            }
             Err(_) => self.project.compile(prd),
         }
     }

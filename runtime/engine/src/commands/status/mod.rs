@@ -38,6 +38,11 @@ pub struct TaskRow {
     pub attempts: u32,
     /// The note with which a person has sent it back, until it passes again.
     pub sent_back: Option<String>,
+    /// Who is at work on it, or else who did its last attempt.
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    /// Where that is, or null for this machine.
+    pub worker: Option<String>,
     /// This and the following are null unless the task is being worked on.
     pub phase: Option<Phase>,
     pub detail: Option<String>,
@@ -134,11 +139,18 @@ fn rows(glance: &Glance, activities: &[Activity]) -> Vec<TaskRow> {
             _ if has_regressed(glance, id) => Status::Failed,
             _ => task.status,
         };
+        let (provider, model) = match activity {
+            Some(it) if it.provider.is_some() => (it.provider.clone(), it.model.clone()),
+            _ => task.last_agent(),
+        };
         rows.push(TaskRow {
             id: id.clone(),
             status,
             attempts: task.attempts,
             sent_back: task.rejection_note(),
+            provider,
+            model,
+            worker: activity.map_or(task.last_worker(), |it| it.worker.clone()),
             phase: activity.map(|it| it.phase),
             detail: activity.and_then(|it| it.detail.clone()),
             since: activity.map(|it| it.since),

@@ -11,6 +11,7 @@ use zurdo_host::git::{ChangeKind, Modes};
 
 use self::steps::Planner;
 use crate::model::{Transition, Work};
+use crate::project::manifests;
 use crate::state::{
     Change, Channel, Locks, Purpose, RunLock, StateFolder, Stored, Undoing, Withdrawal,
     WithdrawalAction,
@@ -101,6 +102,15 @@ impl<'a> Undo<'a> {
             files.push((effect, change.path));
         }
         Ok(files)
+    }
+
+    /// `isolation.sync`, if a manifest is among the files.
+    pub fn sync_command(&self) -> Option<String> {
+        let command = self.project.config().ok()?.0.isolation.sync.clone()?;
+        let Work { from, to } = &self.work;
+        manifests::differ(self.history.trees(), from, to)
+            .ok()?
+            .then_some(command)
     }
 
     /// Returns the path, from the root, of the patch that brings back what was taken out.

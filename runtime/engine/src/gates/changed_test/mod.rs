@@ -152,8 +152,13 @@ impl Trial<'_> {
         if let (Some(changes), Some(old_tests)) = (&changes, old_tests) {
             match self.run_old_tests(context, changes, old_tests)? {
                 Ok(results) => old_form = results,
-                // Each task that changed them has had this doubt.
-                Err(_) if context.occasion == Occasion::Sweep => return Ok(Vec::new()),
+                // Each task that changed them has had this doubt, unless a worker kept it back.
+                Err(_)
+                    if context.occasion == Occasion::Sweep
+                        && !context.background().has_work_from_workers() =>
+                {
+                    return Ok(Vec::new());
+                }
                 Err(why) => return Ok(vec![untried(changes, old_tests, &why)]),
             }
         }

@@ -2,6 +2,7 @@
 
 pub(super) mod exemptions;
 mod measure;
+mod of_workers;
 mod omitted;
 mod sharing;
 mod unconfigured;
@@ -20,7 +21,7 @@ pub(crate) use self::unconfigured::{require_table, warn_without_table};
 use super::changes::Changes;
 use super::scratch::Tried;
 use super::services::Services;
-use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, run_command};
+use super::{Audience, Checker, Diff, Evidence, Gate, GateContext, Occasion, Rules, run_command};
 use crate::model::{CheckResults, CoverageResult, CoverageStatus, Finding, stall};
 use crate::worktree::changed_lines::ChangedLines;
 use crate::{Cause, Error, Result};
@@ -36,14 +37,18 @@ impl Gate for ChangedLineCoverage {
         enabled(checker.config()).is_some()
             && matches!(
                 occasion,
-                Occasion::FirstLook | Occasion::Attempt | Occasion::Check
+                Occasion::FirstLook | Occasion::Attempt | Occasion::Check | Occasion::Sweep
             )
     }
 
     fn judge(&self, context: &mut GateContext) -> Result<Vec<Finding>> {
-        if let Some(table) = enabled(context.checker.config()) {
-            context.found.results.coverage = self.measure(context, table)?.into();
+        let Some(table) = enabled(context.checker.config()) else {
+            return Ok(Vec::new());
+        };
+        if context.occasion == Occasion::Sweep {
+            return of_workers::judge(context, table);
         }
+        context.found.results.coverage = self.measure(context, table)?.into();
         Ok(Vec::new())
     }
 
@@ -149,14 +154,21 @@ fn lines_to_test(context: &mut GateContext, table: &Coverage) -> Result<Option<C
     let Some(diff) = context.subject.diff()? else {
         return Ok(None);
     };
-    let is_measured = |path: &str| table.sources.iter().any(|source| source.measures(path));
-    let mut changed = diff.changed_lines(&is_measured)?;
+    let changed = measured_lines(&diff, table)?;
+    without_exempt(context, changed).map(Some)
+}
+
+fn measured_lines(diff: &Diff, table: &Coverage) -> Result<ChangedLines> {
+    diff.changed_lines(&|path| table.sources.iter().any(|source| source.measures(path)))
+}
+
+fn without_exempt(context: &mut GateContext, mut changed: ChangedLines) -> Result<ChangedLines> {
     if context.checker.suites.is_some()
         && let Some(changes) = context.changes()?
     {
         exemptions::apply(&mut changed, &changes);
     }
-    Ok(Some(changed))
+    Ok(changed)
 }
 
 /// Measures a green round again on `tree`, which has the same code. If it is red there, returns

@@ -40,8 +40,8 @@ impl Gate for Doubts {
     fn rule(&self, rules: &Rules) -> Option<String> {
         let outcome = match policy(&rules.plan.config)? {
             DoubtPolicy::Hold => {
-                "A doubt sends you back once, and is then held for a person. If the task really \
-                 calls for such a change, make it, and for each file put a line \
+                "A doubt sends you back for one more attempt, and is then held for a person. If \
+                 the task really calls for such a change, make it, and for each file put a line \
                  `ZURDO-EXPLAIN: PATH: reason` in your last message. The person reads that."
             }
             DoubtPolicy::Fail => "A doubt fails the attempt.",
@@ -75,6 +75,11 @@ impl Gate for Doubts {
 /// Whether a gate that raises doubts has work to do.
 pub(super) fn are_wanted(occasion: Occasion, checker: &Checker) -> bool {
     checker.suites.is_some() && matches!(occasion, Occasion::Attempt | Occasion::Check)
+}
+
+/// The same for a gate that is quick, and so looks at a worker's work again.
+pub(super) fn are_wanted_quickly(occasion: Occasion, checker: &Checker) -> bool {
+    are_wanted(occasion, checker) || checker.suites.is_some() && occasion == Occasion::FromWorker
 }
 
 /// Does with `doubts` what the config says. Returns the findings that are red because of them.

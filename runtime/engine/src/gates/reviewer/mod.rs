@@ -59,7 +59,7 @@ impl Gate for Reviewer {
 
     fn require_tools(&self, checker: &Checker) -> Result<()> {
         if let Some(route) = Route::of_reviewer(checker.config()) {
-            find_cli(&route.provider, checker.workspace)?;
+            find_cli(checker.config(), &route.provider, checker.workspace)?;
         }
         Ok(())
     }

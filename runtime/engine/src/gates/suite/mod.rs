@@ -23,7 +23,7 @@ use crate::{Project, Result};
 /// What the integrity gates share for a whole run, or a whole `check`.
 pub(crate) struct Suites {
     project: Project,
-    pub(super) scratch: Scratch,
+    pub scratch: Scratch,
     files: ResultFiles,
     /// A `check` reads what a run has stored, and stores nothing.
     is_read_only: bool,

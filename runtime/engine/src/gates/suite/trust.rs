@@ -6,7 +6,7 @@ use zurdo_checks::suite::{Outcome, TestResults};
 use zurdo_host::{counted, locked};
 
 use super::compare::{outcome_in, some_of, with_outcome};
-use super::{ServedSuite, Suites, copy_check};
+use super::{ServedSuite, Suites};
 use crate::gates::scratch::Version;
 use crate::gates::{Checker, roles};
 use crate::{Error, Result};
@@ -159,7 +159,7 @@ impl Proof<'_> {
             .suites
             .scratch
             .with(self.checker, self.version, |copy| {
-                Ok(copy_check::imported_from(original, copy))
+                Ok(crate::gates::copy_tools::imported_from(original, copy))
             })?;
         if let Ok(Some(problem)) = imported {
             return Ok(Some(Distrust::certain(problem)));

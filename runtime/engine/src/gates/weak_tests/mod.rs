@@ -72,8 +72,9 @@ impl Gate for WeakTests {
 
     fn rule(&self, rules: &Rules) -> Option<String> {
         time_limit(&rules.plan.config)?;
-        let rule = "If you add tests, zurdo breaks the code that you changed in small ways. It is a \
-                    doubt if the tests still pass, so assert what the code returns and does.";
+        let rule = "If you add tests, zurdo breaks the code that you changed in small ways, which \
+                    it calls mutation. It is a doubt if the tests still pass, so assert what the \
+                    code returns and does.";
         rules.has_suite.then(|| rule.to_owned())
     }
 }

@@ -5,7 +5,7 @@ use zurdo_checks::HintResult;
 
 use super::CommandResult;
 
-/// The variables that a clean environment keeps, beside `LC_*` and `env_passthrough`.
+/// The variables that a clean environment keeps, beside those that the message names after them.
 pub(crate) const CLEAN_VARIABLES: [&str; 7] =
     ["PATH", "HOME", "USER", "LANG", "TZ", "TMPDIR", "TERM"];
 
@@ -24,7 +24,7 @@ impl CleanRoomResult {
     /// How the room differs from the working tree.
     pub fn difference(&self) -> String {
         let variables = format!(
-            "only {}, LC_* and `env_passthrough` set",
+            "only {}, LC_*, the toolchains' folders and `env_passthrough` set",
             CLEAN_VARIABLES.join(", ")
         );
         if self.copied {

@@ -93,6 +93,8 @@ pub(crate) enum Transition {
     Merged,
     /// What that merge changed there.
     Landed(Work),
+    /// What a worker's merge changed in the user's tree is its work, whatever the worker has said.
+    LandedFromWorker(Work),
     /// A call's work was refused for the first time, which costs no attempt.
     MergeRefused(MergeResult),
 
@@ -263,6 +265,7 @@ impl TaskRecord {
                     period.landing = Some(Landing { at: now, work });
                 }
             }
+            Transition::LandedFromWorker(work) => self.land_from_worker(work, now),
             Transition::MergeRefused(refusal) => {
                 self.refuse_merge(refusal);
                 self.unmerged.refused_calls += 1;
@@ -423,6 +426,18 @@ impl TaskRecord {
     fn fail(&mut self, reason: String) {
         self.status = Status::Failed;
         self.reason = Some(reason);
+        self.unmerged.to_resume = None;
+    }
+
+    fn land_from_worker(&mut self, work: Work, now: Timestamp) {
+        let open = self.periods.pop_if(|period| period.to.is_none());
+        let started_at = open.map_or(now, |period| period.started_at);
+        let mut period = WorkPeriod::open(work.from.clone(), false, started_at);
+        period.to = Some(work.to.clone());
+        period.landing = Some(Landing { at: now, work });
+        period.is_from_worker = true;
+        self.periods.push(period);
+        self.agent_called = true;
         self.unmerged.to_resume = None;
     }
 

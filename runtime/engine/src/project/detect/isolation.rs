@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use super::folders::{self, Folder};
-use super::python;
 use super::tables::{toml_list, toml_script};
+use super::{python, sync};
 use crate::{Project, template};
 
 /// What Yarn installs in place of `node_modules`.
@@ -63,13 +63,17 @@ pub(crate) fn isolation_table(project: &Project) -> String {
     if !setup.is_empty() {
         keys.push(("setup", toml_script(&setup.join(" &&\n"))));
     }
+    let sync = sync::commands(root);
+    if !sync.is_empty() {
+        keys.push(("sync", toml_script(&sync.join(" &&\n"))));
+    }
     if !python_path.is_empty() {
         keys.push(("python_path", toml_list(&python_path)));
     }
     if keys.is_empty() {
         return String::new();
     }
-    let values = json!({"keys": keys});
+    let values = json!({"keys": keys, "has_sync": !sync.is_empty()});
     template::render(include_str!("../../../templates/isolation.toml"), &values)
 }
 

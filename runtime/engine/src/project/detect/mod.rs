@@ -8,8 +8,10 @@ mod node;
 mod python;
 mod rust;
 mod source;
+mod sync;
 mod tables;
 mod tests_command;
+mod usual_command;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -24,6 +26,7 @@ pub(crate) use isolation::isolation_table;
 use source::Source;
 pub use tables::{CoverageTable, IntegrityTable, Tables};
 use tests_command::TestsCommand;
+pub(crate) use usual_command::usual_test_command;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -108,7 +108,14 @@ fn settings(config: &Config, options: &Options) -> Vec<String> {
     if config.isolation.sandbox {
         notes.push("Agents and hints would run in the sandbox.".to_owned());
     }
-    let jobs = options.jobs(config);
+    for worker in &config.workers {
+        let jobs = counted(worker.jobs, "job");
+        notes.push(format!(
+            "The worker {} would take up to {jobs}.",
+            worker.name
+        ));
+    }
+    let jobs = options.all_jobs(config);
     if jobs > 1 {
         notes.push(format!(
             "Up to {jobs} tasks would run at once, each in a copy of the tree."

@@ -46,7 +46,7 @@ pub(super) fn foresee(
         config,
         events,
     )?;
-    if options.jobs(config) > 1 {
+    if options.is_parallel(config) {
         Copies::require_support(&tree)?;
     }
 
@@ -82,11 +82,13 @@ pub(super) fn foresee(
     }
 
     // Prompts are worth reading on a machine that has no agent, so this only warns.
-    if let Err(error) = find_cli(config.executor(), project.workspace()) {
-        events.warn(
-            format!("the run would stop, since {}", error.message),
-            error.help,
-        );
+    for provider in compiled.plan.providers_of(tasks.iter().copied()) {
+        if let Err(error) = find_cli(config, provider, project.workspace()) {
+            events.warn(
+                format!("the run would stop, since {}", error.message),
+                error.help,
+            );
+        }
     }
     Ok((state.record, notes))
 }

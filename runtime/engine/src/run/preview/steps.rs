@@ -4,9 +4,11 @@ use std::collections::{HashSet, VecDeque};
 
 use zurdo_checks::DiskTree;
 use zurdo_compiler::{Check, Hint, RepoPath, Task};
+use zurdo_host::git::Snapshots;
 
 use super::{Foreseen, Step, max_attempts};
 use crate::advice::{RunLessons, diagnosis};
+use crate::agent::Inheritance;
 use crate::agent::prompt::{Feedback, Prompt};
 use crate::gates::{self, Audience, Evidence, Rules};
 use crate::model::{CheckResults, Status, TaskRecord};
@@ -66,7 +68,7 @@ impl<'plan> Forecast<'_, 'plan> {
     }
 
     fn jobs(&self) -> usize {
-        self.options.jobs(&self.compiled.plan.config)
+        self.options.all_jobs(&self.compiled.plan.config)
     }
 
     /// With several jobs, it supposes that they end in the order in which they started.
@@ -101,7 +103,7 @@ impl<'plan> Forecast<'_, 'plan> {
     /// Whether the task's hints are known to hold without running anything, and that would do.
     fn is_green(&self, task: &Task, record: &TaskRecord) -> bool {
         let is_guarded = self.compiled.plan.config.enabled_integrity().is_some();
-        let is_all_manual = task.hints().all(|hint| hint.check == Check::Manual);
+        let is_all_manual = task.own_hints().all(|hint| hint.check == Check::Manual);
         if record.attempts == 0 && (task.always_run || is_all_manual && is_guarded) {
             return false;
         }
@@ -137,12 +139,24 @@ impl<'plan> Forecast<'_, 'plan> {
         };
         let mut findings = gates::findings(&evidence, Audience::Agent);
         findings.extend(reopening::for_agent(record, self.project));
+        // Only trees are read, so the index is never written.
+        let store = self.project.snapshot_store();
+        let snapshots =
+            Snapshots::new(self.project.workspace(), &store, store.join("unused.index"));
+        let inheritance = Inheritance::of(
+            plan,
+            task,
+            &|id| self.record.status(id),
+            &|id| self.record.task(id.as_str()).cloned().unwrap_or_default(),
+            Some(snapshots.trees()),
+        );
         let prompt = Prompt {
             plan,
             task,
             workspace: self.project.workspace(),
             attempt: record.attempts + 1,
-            is_in_copy: self.jobs() > 1 && !record.is_unfinished_in_place(),
+            is_in_copy: self.options.is_parallel(&self.compiled.plan.config)
+                && !record.is_unfinished_in_place(),
             rules: gates::rules(&Rules {
                 plan,
                 task,
@@ -150,6 +164,7 @@ impl<'plan> Forecast<'_, 'plan> {
                 has_suite,
                 has_hidden_checks: self.hidden.is_some_and(|it| it.has(task)),
             }),
+            inheritance,
             lessons: &self.lessons.for_prompt(plan, task, red),
             feedback: Feedback {
                 last_attempt: record.iterations.last(),
@@ -167,7 +182,7 @@ impl<'plan> Forecast<'_, 'plan> {
             None
         };
         Foreseen::Attempt {
-            prompt: self.compiled.masked(&prompt.render()),
+            prompt: self.compiled.masked(&prompt.render(plan.provider(task))),
             caveat,
         }
     }

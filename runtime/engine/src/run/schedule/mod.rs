@@ -70,17 +70,29 @@ impl<'a> Schedule<'a> {
 
     /// `None` if no task can start until a job has ended.
     pub(super) fn start_next(&mut self) -> Option<&'a Task> {
+        self.start_next_if(|_| true)
+    }
+
+    /// The same, if there is a place for the task that is next.
+    pub(super) fn start_next_if(&mut self, has_place: impl Fn(&Task) -> bool) -> Option<&'a Task> {
         let ready = (0..self.waiting.len()).filter(|&index| self.is_ready(index));
         let index = ready.min_by_key(|&index| self.priority(index))?;
         let (task, concurrency) = self.waiting[index];
         let is_exclusive = concurrency == Concurrency::Alone || self.runs(Concurrency::Alone);
         let room = if is_exclusive { 1 } else { self.jobs };
-        if self.running.len() >= room {
+        if self.running.len() >= room || !has_place(task) {
             return None;
         }
         self.waiting.swap_remove(index);
         self.running.insert(&task.id, concurrency);
         Some(task)
+    }
+
+    /// How many tasks lack nothing but a place.
+    pub(super) fn ready_count(&self) -> usize {
+        (0..self.waiting.len())
+            .filter(|&index| self.is_ready(index))
+            .count()
     }
 
     pub(super) fn has_running_jobs(&self) -> bool {

@@ -5,7 +5,7 @@ mod places;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use zurdo_compiler::{CONFIG_PATH, Config, ProviderKind};
+use zurdo_compiler::{CONFIG_PATH, Config, Provider};
 use zurdo_host::git::Git;
 use zurdo_host::process::{Command, Ending, Tails};
 use zurdo_host::{Interrupts, SANDBOX_VARIABLE, Sandbox, SandboxRules, TempFolder, Workspace};
@@ -60,11 +60,11 @@ pub(crate) fn probe(project: &Project, interrupts: &Interrupts) -> Result<()> {
 }
 
 /// An agent CLI may write its own folders too, and nothing that it starts outlives it.
-pub(crate) fn for_agent(workspace: &Workspace, kind: ProviderKind) -> Workspace {
+pub(crate) fn for_agent(workspace: &Workspace, provider: &Provider) -> Workspace {
     if !workspace.is_sandboxed() {
         return workspace.clone();
     }
-    let own = places::of_agent(workspace, kind);
+    let own = places::of_agent(workspace, provider);
     workspace.clone().may_write(own).leaving_nothing()
 }
 
@@ -78,6 +78,7 @@ fn rules(project: &Project, config: &Config) -> Result<SandboxRules> {
         read_only: project.private_folders(),
         read_only_in_tree: vec![".zurdo".into(), CONFIG_PATH.into()],
         outputs_in_tree: places::outputs(config)?,
+        private_in_tree: places::indexes(config),
         depth: 0,
     };
     if let Some(location) = git.location() {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use zurdo_compiler::{Config, Isolation, ProviderKind};
+use zurdo_compiler::{Config, Isolation, Provider};
 use zurdo_host::Workspace;
 
 use crate::{Cause, Error, Result};
@@ -134,9 +134,21 @@ pub(super) fn outputs(config: &Config) -> Result<Vec<PathBuf>> {
     Ok(folders)
 }
 
-pub(super) fn of_agent(workspace: &Workspace, kind: ProviderKind) -> Vec<PathBuf> {
+/// An agent's search has to write its index, and must not write the one that judges its hints.
+pub(super) fn indexes(config: &Config) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    if config.lumen.enabled {
+        folders.push(".zurdo/lumen".into());
+    }
+    if config.pyxis.enabled {
+        folders.push(".zurdo/pyxis".into());
+    }
+    folders
+}
+
+pub(super) fn of_agent(workspace: &Workspace, provider: &Provider) -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for own in zurdo_providers::own_paths(kind) {
+    for own in zurdo_providers::own_paths(provider) {
         let moved = own.variable.and_then(|name| workspace.var(name));
         let Some(path) = moved
             .map(PathBuf::from)

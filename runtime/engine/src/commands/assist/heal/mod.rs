@@ -135,7 +135,7 @@ impl<'a> Healer<'a> {
                 latest.extend(&results.criteria_results);
             }
             latest.extend(run.regressions(task.id.as_str()));
-            for (position, hint) in task.hints().enumerate() {
+            for (position, hint) in task.own_hints().enumerate() {
                 let is_failure = |result: &HintResult| result.hint == hint.source && !result.passed;
                 if search_of(hint).is_none() {
                     continue;

@@ -1,73 +1,9 @@
-//! The real `claude`, `codex` and `copilot`, against the mock model of `tests/real-cli`.
-//!
-//! They need Linux, Node.js and a 1.2 GB download, so they run on request: `cargo test real_cli -- --ignored`.
+//! `claude`, `codex` and `copilot`.
 
 use serde_json::{Value, json};
 
-use crate::support::{HELLO, Ran, Repo, one_task, pluck, prd, rows, task};
-
-/// A repository set up by `zurdo init`, whose commands run inside the rig.
-struct Rig {
-    repo: Repo,
-    provider: &'static str,
-}
-
-impl Rig {
-    fn new(provider: &'static str, prd: &str) -> Self {
-        let repo = Repo::new().prd(prd);
-        repo.zurdo(&format!("init --provider {provider}"))
-            .assert_exit(0);
-        Self { repo, provider }
-    }
-
-    fn with_server(self) -> Self {
-        let switches =
-            "[lumen]\nenabled = true\n[mcp]\ninject_server = true\nadapters.copilot = true\n";
-        self.repo.write(
-            ".zurdo/config.toml",
-            self.repo.read(".zurdo/config.toml") + switches,
-        );
-        self
-    }
-
-    /// The step that has the agent call a tool of zurdo's server.
-    fn call(&self, tool: &str, input: Value) -> Value {
-        match self.provider {
-            "anthropic" => json!({"tool": format!("mcp__zurdo__{tool}"), "input": input}),
-            "codex" => json!({"tool": tool, "namespace": "mcp__zurdo", "input": input}),
-            _ => json!({"tool": format!("zurdo-{tool}"), "input": input}),
-        }
-    }
-
-    /// Runs `zurdo` with the mock following `steps`. The rig gives it a cleared environment and no network.
-    fn zurdo(&self, steps: Value, rig_options: &str, args: &str) -> Ran {
-        std::fs::write(self.repo.notes.join("steps.json"), steps.to_string()).unwrap();
-        // The rig itself needs these to find Node.js, Python and the installed CLIs.
-        let needed = ["PATH", "HOME", "XDG_CACHE_HOME", "ZURDO_CLI_CACHE"]
-            .map(|name| Some((name, std::env::var(name).ok()?)));
-        let env: String = needed
-            .iter()
-            .flatten()
-            .map(|(name, value)| format!("{name}={} ", shlex::try_quote(value).unwrap()))
-            .collect();
-        let rig = concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/tests/real-cli/with-real-cli.sh"
-        );
-        self.repo.try_sh(&format!(
-            "rm -f $NOTES/log; {env} '{rig}' -s $NOTES/steps.json -l $NOTES/log {rig_options} \"$ZURDO\" {args}"
-        ))
-    }
-
-    /// What the mock was asked in the latest command.
-    fn requests(&self) -> Vec<Value> {
-        let log = self.repo.note("log");
-        log.lines()
-            .map(|line| serde_json::from_str::<Value>(line).unwrap())
-            .filter(|request| request["step"].is_object())
-            .collect()
-    }
-}
+use super::{RUN, Rig};
+use crate::support::{HELLO, Repo, one_task, pluck, prd, rows, task};
 
 /// Defines each scenario as a test for each provider.
 macro_rules! for_each_cli {
@@ -161,23 +97,15 @@ fn a_prd_is_taken_to_the_end_with_exact_token_counts(provider: &'static str) {
     assert_eq!(requests.len(), 6);
 }
 
-const RUN: &str = "run prd.md --skip-model-check";
-
 impl Rig {
-    /// One task with one attempt, one model, and no other provider for `doctor` to probe.
+    /// One task with one attempt, and one model.
     fn for_failures(provider: &'static str, model: &str, retry: &str) -> Self {
         let repo = Repo::new().prd(HELLO);
         let config = format!(
             "roles.executor.provider = '{provider}'\neffort_map.{provider}.low = '{model}'\n\
              defaults.max_attempts = 1\nretry = {{{retry}}}\ncoverage.enabled = false\n"
         );
-        let others = ["anthropic", "codex", "copilot"]
-            .into_iter()
-            .filter(|other| *other != provider);
-        let absent: String = others
-            .map(|other| format!("providers.{other}.cli = 'absent'\n"))
-            .collect();
-        repo.write(".zurdo/config.toml", config + &absent);
+        repo.write(".zurdo/config.toml", config);
         Self { repo, provider }
     }
 
@@ -192,10 +120,6 @@ impl Rig {
                 .any(|label| label.starts_with(self.provider)),
             "{document}"
         );
-    }
-
-    fn assert_attempts(&self, count: u32) {
-        assert_eq!(self.repo.task("task-hello")["attempts"], count);
     }
 }
 
