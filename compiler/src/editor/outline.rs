@@ -1,7 +1,7 @@
 use super::Editor;
-use crate::Span;
 use crate::resolve::Placed;
 use crate::text::excerpt;
+use crate::{Span, TaskId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutlineKind {
@@ -30,6 +30,16 @@ impl Editor<'_> {
             .iter()
             .filter_map(|(at, _)| self.criteria_at(*at));
         parts.map(|part| self.outline_task(part)).collect()
+    }
+
+    /// Each task's id, and the place of its heading.
+    pub fn task_headings(&self) -> Vec<(TaskId, Span)> {
+        let mut headings = Vec::new();
+        for placed in self.tasks() {
+            let id = placed.lowered.task.id.clone();
+            headings.push((id, placed.place(placed.lowered.heading)));
+        }
+        headings
     }
 
     fn outline_task(&self, placed: Placed<'_>) -> OutlineItem {

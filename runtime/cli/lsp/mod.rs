@@ -8,6 +8,7 @@ mod actions;
 mod diagnostics;
 mod document;
 mod frames;
+mod lenses;
 mod navigation;
 mod repository;
 mod server;

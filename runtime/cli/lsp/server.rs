@@ -18,7 +18,7 @@ use zurdo_engine::{Prd, Project};
 use super::document::{Document, Encoding};
 use super::frames::{BadFrame, refuse, send};
 use super::repository::Repository;
-use super::{Ending, actions, diagnostics, navigation};
+use super::{Ending, actions, diagnostics, lenses, navigation};
 use crate::uri;
 
 /// An error response's code and message.
@@ -186,7 +186,7 @@ impl Server {
                 ErrorCode::InvalidRequest,
                 "the server is initialized already",
             ),
-            "initialize" => Ok(self.initialize(&params["capabilities"])),
+            "initialize" => Ok(self.initialize(&params)),
             "shutdown" => {
                 self.is_shut_down = true;
                 Ok(Value::Null)
@@ -200,6 +200,7 @@ impl Server {
             "textDocument/definition" => self.ask(params, navigation::definition),
             "textDocument/references" => self.ask(params, navigation::references),
             "textDocument/documentSymbol" => self.ask(params, navigation::outline),
+            "textDocument/codeLens" => self.ask(params, lenses::lenses),
             _ => refusal(
                 ErrorCode::MethodNotFound,
                 format!("zurdo does not answer `{method}`"),
@@ -232,7 +233,8 @@ impl Server {
 
     /// The client's capabilities are read loosely, so that one which is unknown or malformed does
     /// no harm.
-    fn initialize(&mut self, capabilities: &Value) -> Value {
+    fn initialize(&mut self, params: &Value) -> Value {
+        let capabilities = &params["capabilities"];
         let offers_utf8 = capabilities["general"]["positionEncodings"]
             .as_array()
             .is_some_and(|all| all.contains(&json!("utf-8")));
@@ -245,7 +247,7 @@ impl Server {
             },
             has_snippets: completion_item["snippetSupport"] == true,
         });
-        json!({
+        let mut answer = json!({
             "serverInfo": {"name": "zurdo", "version": env!("CARGO_PKG_VERSION")},
             "capabilities": {
                 "positionEncoding": if offers_utf8 { "utf-8" } else { "utf-16" },
@@ -263,7 +265,11 @@ impl Server {
                 "referencesProvider": true,
                 "documentSymbolProvider": true,
             },
-        })
+        });
+        if lenses::are_understood(&params["initializationOptions"]) {
+            answer["capabilities"]["codeLensProvider"] = json!({});
+        }
+        answer
     }
 
     fn notice(&mut self, method: &str, params: Value) -> Result<(), Refusal> {

@@ -3,6 +3,7 @@
 mod completion;
 mod diagnostics;
 mod edits;
+mod lenses;
 mod navigation;
 mod protocol;
 
