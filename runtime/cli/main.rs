@@ -1,6 +1,7 @@
 //! The `zurdo` binary: arguments in, text and an exit code out.
 
 mod args;
+mod command_groups;
 mod commands;
 mod exit;
 mod findings;

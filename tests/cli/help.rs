@@ -2,6 +2,15 @@
 
 use crate::support::Repo;
 
+/// The commands that a help text lists, under any heading.
+pub(super) fn commands_in(help: &str) -> Vec<&str> {
+    let (lists, _) = help.split_once("\nOptions:").unwrap();
+    let row = regex::Regex::new(r"(?m)^  ([a-z][a-z-]*) ").unwrap();
+    row.captures_iter(lists)
+        .map(|it| it.extract::<1>().1[0])
+        .collect()
+}
+
 #[test]
 fn help_lists_the_commands_and_guides_and_shows_each() {
     let repo = Repo::outside_git();
@@ -34,6 +43,29 @@ fn help_lists_the_commands_and_guides_and_shows_each() {
             repo.zurdo(&format!("{command} -h")).stdout
         );
     }
+}
+
+#[test]
+fn every_command_is_in_one_group() {
+    let repo = Repo::outside_git();
+    let help = repo
+        .zurdo("--help")
+        .assert_exit(0)
+        .assert_stdout("\nWrite a plan:\n  new ")
+        .stdout;
+    assert!(repo.zurdo("help").stdout.starts_with(&help));
+    assert_eq!(repo.zurdo("").assert_exit(2).stderr, help);
+
+    let mut listed = commands_in(&help);
+    listed.sort_unstable();
+    let completes = "eval \"$($ZURDO completions bash)\"; COMP_WORDS=(zurdo \"\"); COMP_CWORD=1; _zurdo zurdo \"\" zurdo";
+    let words = repo.sh(&format!("bash -c '{completes}; echo ${{COMPREPLY[@]}}'"));
+    let mut all: Vec<&str> = words
+        .split_whitespace()
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    all.sort_unstable();
+    assert_eq!(listed, all);
 }
 
 #[test]

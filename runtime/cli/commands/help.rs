@@ -2,11 +2,9 @@ use clap::CommandFactory;
 use zurdo_engine::{Cause, Error, Result};
 
 use crate::args::Cli;
+use crate::command_groups::{WIDEST, with_grouped_help};
 use crate::exit::{self, Code};
 use crate::terminal::{BOLD, Terminal, markdown};
-
-/// Longer lines are hard to read.
-const WIDEST: usize = 100;
 
 /// A page of the manual, or one of its sections.
 struct Guide {
@@ -30,7 +28,7 @@ macro_rules! guide {
 const GUIDES: [Guide; 7] = [
     guide!(
         "workflow",
-        "From an empty folder to a signed-off run",
+        "From a plan to a pull request",
         "tutorial.md",
         None
     ),
@@ -69,13 +67,13 @@ Examples:
   zurdo help hints
   zurdo help lumen query")]
 pub(crate) struct Help {
-    /// A command, or a guide: workflow, prd-grammar, hints, config, exit-codes, state-dir
+    /// A command, or a guide: workflow, prd-grammar, hints, config, exit-codes, state-dir, workers
     name: Vec<String>,
 }
 
 impl Help {
     pub(super) fn execute(&self, terminal: &Terminal) -> Result<Code> {
-        let mut root = Cli::command();
+        let mut root = with_grouped_help(Cli::command());
         root.build();
         let name = self.name.join(" ");
         let text = match GUIDES.iter().find(|guide| guide.name == name) {

@@ -173,7 +173,7 @@ impl Context<'_> {
     /// `None` if what this command prints could reach an agent.
     fn hidden_results(&self, folder: Option<&Path>) -> Result<Option<HiddenResults>> {
         let hidden = HiddenResults::find(&self.project, folder)?;
-        let stdout = Path::new("/dev/fd/1").canonicalize().unwrap_or_default();
+        let stdout = zurdo_host::files::stdout_path().unwrap_or_default();
         if hidden.is_some() && stdout.starts_with(self.project.root()) {
             self.terminal.warning(
                 "the hidden checks are left out, since the output goes into the repository",
