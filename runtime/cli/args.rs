@@ -7,6 +7,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use zurdo_compiler::Layer;
 
+use crate::command_groups::with_grouped_help;
 use crate::commands::{
     analyze, check, commit, completions, config, diff, doctor, explain, heal, help, import, init,
     lsp, lumen, man_pages, mcp, new, plan, pyxis, reason, report, review, run, scaffold, skills,
@@ -263,7 +264,8 @@ impl Cli {
         } else {
             ColorChoice::Auto
         };
-        let matches = Self::command().color(color).try_get_matches_from(words)?;
+        let root = with_grouped_help(Self::command());
+        let matches = root.color(color).try_get_matches_from(words)?;
         let mut cli = Self::from_arg_matches(&matches)?;
         cli.global.settings = all_settings(words);
         Ok(cli)

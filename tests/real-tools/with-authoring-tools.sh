@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run a command with pinned Neovim, Prettier, pre-commit, rumdl, ripgrep, actionlint, a schema checker, the readers of
+# Run a command with pinned Neovim, Prettier, pre-commit, rumdl, ripgrep, actionlint, act, a schema checker, the readers of
 # reports and the official MCP client on PATH, and $SARIF_SCHEMA set.
 #
 # usage: with-authoring-tools.sh COMMAND [ARG]...
@@ -7,7 +7,7 @@
 # They are installed in target/ci/authoring if need be. Needs cargo, npm, python3 and micromamba.
 set -euo pipefail
 
-CONDA=(nvim=0.12.2 actionlint=1.7.12 ripgrep=15.2.0)
+CONDA=(act=0.2.87 nvim=0.12.2 actionlint=1.7.12 ripgrep=15.2.0)
 PYTHON=(check-jsonschema==0.39.0 cmarkgfm==2025.10.22 junitparser==5.0.3 mcp==2.4.1 playwright==1.66.1 pre-commit==4.7.0 rumdl==0.3.5)
 NODE=(prettier@3.10.3)
 # This crate has a copy of the OASIS schema.

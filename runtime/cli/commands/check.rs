@@ -1,4 +1,6 @@
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use zurdo_engine::check::{self, AttemptOutcome, AttemptVerdict, Base, CheckOutcome, Unsigned};
 use zurdo_engine::{Cause, Compiled, Error, Result};
@@ -25,6 +27,7 @@ pub(super) const NAME: &str = "check";
 
 Exit codes:
   0  Every check passed
+  1  The summary could not be written
   2  The PRD or the config does not compile, an unknown task or commit, or a broken coverage report
   3  A coverage tool is missing, or git cannot compare the trees
   5  A check or a gate is red
@@ -62,6 +65,9 @@ pub(crate) struct Check {
     /// Also run the hidden checks in this folder [default: integrity.hidden]
     #[arg(long, value_name = "DIR", requires = "prds")]
     hidden: Option<PathBuf>,
+    /// Also append the result to this file as markdown, such as $GITHUB_STEP_SUMMARY
+    #[arg(long, value_name = "FILE", conflicts_with = "attempt")]
+    summary: Option<PathBuf>,
     #[arg(long, default_value = "text")]
     pub format: Format,
 }
@@ -119,10 +125,14 @@ impl Check {
             }
             all.push((compiled, checked));
         }
-        if named.is_single || self.prds.is_empty() {
+        let is_single = named.is_single || self.prds.is_empty();
+        if is_single {
             self.print(all[0].0, &all[0].1, terminal)?;
         } else {
             self.print_several(&all, terminal)?;
+        }
+        if let Some(file) = &self.summary {
+            append(file, &markdown(&all, is_single))?;
         }
         let cause = if all.iter().any(|(_, checked)| checked.is_red) {
             Cause::TasksFailed
@@ -133,28 +143,27 @@ impl Check {
     }
 
     fn print_several(&self, all: &[(&Compiled, CheckOutcome)], terminal: &Terminal) -> Result<()> {
-        let green = all.iter().filter(|(_, checked)| checked.ok).count();
         if self.format == Format::Json {
             let entries: Vec<_> = all
                 .iter()
                 .map(|(it, checked)| several::entry(it, checked))
                 .collect();
-            let data = serde_json::json!({"ok": green == all.len(), "prds": entries});
+            let ok = all.iter().all(|(_, checked)| checked.ok);
+            let data = serde_json::json!({"ok": ok, "prds": entries});
             return json::print_envelope(NAME, &data, terminal);
         }
         if self.format == Format::Junit {
             return terminal.result(&junit::of_checks(all));
         }
+        if self.format == Format::Md {
+            return terminal.result(&markdown(all, false));
+        }
         for (compiled, checked) in all {
-            let name = one_line(compiled.prd.name());
-            match self.format {
-                Format::Md => terminal.result(&format!("# `{}`\n", name.replace('`', "'")))?,
-                _ => terminal.result(&several::heading(compiled))?,
-            }
+            terminal.result(&several::heading(compiled))?;
             self.print(compiled, checked, terminal)?;
             terminal.result("")?;
         }
-        terminal.result(&format!("Green: {green} of {}", counted(all.len(), "PRD")))
+        terminal.result(&total_of_several(all))
     }
 
     fn print(
@@ -182,6 +191,33 @@ impl Check {
         }
         Ok(())
     }
+}
+
+fn markdown(all: &[(&Compiled, CheckOutcome)], is_single: bool) -> String {
+    let mut blocks = Vec::new();
+    for (compiled, checked) in all {
+        if !is_single {
+            let name = one_line(compiled.prd.name()).replace('`', "'");
+            blocks.push(format!("# `{name}`"));
+        }
+        blocks.push(check_markdown::render(checked, &total(checked)));
+    }
+    if !is_single {
+        blocks.push(total_of_several(all));
+    }
+    blocks.join("\n\n")
+}
+
+fn append(file: &Path, text: &str) -> Result<()> {
+    let opened = File::options().create(true).append(true).open(file);
+    opened
+        .and_then(|mut opened| writeln!(opened, "{text}\n"))
+        .map_err(|error| Error::cannot_write(file, &error))
+}
+
+fn total_of_several(all: &[(&Compiled, CheckOutcome)]) -> String {
+    let green = all.iter().filter(|(_, checked)| checked.ok).count();
+    format!("Green: {green} of {}", counted(all.len(), "PRD"))
 }
 
 pub(crate) fn attempt(context: &Context, format: Format, interrupts: &Interrupts) -> Result<Code> {
@@ -302,27 +338,26 @@ fn total(checked: &CheckOutcome) -> String {
 
 fn tasks_and_rules(checked: &CheckOutcome) -> String {
     let green = checked.tasks.iter().filter(|task| task.passed).count();
-    let word = if checked.doubts.is_empty() {
-        "Green"
-    } else {
+    let rules = &checked.standing_results;
+    let green_rules = rules.iter().filter(|result| result.passed).count();
+    let is_gate_red = checked.is_red && green == checked.tasks.len() && green_rules == rules.len();
+    // A line that starts with "Green" is easily taken for the verdict.
+    let word = if is_gate_red || !checked.doubts.is_empty() {
         "Hints pass"
+    } else {
+        "Green"
     };
     let mut total = format!(
         "{word}: {green} of {}",
         counted(checked.tasks.len(), "task")
     );
-    let rules = checked
-        .standing_results
-        .iter()
-        .filter(|result| result.passed)
-        .count();
-    if !checked.standing_results.is_empty() {
+    if !rules.is_empty() {
         total += &format!(
-            ", {rules} of {}",
-            counted(checked.standing_results.len(), "standing rule")
+            ", {green_rules} of {}",
+            counted(rules.len(), "standing rule")
         );
     }
-    if checked.is_red && green == checked.tasks.len() && rules == checked.standing_results.len() {
+    if is_gate_red {
         total += ", but a gate is red";
     }
     total

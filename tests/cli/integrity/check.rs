@@ -52,6 +52,21 @@ fn a_branch_gets_the_same_three_verdicts() {
 }
 
 #[test]
+fn a_summary_is_appended_as_markdown_whatever_the_format() {
+    let repo = branch("", WEAKEN);
+    let markdown = repo.zurdo(&format!("{CHECK} --format md")).stdout;
+    assert!(markdown.contains("? changed-test in"), "{markdown}");
+    repo.write("../summary", "Earlier\n");
+    repo.zurdo(&format!("{CHECK} --format github --summary ../summary"))
+        .assert_exit(10)
+        .assert_stdout("::warning title=changed-test");
+    assert_eq!(repo.read("../summary"), format!("Earlier\n{markdown}\n"));
+    repo.zurdo(&format!("{CHECK} --accept-doubts --summary ../no/folder"))
+        .assert_exit(1)
+        .assert_stderr("cannot write ../no/folder");
+}
+
+#[test]
 fn accepting_doubts_accepts_nothing_red() {
     let repo = branch("", FIX_AND_BREAK_SINGLE);
     repo.zurdo(&format!("{CHECK} --accept-doubts"))
@@ -64,7 +79,7 @@ fn only_the_bases_may_change_counts() {
         .zurdo(CHECK)
         .assert_exit(0)
         .assert_stdout("May-change excused");
-    let declare = r"sed -i 's|^\*\*Effort.*|&\n**May-change**: tests/**|' prd.md";
+    let declare = r"perl -pi -e 's|^\*\*Effort.*|$&\n**May-change**: tests/**|' prd.md";
     branch("", &format!("{WEAKEN}; {declare}"))
         .zurdo(CHECK)
         .assert_exit(10);
@@ -72,7 +87,7 @@ fn only_the_bases_may_change_counts() {
 
 #[test]
 fn a_branch_cannot_switch_the_gates_off() {
-    let off = "sed -i s/integrity/unknown/ .zurdo/config.toml";
+    let off = "perl -pi -e s/integrity/unknown/ .zurdo/config.toml";
     branch("", &format!("{WEAKEN}; {off}"))
         .zurdo(CHECK)
         .assert_exit(10);

@@ -1,6 +1,7 @@
 //! The suite and the doubts, on a project whose runner is a shell script. `tests/bench/shortcuts.py`
 //! plays them with real runners.
 
+mod action;
 mod baseline;
 mod changed_checks;
 mod changed_tests;
