@@ -48,4 +48,5 @@ mod updates;
 mod usage;
 mod validate;
 mod validate_history;
+mod vscode;
 mod workers;
