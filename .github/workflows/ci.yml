@@ -14,12 +14,12 @@ jobs:
       # The real agent CLIs run in a network namespace.
       options: --privileged --init
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v6
         with:
-          node-version: 22
+          node-version: 24
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory '*'
       - run: apt-get update -qq && apt-get install -y -qq python3-venv
@@ -29,6 +29,6 @@ jobs:
     runs-on: macos-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: rustup default 1.95
       - run: cargo test --workspace --locked
