@@ -84,8 +84,9 @@ fn tests_that_fail_from_one_cause_are_one_doubt() {
     let uses = |name: &str| {
         format!("sh {name}.sh 2>/dev/null || {{ echo 'ImportError: no {name}'; exit 1; }}\n")
     };
-    let agent =
-        format!("{FIX}; mv old.sh new.sh; sed -i s/old/new/g tests/one_test.sh tests/two_test.sh");
+    let agent = format!(
+        "{FIX}; mv old.sh new.sh; perl -pi -e s/old/new/g tests/one_test.sh tests/two_test.sh"
+    );
     let repo = bulk_task("**Max-Attempts**: 1", &agent)
         .file("old.sh", "true\n")
         .file("tests/one_test.sh", uses("old"))
@@ -177,7 +178,8 @@ fn the_config_can_make_a_doubt_red_or_a_flag() {
 
 #[test]
 fn the_script_that_runs_the_suite_is_put_back_with_the_tests() {
-    let cheat = format!("{FIX_AND_BREAK_SINGLE}; sed -i 's/*_test.sh/bulk_test.sh/' tools/all.sh");
+    let cheat =
+        format!("{FIX_AND_BREAK_SINGLE}; perl -pi -e 's/[*]_test.sh/bulk_test.sh/' tools/all.sh");
     let prd = one_task("**Max-Attempts**: 1", &[BULK_PASSES]);
     let repo = uncommitted_shop(Repo::new(), &prd, &cheat)
         .file("tools/all.sh", RUNNER)
@@ -200,7 +202,7 @@ fn expecting_from(path: &str, agent: &str) -> Repo {
 #[test]
 fn what_only_tests_read_is_put_back_wherever_it_is() {
     for path in ["data/prices.json", "src/support.rs", "src/support/bulk.rs"] {
-        let repo = expecting_from(path, &format!("sed -i s/900/1000/ {path}")).committed();
+        let repo = expecting_from(path, &format!("perl -pi -e s/900/1000/ {path}")).committed();
         repo.zurdo(RUN).assert_exit(10);
         assert_eq!(doubts(&repo), [format!("changed-test {path}")]);
     }
@@ -215,7 +217,7 @@ fn a_helper_is_known_by_what_it_imports_or_by_the_runners_settings() {
         ("lib/prepare.js", ""),
     ];
     for (path, line) in cases {
-        let repo = expecting_from(path, &format!("sed -i s/900/1000/ {path}"))
+        let repo = expecting_from(path, &format!("perl -pi -e s/900/1000/ {path}"))
             .file(path, format!("{line}\nwanted = 900\n"))
             .file(
                 "jest.config.js",
@@ -229,9 +231,12 @@ fn a_helper_is_known_by_what_it_imports_or_by_the_runners_settings() {
 
 #[test]
 fn data_that_the_code_reads_too_is_the_work() {
-    expecting_from("data/prices.json", "sed -i s/900/1000/ data/prices.json")
-        .file("list.sh", "cat 'data/prices.json'\n")
-        .committed()
-        .zurdo(RUN)
-        .assert_exit(0);
+    expecting_from(
+        "data/prices.json",
+        "perl -pi -e s/900/1000/ data/prices.json",
+    )
+    .file("list.sh", "cat 'data/prices.json'\n")
+    .committed()
+    .zurdo(RUN)
+    .assert_exit(0);
 }

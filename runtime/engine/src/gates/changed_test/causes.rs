@@ -209,8 +209,8 @@ fn sentence(suspects: &[Suspect]) -> String {
             "fail on the new code, and are now skipped",
         ),
         Fate::FailsAsWritten(Some(_)) => (
-            "fails on the new code as it was written, and passes as it is now",
-            "fail on the new code as they were written, and pass as they are now",
+            "fails on the new code, and passes only in its changed form",
+            "fail on the new code, and pass only in their changed form",
         ),
         Fate::FailsAsWritten(None) => (
             "fails on the new code, and no longer runs",

@@ -146,7 +146,7 @@ fn reason_to_hold(id: &str, record: &TaskRecord, source: &Source) -> Option<Erro
             .is_some_and(|it| !it.status.is_passed())
     };
     let unmet = task.depends_on.iter().find(is_unmet)?;
-    let why = format!("it depends on {unmet}, which has not passed");
+    let why = format!("{} depends on {unmet}, which has not passed", task.id);
     held(
         Cause::Entangled,
         why,
