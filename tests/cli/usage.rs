@@ -46,15 +46,7 @@ fn flags_that_exclude_each_other_are_refused() {
 fn every_command_s_help_has_exit_codes_and_examples() {
     let repo = Repo::new();
     let help = repo.zurdo("--help").assert_exit(0).stdout;
-    let listed = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let commands: Vec<&str> = listed
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !name.is_empty())
-        .collect();
+    let commands = super::help::commands_in(&help);
     assert!(commands.contains(&"run"), "{help}");
     for command in commands {
         repo.zurdo(&format!("{command} --help"))

@@ -6,6 +6,21 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+/// The file that stdout is written to. For a pipe, the result names no real file.
+#[cfg(not(target_os = "macos"))]
+pub fn stdout_path() -> io::Result<PathBuf> {
+    Path::new("/dev/fd/1").canonicalize()
+}
+
+/// The file that stdout is written to. Here `/dev/fd/1` is no link to it.
+#[cfg(target_os = "macos")]
+pub fn stdout_path() -> io::Result<PathBuf> {
+    use std::os::unix::ffi::OsStringExt;
+
+    let path = rustix::fs::getpath(io::stdout())?;
+    Ok(std::ffi::OsString::from_vec(path.into_bytes()).into())
+}
+
 /// Creates `path` and its parents, and closes `path` itself to other users.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     if let Some(parent) = path.parent() {

@@ -12,7 +12,7 @@ fn a_tool_that_a_copy_lacks_stops_the_run_before_any_call() {
         FIX,
     )
     .file(".gitignore", ".venv\n");
-    repo.sh("mkdir -p .venv/bin; cp /bin/true .venv/bin/lint");
+    repo.sh("mkdir -p .venv/bin; cp /usr/bin/true .venv/bin/lint");
     for flags in ["--jobs 2", "--clean-room"] {
         repo.zurdo(&format!("{RUN} {flags}"))
             .assert_exit(3)
@@ -83,21 +83,21 @@ fn the_old_tests_get_the_tasks_services_in_the_copy() {
     let repo = uncommitted_shop(repo, &plan, &agent).file("tests/page_test.sh", asks("old"));
     repo.zurdo(RUN)
         .assert_exit(10)
-        .assert_stdout("fails on the new code as it was written");
+        .assert_stdout("passes only in its changed form");
 }
 
 #[test]
 fn an_ignored_program_at_the_root_is_missed_unless_a_hint_builds_it() {
     let with_hint = |hint| {
         let repo = shop(&one_task("", &[hint, BULK_PASSES]), FIX).file(".gitignore", "tool\n");
-        repo.sh("cp /bin/true tool");
+        repo.sh("cp /usr/bin/true tool");
         repo
     };
     with_hint("[shell: ./tool]")
         .zurdo(JOBS)
         .assert_exit(3)
         .assert_stderr(r#"`copy = ["tool"]`"#);
-    with_hint("[shell: cp /bin/true tool && ./tool]")
+    with_hint("[shell: cp /usr/bin/true tool && ./tool]")
         .zurdo(JOBS)
         .assert_exit(0);
 }

@@ -51,8 +51,8 @@ fn a_coverage_command_without_a_report_stops_the_run_before_any_call() {
 #[test]
 fn lines_that_were_only_reformatted_or_renamed_or_are_for_another_platform_do_not_count() {
     let edits = [
-        r#"sed -i "s/'/\"/g" text.py"#,
-        "sed -i s/cents/amount/ text.py",
+        r#"perl -pi -e "s/'/\"/g" text.py"#,
+        "perl -pi -e s/cents/amount/ text.py",
         r"printf 'import winreg\nKEY = winreg.HKEY_USERS\n' >registry_windows.py",
     ];
     for edit in edits {

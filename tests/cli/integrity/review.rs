@@ -60,11 +60,11 @@ fn a_manual_criterion_and_a_doubt_each_need_a_person() {
 #[test]
 fn a_status_or_a_log_that_was_edited_accepts_nothing() {
     let repo = held();
-    repo.sh("sed -i s/passed-pending-review/passed/ .zurdo/prd-11c3/prd.json");
+    repo.sh("perl -pi -e s/passed-pending-review/passed/ .zurdo/prd-11c3/prd.json");
     repo.zurdo(RUN).assert_exit(10);
     repo.zurdo("review prd.md --sign task-a:d1 --note fine")
         .assert_exit(0);
-    repo.sh("sed -i s/fine/good/ .zurdo/prd-11c3/review-log.jsonl");
+    repo.sh("perl -pi -e s/fine/good/ .zurdo/prd-11c3/review-log.jsonl");
     repo.zurdo(RUN).assert_exit(10);
 }
 

@@ -164,7 +164,9 @@ fn a_cancelled_request_and_a_closed_stdout_do_not_keep_it_alive() {
         .assert_exit(0)
         .assert_stdout("serverInfo")
         .assert_never("WARN");
-    repo.try_sh("$ZURDO mcp serve <frames >/dev/full")
-        .assert_exit(0)
-        .assert_never("panicked");
+    if cfg!(target_os = "linux") {
+        repo.try_sh("$ZURDO mcp serve <frames >/dev/full")
+            .assert_exit(0)
+            .assert_never("panicked");
+    }
 }

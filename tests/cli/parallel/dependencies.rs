@@ -74,7 +74,7 @@ fn after_a_kill_in_the_merge_the_next_run_syncs_the_tree_and_the_resumed_copy() 
 fn without_the_integrity_gates_a_missing_tool_is_found_before_any_call() {
     let repo = Repo::new().prd(&one_task("", &["[shell: tools/bin/check && test -e done]"]));
     let repo = repo.agent("touch done").file(".gitignore", "tools\n");
-    repo.sh("mkdir -p tools/bin; cp /bin/true tools/bin/check");
+    repo.sh("mkdir -p tools/bin; cp /usr/bin/true tools/bin/check");
     repo.zurdo(RUN)
         .assert_exit(3)
         .assert_stderr("copy = [\"tools\"]");

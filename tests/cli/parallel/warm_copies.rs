@@ -52,7 +52,7 @@ fn all_that_git_sees_is_as_in_the_users_tree_now() {
         echo file >was-folder; ln -s src link; echo '*.tmp' >>.gitignore; cd - >/dev/null
         git add -A; git commit -qm Mine; git tag mine; git config user.name Agent; touch .git/hooks-were-here";
     let look = "git status --short; git log --oneline; git tag; git config user.name; ls .git/hooks-*
-        find . -name .git -prune -o -name .zurdo -prune -o ! -type d -printf '%p %m %y %s\\n' | sort";
+        find . -name .git -prune -o -name .zurdo -prune -o ! -type d -exec ls -ld {} + | awk '{print $9, $1, $5}' | sort";
     let second = format!("({look}) >$NOTES/copy 2>&1; (cd $REPO; {look}) >$NOTES/original 2>&1");
     let repo = in_a_row(edits, &second)
         .file("gone.txt", "")

@@ -3,6 +3,7 @@
 use regex::Regex;
 
 use super::scene::Scene;
+use crate::cli::help::commands_in;
 use crate::support::Repo;
 
 /// The first group of each match of `pattern`.
@@ -31,10 +32,8 @@ fn walk(repo: &Repo, command: &str, shared: &[String], lines: &mut Vec<String>) 
     let missing = shared.iter().filter(|it| !all.contains(it));
     words.extend(missing.map(|flag| format!("no {flag}")));
     lines.push(format!("{command}: {}\n", words.join(" | ")));
-    for list in names(r"(?s)\nCommands:\n(.*?)\n\n", &help) {
-        for name in names(r"(?m)^  ([a-z][\w-]*)", &list) {
-            walk(repo, format!("{command} {name}").trim(), shared, lines);
-        }
+    for name in commands_in(&help) {
+        walk(repo, format!("{command} {name}").trim(), shared, lines);
     }
 }
 

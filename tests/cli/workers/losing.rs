@@ -187,7 +187,7 @@ fn assert_counted_once(repo: &Repo, seed: u64) {
 /// Each task needs two attempts, and has no third, so a lost or doubled one shows in the exit code.
 fn survives(mishap: &str, count: u64) {
     let tasks = file_tasks(&[("task-a", ""), ("task-b", ""), ("task-c", "task-a")]);
-    let agent = "echo call $$ $(date +%N); sleep 0.05
+    let agent = "echo call $$ $(od -An -N4 -tu4 /dev/urandom); sleep 0.05
         if [ $ZURDO_ATTEMPT = 1 ]; then echo half >$ZURDO_TASK_ID.half; else cp $ZURDO_TASK_ID.half $ZURDO_TASK_ID.txt; fi";
     for seed in 0..count {
         let rng = &mut Rng::with_seed(seed);

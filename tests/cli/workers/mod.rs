@@ -8,6 +8,7 @@ mod running;
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 use crate::support::{Repo, Running, wait_until};
 
@@ -59,14 +60,26 @@ impl Cluster {
 
     /// Waits until no process of the run or of a worker is left.
     fn await_calm(&self) {
-        let mark = format!("NOTES={}\0", self.repo.notes.display());
+        let mark = format!("NOTES={}", self.repo.notes.display());
+        let server = self.server.pid.to_string();
+        // Each process with its environment.
+        let flags = if cfg!(target_os = "macos") {
+            "-AEww"
+        } else {
+            "axeww"
+        };
         wait_until("no process is left", || {
-            let mut all = fs::read_dir("/proc").into_iter().flatten().flatten();
-            !all.any(|entry| {
-                let environment = fs::read(entry.path().join("environ")).unwrap_or_default();
-                entry.file_name() != *self.server.pid.to_string()
-                    && String::from_utf8_lossy(&environment).contains(&mark)
-            })
+            let listing = Command::new("ps")
+                .args([flags, "-o", "pid=,command="])
+                .output()
+                .unwrap();
+            assert!(listing.status.success());
+            !String::from_utf8_lossy(&listing.stdout)
+                .lines()
+                .any(|line| {
+                    let mut words = line.split_whitespace();
+                    words.next() != Some(&server) && words.any(|word| word == mark)
+                })
         });
     }
 

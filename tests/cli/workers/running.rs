@@ -250,7 +250,7 @@ fn sync_installs_the_dependencies_there_and_a_missing_tool_costs_no_attempt() {
         "",
         &["[shell: deps/bin/tool && test -e task-a.txt]"],
     ));
-    let install = "mkdir -p deps/bin && cp /bin/true deps/bin/tool";
+    let install = "mkdir -p deps/bin && cp /usr/bin/true deps/bin/tool";
     let repo = repo
         .agent(TOUCHES_ITS_FILE)
         .file(".gitignore", "deps\n")

@@ -50,6 +50,8 @@ pub fn stop(root: &Path) -> io::Result<Option<DaemonStatus>> {
 
 fn request(root: &Path, word: &str) -> io::Result<DaemonStatus> {
     let mut stream = with_address(root, UnixStream::connect_addr)?;
+    // Before the request: macOS refuses the option once the watcher has answered and hung up.
+    stream.set_read_timeout(Some(REPLY_PATIENCE))?;
     stream.write_all(format!("{word}\n").as_bytes())?;
     Ok(serde_json::from_str(&read_line(&stream)?)?)
 }
@@ -66,13 +68,13 @@ pub(super) fn remove_socket(root: &Path) {
 
 /// Answers one client, and says whether it asked the watcher to stop.
 pub(super) fn answer(mut stream: UnixStream, report: &DaemonStatus) -> io::Result<bool> {
+    stream.set_read_timeout(Some(REPLY_PATIENCE))?;
     let word = read_line(&stream)?;
     stream.write_all(format!("{}\n", serde_json::to_string(report)?).as_bytes())?;
     Ok(word.trim_end() == STOP)
 }
 
 fn read_line(stream: &UnixStream) -> io::Result<String> {
-    stream.set_read_timeout(Some(REPLY_PATIENCE))?;
     let mut line = String::new();
     BufReader::new(stream.take(MAX_LINE_BYTES)).read_line(&mut line)?;
     Ok(line)
