@@ -58,6 +58,9 @@ pub(super) fn command(
             format!("mend what the reasoner found, then {retry}")
         }
         Cause::TasksFailed => retry,
+        Cause::WorkerFailed => {
+            format!("mend the worker, then zurdo run {all}{tasks}{flags} --resume")
+        }
         Cause::DoubtsOpen => format!("zurdo review {prd}"),
         Cause::SweepFailed if has_regressed => format!("zurdo run {all}{flags} --retry-failed"),
         _ => format!("zurdo run {all}{tasks}{flags} --resume"),
