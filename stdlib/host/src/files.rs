@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 /// The file that stdout is written to. For a pipe, the result names no real file.
@@ -239,4 +239,20 @@ pub fn create_ignored_dir(folder: &Path) -> io::Result<()> {
         fs::write(outermost.join(".gitignore"), "*\n")?;
     }
     Ok(())
+}
+
+/// Follows links as far as the path exists, and reads the rest as written.
+pub fn resolve(absolute: &Path) -> PathBuf {
+    let mut path = PathBuf::new();
+    for component in absolute.components() {
+        if component == Component::ParentDir {
+            path.pop();
+        } else {
+            path.push(component);
+        }
+        if let Ok(real) = path.canonicalize() {
+            path = real;
+        }
+    }
+    path
 }

@@ -1,7 +1,7 @@
 //! A PRD's file, and the names that derive from its path.
 
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use sha1::{Digest, Sha1};
 use zurdo_compiler::{MAX_FILE_BYTES, RepoPath};
@@ -30,10 +30,10 @@ impl Prd {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         // Two spellings of one file must share one lock and one state; a link that leaves the
         // repository keeps its name.
-        let resolved = resolve(&absolute);
+        let resolved = files::resolve(&absolute);
         let file = match (absolute.parent(), absolute.file_name()) {
             (Some(folder), Some(name)) if !resolved.starts_with(project.root()) => {
-                resolve(folder).join(name)
+                files::resolve(folder).join(name)
             }
             _ => resolved,
         };
@@ -62,7 +62,7 @@ impl Prd {
 
     /// Refuses a path that leaves the repository, also through a link.
     pub fn inside(self, project: &Project) -> Result<Self> {
-        if resolve(&self.file).starts_with(project.root()) {
+        if files::resolve(&self.file).starts_with(project.root()) {
             return Ok(self);
         }
         let message = format!("{} is outside the repository", self.typed.display());
@@ -134,20 +134,4 @@ impl Prd {
 /// What state calls `prd_hash`.
 pub(crate) fn hash(bytes: &[u8]) -> String {
     hex::encode(Sha1::digest(bytes))
-}
-
-/// Follows links as far as the path exists, and reads the rest as written.
-fn resolve(absolute: &Path) -> PathBuf {
-    let mut path = PathBuf::new();
-    for component in absolute.components() {
-        if component == Component::ParentDir {
-            path.pop();
-        } else {
-            path.push(component);
-        }
-        if let Ok(real) = path.canonicalize() {
-            path = real;
-        }
-    }
-    path
 }

@@ -1,10 +1,11 @@
 //! Answers an agent's requests for permission, by the provider's `permissions`.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use agent_client_protocol_schema::v1::{
     PermissionOption, PermissionOptionKind, RequestPermissionOutcome, SelectedPermissionOutcome,
 };
+use zurdo_host::files;
 
 use super::tools::Tool;
 use crate::adapters::Access;
@@ -14,8 +15,8 @@ pub(super) fn allows(access: Access, tool: &Tool, root: &Path) -> bool {
         Access::NoTools => false,
         Access::Full | Access::UsersChoice => true,
         Access::Workspace if tool.changes_files() => {
-            let root = resolved(root);
-            let is_inside = |path: &PathBuf| resolved(&root.join(path)).starts_with(&root);
+            let root = files::resolve(root);
+            let is_inside = |path: &PathBuf| files::resolve(&root.join(path)).starts_with(&root);
             !tool.has_unlisted_paths && tool.paths.iter().all(is_inside)
         }
         Access::Workspace => true,
@@ -42,20 +43,4 @@ pub(super) fn choose(options: &[PermissionOption], is_allowed: bool) -> RequestP
         }
     }
     RequestPermissionOutcome::Cancelled
-}
-
-/// Follows links as far as the path exists, and reads the rest as written.
-fn resolved(absolute: &Path) -> PathBuf {
-    let mut path = PathBuf::new();
-    for component in absolute.components() {
-        if component == Component::ParentDir {
-            path.pop();
-        } else {
-            path.push(component);
-        }
-        if let Ok(real) = path.canonicalize() {
-            path = real;
-        }
-    }
-    path
 }
