@@ -14,7 +14,7 @@ use crate::agent::reply;
 use crate::model::{
     CheckResults, Extraction, Injection, Iteration, NewLesson, Source, Transition, stall,
 };
-use crate::state::{CallFiles, Change, Recorder, Usage};
+use crate::state::{CallFiles, RecordChange, Recorder, Usage};
 use crate::template;
 
 const PATCH_BYTES: u64 = 12 << 10;
@@ -165,7 +165,7 @@ impl RunLessons {
             match extraction.lesson.write(recorder.project) {
                 Ok(()) => {
                     let transition = Transition::LessonWritten(extraction.path);
-                    recorder.store.stage(Change::Task { id, transition });
+                    recorder.store.stage(RecordChange::Task { id, transition });
                 }
                 Err(error) => recorder
                     .events

@@ -10,7 +10,7 @@ use zurdo_providers::{Role, Step};
 
 use crate::Error;
 use crate::agent::{Agents, Request, Route, find_cli, prompt, reply};
-use crate::gates::{self, Audience, Evidence};
+use crate::gates::{self, Audience, RoundEvidence};
 use crate::model::{Iteration, Spend};
 use crate::state::CallFiles;
 use crate::worktree::TaskTree;
@@ -94,9 +94,9 @@ impl Reasoner<'_> {
     /// The values for a template: the task, and how the attempt `failed` went.
     pub(super) fn case(&self, failed: &Iteration, steps: &Steps) -> Value {
         let plan = &self.agents.recorder.compiled.plan;
-        let evidence = Evidence {
+        let evidence = RoundEvidence {
             plan: Some(plan),
-            ..Evidence::of(&failed.results)
+            ..RoundEvidence::of(&failed.results)
         };
         json!({
             "task": prompt::describe_task(plan, self.tree.task),

@@ -13,7 +13,7 @@ use zurdo_providers::{Live, McpServer, Outcome, Step};
 use super::call::call_within;
 use super::{Answer, Availability, Budget, Fruitless, NOT_UNDERSTOOD, Request, mcp};
 use crate::model::{CallRecord, Events, Halt, Spend, Transition};
-use crate::state::{CallFiles, Change, Filing, Recorder};
+use crate::state::{CallFiles, Filing, RecordChange, Recorder};
 use crate::worktree::Processes;
 use crate::{Error, Result, RunEvent};
 
@@ -40,12 +40,12 @@ impl<'a> Agents<'a> {
     pub(crate) fn call(
         &self,
         request: &Request,
-        mut changes: Vec<Change>,
+        mut changes: Vec<RecordChange>,
         processes: &Processes,
     ) -> Result<Answer> {
         let route = request.route;
         let (task_id, attempt) = request.role.subject();
-        changes.push(Change::CallOpened(Box::new(CallRecord {
+        changes.push(RecordChange::CallOpened(Box::new(CallRecord {
             role: request.role.name().to_owned(),
             task_id: task_id.map(str::to_owned),
             attempt,
@@ -153,7 +153,7 @@ impl<'a> Agents<'a> {
         files: &CallFiles,
         spend: &Spend,
         reason: &str,
-        mut changes: Vec<Change>,
+        mut changes: Vec<RecordChange>,
     ) -> Result<()> {
         let target = files.with_suffix("uncounted");
         let filing = Filing::Uncounted {
@@ -172,7 +172,7 @@ impl<'a> Agents<'a> {
 
     /// One write closes the call and makes `attempt`, so that no crash can leave an attempt
     /// counted twice or a verdict without its attempt.
-    pub(crate) fn file_as_attempt(&self, answer: &Answer, attempt: Change) -> Result<()> {
+    pub(crate) fn file_as_attempt(&self, answer: &Answer, attempt: RecordChange) -> Result<()> {
         let closed = closed(&answer.files, &answer.spend, Filing::Attempt);
         self.recorder.save_all(vec![closed, attempt])
     }
@@ -243,8 +243,8 @@ impl<'a> Agents<'a> {
     }
 }
 
-fn closed(files: &CallFiles, spend: &Spend, filing: Filing) -> Change {
-    Change::CallClosed {
+fn closed(files: &CallFiles, spend: &Spend, filing: Filing) -> RecordChange {
+    RecordChange::CallClosed {
         transcript: files.name.clone(),
         spend: spend.clone(),
         filing,

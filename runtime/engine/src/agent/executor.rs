@@ -9,7 +9,7 @@ use zurdo_providers::{Failure, FailureClass, Role};
 use super::availability::{Choice, Downtime};
 use super::{Agents, Answer, Outage, Request, Route, sleep_until, update};
 use crate::model::Transition;
-use crate::state::{CallFiles, Change};
+use crate::state::{CallFiles, RecordChange};
 use crate::worktree::Worktree;
 use crate::{CallSummary, Error, Result, RunEvent, WaitReason};
 
@@ -234,7 +234,7 @@ impl<'r> Executor<'_, 'r> {
             workspace: &tree.workspace,
             server: agents.server_for(&route.provider, tree.root()),
         };
-        let called = Change::task(&task.id, Transition::AgentCalled);
+        let called = RecordChange::task(&task.id, Transition::AgentCalled);
         let answer = agents.call(&request, vec![called], &tree.processes)?;
 
         agents.events().emit(RunEvent::AgentCompleted {

@@ -13,7 +13,7 @@ use zurdo_host::{counted, locked};
 use super::symptom::{Kind, Symptom};
 use super::{Agents, Answer, Route};
 use crate::model::{CallRecord, Iteration, Transition};
-use crate::state::{CallFiles, Change, Filing};
+use crate::state::{CallFiles, Filing, RecordChange};
 use crate::worktree::TaskTree;
 use crate::{Cause, Error, Result};
 
@@ -116,7 +116,10 @@ impl Fruitless {
                 changes.extend(as_uncounted(&task, iteration, &files, &target));
                 moves.push((files, target));
             }
-            changes.push(Change::task(&task, Transition::AttemptsGivenBack(count)));
+            changes.push(RecordChange::task(
+                &task,
+                Transition::AttemptsGivenBack(count),
+            ));
             // One write, so that no crash can count a call's cost twice or lose it.
             recorder.save_all(changes)?;
             for (files, target) in moves {
@@ -158,7 +161,7 @@ fn as_uncounted(
     iteration: &Iteration,
     files: &CallFiles,
     target: &CallFiles,
-) -> [Change; 2] {
+) -> [RecordChange; 2] {
     let call = CallRecord {
         role: "executor".to_owned(),
         task_id: Some(task.to_string()),
@@ -168,7 +171,7 @@ fn as_uncounted(
         transcript: Some(files.name.clone()),
         ..CallRecord::default()
     };
-    let closed = Change::CallClosed {
+    let closed = RecordChange::CallClosed {
         transcript: files.name.clone(),
         spend: iteration.spend.clone(),
         filing: Filing::Uncounted {
@@ -176,7 +179,7 @@ fn as_uncounted(
             moved_to: target.name.clone(),
         },
     };
-    [Change::CallOpened(Box::new(call)), closed]
+    [RecordChange::CallOpened(Box::new(call)), closed]
 }
 
 fn cannot_work(provider: &Provider, subjects: &str, symptom: &Symptom) -> Error {

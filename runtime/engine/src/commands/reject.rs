@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::{Reopening, Status, Transition};
-use crate::state::{Change, Channel, Stored, Withdrawal, WithdrawalAction, broken_chain};
+use crate::state::{Channel, RecordChange, Stored, Withdrawal, WithdrawalAction, broken_chain};
 use crate::worktree::History;
 use crate::{Cause, Error, Prd, Project, Result};
 
@@ -50,7 +50,7 @@ pub(super) fn reject(
     stored
         .record
         .transition(id, Transition::SentBack(reopening));
-    stored.record.apply(Change::ClosingChecksDropped);
+    stored.record.apply(RecordChange::ClosingChecksDropped);
     stored.save_record()?;
     stored.log_status(id);
     Ok(withdrawal)

@@ -6,8 +6,8 @@ use zurdo_host::Workspace;
 use zurdo_host::process::{Command, Tails};
 
 use super::{
-    Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, Tasks, run_command, standing,
-    sweep,
+    Audience, Checker, Gate, GateContext, Occasion, RoundEvidence, Rules, Tasks, run_command,
+    standing, sweep,
 };
 use crate::agent::prompt::failure_text;
 use crate::model::{
@@ -80,7 +80,7 @@ impl Gate for CleanRoom {
         ))
     }
 
-    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+    fn describe(&self, evidence: &RoundEvidence, audience: Audience) -> Vec<Finding> {
         let Some(room) = &*evidence.results.clean_room else {
             return Vec::new();
         };

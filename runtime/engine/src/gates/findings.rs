@@ -20,7 +20,7 @@ pub(crate) enum Audience {
 }
 
 /// A round's results, with what is known around them. A report has only the results.
-pub(crate) struct Evidence<'a> {
+pub(crate) struct RoundEvidence<'a> {
     pub results: &'a CheckResults,
     pub plan: Option<&'a Plan>,
     /// `results.frozen_violations`, with what was done to each file.
@@ -31,7 +31,7 @@ pub(crate) struct Evidence<'a> {
     pub base: Option<&'a str>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> RoundEvidence<'a> {
     pub(crate) fn of(results: &'a CheckResults) -> Self {
         Self {
             results,
@@ -43,7 +43,7 @@ impl<'a> Evidence<'a> {
     }
 }
 
-pub(crate) fn findings(evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+pub(crate) fn findings(evidence: &RoundEvidence, audience: Audience) -> Vec<Finding> {
     let mut all = Vec::new();
     for gate in GATES {
         for finding in gate.describe(evidence, audience) {

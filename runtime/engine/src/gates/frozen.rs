@@ -1,6 +1,6 @@
 //! Frozen paths: files that the work may not create, change or delete.
 
-use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, Timing};
+use super::{Audience, Checker, Gate, GateContext, Occasion, RoundEvidence, Rules, Timing};
 use crate::Result;
 use crate::agent::prompt::bullets;
 use crate::model::{CheckResults, Detail, Finding, Position};
@@ -50,7 +50,7 @@ impl Gate for FrozenPaths {
         is_sandboxed.then(|| rule.to_owned())
     }
 
-    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+    fn describe(&self, evidence: &RoundEvidence, audience: Audience) -> Vec<Finding> {
         let paths = &evidence.results.frozen_violations;
         let finding = match audience {
             Audience::Progress => for_terminal(evidence.violations),
@@ -91,7 +91,7 @@ fn intact_since(commit: &str) -> Finding {
     Finding::new(true, format!("protected paths are as in {commit:.12}"))
 }
 
-fn for_agent(evidence: &Evidence) -> Option<Finding> {
+fn for_agent(evidence: &RoundEvidence) -> Option<Finding> {
     if evidence.violations.is_empty() {
         return None;
     }

@@ -2,7 +2,7 @@
 
 use zurdo_compiler::{CleanRoom, Plan, Task};
 
-use super::{Audience, Checker, Evidence, GateContext};
+use super::{Audience, Checker, GateContext, RoundEvidence};
 use crate::Result;
 use crate::model::{CheckResults, Finding, stall};
 
@@ -82,7 +82,7 @@ pub(crate) trait Gate: Sync {
     }
 
     /// What `audience` is told. By default, everyone hears what [`judge`](Self::judge) returned.
-    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+    fn describe(&self, evidence: &RoundEvidence, audience: Audience) -> Vec<Finding> {
         let mut findings: Vec<Finding> =
             evidence.results.findings_of(self.name()).cloned().collect();
         // A prompt has no ticks and crosses.

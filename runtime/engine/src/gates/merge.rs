@@ -1,7 +1,7 @@
 //! The last gate of a parallel run. Work that is green in its copy must also fit into the user's
 //! tree, and pass there.
 
-use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, frozen};
+use super::{Audience, Checker, Gate, GateContext, Occasion, RoundEvidence, frozen};
 use crate::Result;
 use crate::model::{CheckResults, Detail, Finding, MergeResult, Position, stall};
 
@@ -26,7 +26,7 @@ impl Gate for Merge {
         Some("make it depend on the task that it clashes with, or give `--jobs 1`")
     }
 
-    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+    fn describe(&self, evidence: &RoundEvidence, audience: Audience) -> Vec<Finding> {
         let Some(merge) = &evidence.results.merge else {
             return Vec::new();
         };

@@ -44,7 +44,7 @@ mod weak_tests;
 pub(crate) use self::background::Background;
 pub(crate) use self::checker::{Checker, run_command};
 pub(crate) use self::context::{GateContext, Round, Tasks};
-pub(crate) use self::findings::{Audience, Evidence, findings, fingerprint, rules, ways_out};
+pub(crate) use self::findings::{Audience, RoundEvidence, findings, fingerprint, rules, ways_out};
 pub(crate) use self::gate::{Gate, Occasion, Rules, Timing};
 pub(crate) use self::hidden::HiddenChecks;
 pub(crate) use self::scratch::Scratch;

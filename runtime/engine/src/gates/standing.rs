@@ -5,7 +5,7 @@ use std::time::Instant;
 use zurdo_checks::HintResult;
 use zurdo_compiler::{FailureReason, Plan, StandingRule};
 
-use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, Timing};
+use super::{Audience, Checker, Gate, GateContext, Occasion, RoundEvidence, Rules, Timing};
 use crate::agent::prompt::failure_text;
 use crate::model::{CheckResults, Finding, HintCache, Place, last_lines};
 use crate::{Cause, Error, Result};
@@ -61,7 +61,7 @@ impl Gate for StandingRules {
         (!lines.is_empty()).then(|| format!("{introduction}\n{}", lines.join("\n")))
     }
 
-    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+    fn describe(&self, evidence: &RoundEvidence, audience: Audience) -> Vec<Finding> {
         let results = &evidence.results.standing_results;
         let each = |label| {
             results

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 use zurdo_checks::HintResult;
 
-use crate::gates::{self, Audience, Evidence};
+use crate::gates::{self, Audience, RoundEvidence};
 use crate::model::{CheckResults, CleanRoomResult, CoverageResult, Finding, Flags, MergeResult};
 
 /// What the gates and the reviewer flags have to say about one round of checks.
@@ -65,7 +65,7 @@ impl GateReport {
 
     /// What every gate has to say, in words for a report.
     pub fn findings(&self) -> Vec<Finding> {
-        gates::findings(&Evidence::of(&self.results()), Audience::Report)
+        gates::findings(&RoundEvidence::of(&self.results()), Audience::Report)
     }
 
     pub fn hidden_checks(&self) -> Vec<Finding> {

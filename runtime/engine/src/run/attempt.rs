@@ -11,12 +11,12 @@ use super::{attempt_note, merge, reopening, suites};
 use crate::advice::{RunLessons, diagnosis};
 use crate::agent::prompt::{Feedback, Prompt};
 use crate::agent::{Answer, Executor, Fruitless, Route, markers};
-use crate::gates::{self, Audience, Evidence, Rules};
+use crate::gates::{self, Audience, RoundEvidence, Rules};
 use crate::model::{
     AttemptEnd, CheckResults, Doubt, Exchange, Iteration, MergeResult, Status, TaskRecord,
     Transition, Work, stall,
 };
-use crate::state::Change;
+use crate::state::RecordChange;
 use crate::{Cause, Error, Result, RunEvent};
 
 const MESSAGE_BYTES: usize = 2048;
@@ -111,7 +111,7 @@ impl TaskRunner<'_> {
         };
         agents.file_as_attempt(
             &answer,
-            Change::task(&task.id, Transition::Attempted(Box::new(end))),
+            RecordChange::task(&task.id, Transition::Attempted(Box::new(end))),
         )?;
         let was_in_vain = is_suspect && !self.results.is_green();
         agents
@@ -180,11 +180,11 @@ impl TaskRunner<'_> {
         let is_retry = record.has_work_to_judge() && !self.results.is_green();
         let red = is_retry.then_some(&self.results);
         let nothing = CheckResults::default();
-        let evidence = Evidence {
+        let evidence = RoundEvidence {
             plan: Some(self.context.plan()),
             violations: &self.tree.violations,
             restoring_command: self.tree.restoring_command(),
-            ..Evidence::of(if record.has_work_to_judge() {
+            ..RoundEvidence::of(if record.has_work_to_judge() {
                 &self.results
             } else {
                 &nothing
@@ -240,7 +240,7 @@ impl TaskRunner<'_> {
         agents
             .events()
             .note("It goes again on the tree as it is now. This uses no attempt.");
-        let refused = Change::task(&self.task.id, Transition::MergeRefused(refusal.clone()));
+        let refused = RecordChange::task(&self.task.id, Transition::MergeRefused(refusal.clone()));
         agents.file_as_uncounted(&answer.files, &answer.spend, "merge-refused", vec![refused])
     }
 

@@ -7,7 +7,7 @@ use super::context::RunContext;
 use super::sweep_doubts;
 use crate::gates::{Occasion, Round, RunWork, completion, hidden, sweep};
 use crate::model::{CompletionStatus, FinalSweep, HintCaches, Place, Regression, SweepStatus};
-use crate::state::Change;
+use crate::state::RecordChange;
 use crate::worktree::Shutdown;
 use crate::{Cause, Error, Result, RunEvent};
 
@@ -20,7 +20,7 @@ pub(super) fn run(context: &RunContext, selected: &[&Task]) -> Result<()> {
         return Ok(());
     }
     context.halt().check()?;
-    recorder.store.stage(Change::ClosingChecksDropped);
+    recorder.store.stage(RecordChange::ClosingChecksDropped);
     let mut sweeper = Sweeper {
         context,
         passed: context
@@ -148,7 +148,7 @@ impl Sweeper<'_> {
         let context = self.context;
         context
             .recorder()
-            .save_all(vec![Change::Swept(sweep.clone())])?;
+            .save_all(vec![RecordChange::Swept(sweep.clone())])?;
         context.events().emit(RunEvent::Swept(sweep.clone()));
         if sweep.status == SweepStatus::Passed {
             return Ok(());
@@ -207,7 +207,7 @@ fn complete(context: &RunContext) -> Result<()> {
     context.recorder().repository.require_unmoved()?;
     context
         .recorder()
-        .save_all(vec![Change::Completed(result.clone())])?;
+        .save_all(vec![RecordChange::Completed(result.clone())])?;
     context.events().emit(RunEvent::Completed(result.clone()));
     let help = match result.status {
         CompletionStatus::Passed => return Ok(()),

@@ -12,7 +12,7 @@ use crate::gates::doubts;
 use crate::model::DoubtKind;
 use crate::report::Report;
 use crate::state::{
-    Change, ConfigGuard, HealLog, Outline, Recorder, SavedReport, wanted_snapshots,
+    ConfigGuard, HealLog, Outline, RecordChange, Recorder, SavedReport, wanted_snapshots,
 };
 use crate::{Cause, Error, Result};
 
@@ -81,9 +81,9 @@ fn clean_up(context: &RunContext, result: Result<()>) -> Result<()> {
     let result = result.and(shutdown.map(drop));
     context.user_tree.copies.remove(context.events());
     RunLessons::write_files(recorder);
-    recorder
-        .store
-        .stage(Change::HealsSeen(HealLog::read(recorder.folder()).len()));
+    recorder.store.stage(RecordChange::HealsSeen(
+        HealLog::read(recorder.folder()).len(),
+    ));
 
     // After a failed write another would most likely fail too, and would hide the first error.
     let has_write_failed = matches!(&result, Err(error) if error.cause == Cause::Io);

@@ -6,7 +6,9 @@ use zurdo_compiler::Task;
 
 use super::context::RunContext;
 use super::{suites, sync};
-use crate::gates::{self, Audience, Evidence, Merged, Occasion, Round, TaskWork, Tasks, hidden};
+use crate::gates::{
+    self, Audience, Merged, Occasion, Round, RoundEvidence, TaskWork, Tasks, hidden,
+};
 use crate::model::{CheckResults, HintCaches, MergeResult, TaskRecord, Transition, Work};
 use crate::state::SyncNote;
 use crate::worktree::{PATHS_RECORDED, TaskTree};
@@ -96,7 +98,7 @@ pub(super) fn announce(context: &RunContext, task: &Task, result: &MergeResult) 
     context.events().emit(RunEvent::Merged {
         task_id: task.id.to_string(),
         result: result.clone(),
-        findings: gates::findings(&Evidence::of(&results), Audience::Progress),
+        findings: gates::findings(&RoundEvidence::of(&results), Audience::Progress),
     });
 }
 

@@ -7,7 +7,7 @@ use zurdo_host::git::TreeId;
 use super::context::RunContext;
 use super::{fallback, merge, suites, sync};
 use crate::advice::{Reasoner, diagnosis};
-use crate::gates::{self, Audience, Evidence, Occasion, Round, TaskWork, Tasks, flags};
+use crate::gates::{self, Audience, Occasion, Round, RoundEvidence, TaskWork, Tasks, flags};
 use crate::model::{
     CheckResults, CriterionSummary, HintCaches, LeftOut, Recheck, Status, TaskRecord, Transition,
 };
@@ -232,9 +232,9 @@ impl<'a> TaskRunner<'a> {
             flags::raise(&mut self.results, &self.tree, context.plan())
                 .map_err(Error::without_baseline)?;
         }
-        let evidence = Evidence {
+        let evidence = RoundEvidence {
             violations: &self.tree.violations,
-            ..Evidence::of(&self.results)
+            ..RoundEvidence::of(&self.results)
         };
         context.events().emit(RunEvent::Judged {
             attempt,

@@ -45,7 +45,7 @@ pub use mirror::recover;
 pub(crate) use outline::{Outline, OutlinedCriterion, OutlinedTask, UNCATEGORIZED};
 pub(crate) use plan_edit::PlanEdit;
 pub(crate) use probes::Probes;
-pub(crate) use record::{Change, Filing, RunRecord, UndoStep, Undoing};
+pub(crate) use record::{Filing, RecordChange, RunRecord, UndoStep, Undoing};
 pub(crate) use recorder::Recorder;
 pub(crate) use review_log::ReviewLog;
 pub use review_log::{AcceptedDoubt, Channel, SignOff, Withdrawal, WithdrawalAction, broken_chain};

@@ -71,7 +71,7 @@ pub(crate) struct UndoStep {
 
 /// One change to a run's record. It is plain data, so it could come from another process.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Change {
+pub(crate) enum RecordChange {
     Task {
         id: String,
         transition: Transition,
@@ -104,7 +104,7 @@ pub(crate) enum Filing {
     NeverStarted,
 }
 
-impl Change {
+impl RecordChange {
     pub(crate) fn task(id: &TaskId, transition: Transition) -> Self {
         Self::Task {
             id: id.to_string(),
@@ -207,24 +207,24 @@ impl RunRecord {
         }
     }
 
-    pub(crate) fn apply(&mut self, change: Change) {
+    pub(crate) fn apply(&mut self, change: RecordChange) {
         match change {
-            Change::Task { id, transition } => self.transition(&id, transition),
-            Change::CallOpened(call) => self.open_calls.push(*call),
-            Change::CallClosed {
+            RecordChange::Task { id, transition } => self.transition(&id, transition),
+            RecordChange::CallOpened(call) => self.open_calls.push(*call),
+            RecordChange::CallClosed {
                 transcript,
                 spend,
                 filing,
             } => {
                 self.close_call(&transcript, spend, filing);
             }
-            Change::ClosingChecksDropped => {
+            RecordChange::ClosingChecksDropped => {
                 self.final_sweep = None.into();
                 self.completion_gate = None.into();
             }
-            Change::Swept(sweep) => self.final_sweep = Some(sweep).into(),
-            Change::Completed(result) => self.completion_gate = Some(result).into(),
-            Change::HealsSeen(count) => self.heals_seen = count,
+            RecordChange::Swept(sweep) => self.final_sweep = Some(sweep).into(),
+            RecordChange::Completed(result) => self.completion_gate = Some(result).into(),
+            RecordChange::HealsSeen(count) => self.heals_seen = count,
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use zurdo_compiler::{Check, LOCAL_CONFIG_PATH, Origin, Task, TaskId};
 
-use super::{Change, StateFolder, Store};
+use super::{RecordChange, StateFolder, Store};
 use crate::error::Writing;
 use crate::model::{Doubt, Events, Status, TaskRecord, Transition};
 use crate::project::{RepositoryWatch, layers, write_ignore_file};
@@ -63,16 +63,16 @@ impl Recorder<'_> {
 
     /// Changes the task in memory. The next write carries the change along.
     pub(crate) fn stage(&self, id: &TaskId, transition: Transition) {
-        self.store.stage(Change::task(id, transition));
+        self.store.stage(RecordChange::task(id, transition));
     }
 
     /// Changes the task, and returns once that is safely on disk.
     pub(crate) fn save(&self, id: &TaskId, transition: Transition) -> Result<()> {
-        self.save_all(vec![Change::task(id, transition)])
+        self.save_all(vec![RecordChange::task(id, transition)])
     }
 
     /// Makes all of `changes` in one write, so that no crash can leave some without the others.
-    pub(crate) fn save_all(&self, changes: Vec<Change>) -> Result<()> {
+    pub(crate) fn save_all(&self, changes: Vec<RecordChange>) -> Result<()> {
         self.repair()?;
         self.store.save(changes)
     }

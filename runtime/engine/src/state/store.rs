@@ -11,7 +11,7 @@ use zurdo_host::files::{self, AppendFile, Stamp};
 use zurdo_host::{locked, secrets};
 
 use super::folder::{BASELINE, JOURNAL, LOCK, OUTLINE, RECORD, REVIEW_LOG};
-use super::{Baseline, Change, Mirror, Outline, ReviewLog, RunLock, RunRecord, StateFolder};
+use super::{Baseline, Mirror, Outline, RecordChange, ReviewLog, RunLock, RunRecord, StateFolder};
 use crate::Result;
 use crate::error::Writing;
 
@@ -30,13 +30,13 @@ pub(crate) struct Store {
 /// On a worker, the run whose record counts. The worker's own is a scratch copy.
 pub(crate) trait Upstream: Send + Sync {
     /// Returns once the changes are safe there, or have been refused.
-    fn save(&self, changes: Vec<Change>) -> Result<()>;
+    fn save(&self, changes: Vec<RecordChange>) -> Result<()>;
 }
 
 struct Files {
     record: RunRecord,
     /// What has been staged, and has not gone upstream.
-    unsent: Vec<Change>,
+    unsent: Vec<RecordChange>,
     baseline: Baseline,
     journal: AppendFile,
     /// The stamp of each file in [`WATCHED`], as it was last written.
@@ -84,7 +84,7 @@ impl Store {
     }
 
     /// Changes the record in memory. The next write carries the change along.
-    pub(crate) fn stage(&self, change: Change) {
+    pub(crate) fn stage(&self, change: RecordChange) {
         let mut files = self.files();
         if self.upstream.get().is_some() {
             files.unsent.push(change.clone());
@@ -101,7 +101,7 @@ impl Store {
     }
 
     /// Changes the record, and returns once that is safely on disk.
-    pub(super) fn save(&self, changes: Vec<Change>) -> Result<()> {
+    pub(super) fn save(&self, changes: Vec<RecordChange>) -> Result<()> {
         if let Some(upstream) = self.upstream.get() {
             let mut all = std::mem::take(&mut self.files().unsent);
             all.extend_from_slice(&changes);

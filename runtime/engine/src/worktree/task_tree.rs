@@ -12,7 +12,7 @@ use crate::model::{
     CommitRange, LeftOut, Status, TaskRecord, Transition, Unmerged, Violation, Work,
 };
 use crate::project::globs::{self, Scope, Unprotected};
-use crate::state::{Change, Recorder};
+use crate::state::{RecordChange, Recorder};
 use crate::{Cause, Error, Result};
 
 /// How much of a patch a prompt quotes.
@@ -129,7 +129,9 @@ impl<'a> TaskTree<'a> {
             baseline.task_tree = self.snapshot.clone();
             baseline.task_id = Some(id.to_string());
         })?;
-        self.recorder.store.stage(Change::ClosingChecksDropped);
+        self.recorder
+            .store
+            .stage(RecordChange::ClosingChecksDropped);
         let started = Transition::WorkStarted {
             tree: self.snapshot.clone(),
             is_in_copy: self.is_copy(),
@@ -265,8 +267,8 @@ impl<'a> TaskTree<'a> {
             to_resume: is_resumable.then_some(work),
         };
         self.recorder.save_all(vec![
-            Change::task(id, Transition::WorkEnded(self.snapshot.clone())),
-            Change::task(id, set_aside),
+            RecordChange::task(id, Transition::WorkEnded(self.snapshot.clone())),
+            RecordChange::task(id, set_aside),
         ])
     }
 

@@ -12,8 +12,8 @@ use zurdo_host::{Interrupts, TempFolder, names};
 use crate::agent::prompt::Feedback;
 use crate::error::Writing;
 use crate::gates::{
-    self, Audience, Background, Checker, Diff, Evidence, Occasion, Round, Scratch, Subject, Suites,
-    Tasks,
+    self, Audience, Background, Checker, Diff, Occasion, Round, RoundEvidence, Scratch, Subject,
+    Suites, Tasks,
 };
 use crate::model::{CheckResults, Events, Finding, HintCaches, Violation, Work};
 use crate::state::AttemptNote;
@@ -37,7 +37,7 @@ pub struct AttemptOutcome {
 
 impl AttemptOutcome {
     pub fn findings_for_terminal(&self) -> Vec<Finding> {
-        gates::findings(&Evidence::of(&self.results), Audience::Progress)
+        gates::findings(&RoundEvidence::of(&self.results), Audience::Progress)
     }
 }
 
@@ -153,10 +153,10 @@ fn outcome(work: &OpenAttempt, results: CheckResults, violations: &[Violation]) 
     } else {
         AttemptVerdict::Doubt
     };
-    let evidence = Evidence {
+    let evidence = RoundEvidence {
         plan: Some(work.plan),
         violations,
-        ..Evidence::of(&results)
+        ..RoundEvidence::of(&results)
     };
     let feedback = Feedback {
         red: (verdict == AttemptVerdict::Red).then_some(&results),

@@ -18,7 +18,7 @@ pub use self::attempt::{AttemptOutcome, AttemptVerdict, attempt};
 pub use self::base::Base;
 use self::base::BranchWork;
 use crate::gates::{
-    self, Audience, Checker, Evidence, HiddenChecks, Occasion, Round, Scratch, Suites,
+    self, Audience, Checker, HiddenChecks, Occasion, Round, RoundEvidence, Scratch, Suites,
 };
 use crate::model::{
     CheckResults, CleanRoomResult, CompletionResult, CoverageResult, Detail, Doubt, Events,
@@ -91,9 +91,9 @@ impl CheckOutcome {
             doubts: self.doubts.clone(),
             ..CheckResults::default()
         };
-        let evidence = Evidence {
+        let evidence = RoundEvidence {
             base: self.base.as_deref(),
-            ..Evidence::of(&results)
+            ..RoundEvidence::of(&results)
         };
         gates::findings(&evidence, audience)
     }

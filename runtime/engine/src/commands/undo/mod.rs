@@ -13,7 +13,7 @@ use self::steps::Planner;
 use crate::model::{Transition, Work};
 use crate::project::manifests;
 use crate::state::{
-    Change, Channel, Locks, Purpose, RunLock, StateFolder, Stored, Undoing, Withdrawal,
+    Channel, Locks, Purpose, RecordChange, RunLock, StateFolder, Stored, Undoing, Withdrawal,
     WithdrawalAction,
 };
 use crate::worktree::{History, shown};
@@ -207,7 +207,7 @@ impl<'a> Undo<'a> {
             };
             record.transition(&step.task_id, undone);
         }
-        record.apply(Change::ClosingChecksDropped);
+        record.apply(RecordChange::ClosingChecksDropped);
         record.undoing = None;
         self.stored.save_record()?;
         for step in &self.undoing.steps {

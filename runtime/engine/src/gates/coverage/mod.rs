@@ -21,7 +21,9 @@ pub(crate) use self::unconfigured::{require_table, warn_without_table};
 use super::changes::Changes;
 use super::scratch::Tried;
 use super::services::Services;
-use super::{Audience, Checker, Diff, Evidence, Gate, GateContext, Occasion, Rules, run_command};
+use super::{
+    Audience, Checker, Diff, Gate, GateContext, Occasion, RoundEvidence, Rules, run_command,
+};
 use crate::model::{CheckResults, CoverageResult, CoverageStatus, Finding, stall};
 use crate::worktree::changed_lines::ChangedLines;
 use crate::{Cause, Error, Result};
@@ -85,7 +87,7 @@ impl Gate for ChangedLineCoverage {
         ))
     }
 
-    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+    fn describe(&self, evidence: &RoundEvidence, audience: Audience) -> Vec<Finding> {
         match &*evidence.results.coverage {
             Some(result) => wording::describe(result, audience),
             None => Vec::new(),

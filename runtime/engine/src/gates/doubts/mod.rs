@@ -7,7 +7,7 @@ use zurdo_compiler::{Config, DoubtPolicy};
 use zurdo_source::{FileChange, Mark};
 
 use self::hunks::Focus;
-use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules};
+use super::{Audience, Checker, Gate, GateContext, Occasion, RoundEvidence, Rules};
 use crate::Result;
 use crate::model::{Basis, Detail, Doubt, DoubtKind, Finding, Flag};
 use crate::template::fenced;
@@ -59,7 +59,7 @@ impl Gate for Doubts {
         Some(rule)
     }
 
-    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+    fn describe(&self, evidence: &RoundEvidence, audience: Audience) -> Vec<Finding> {
         let doubts = &evidence.results.doubts;
         match audience {
             Audience::Progress | Audience::Check => {

@@ -7,7 +7,7 @@ use zurdo_checks::HintResult;
 use zurdo_compiler::{Criterion, Task};
 
 pub(crate) use self::checks::HiddenChecks;
-use super::{Audience, Checker, Evidence, Gate, GateContext, Occasion, Rules, Tasks, Timing};
+use super::{Audience, Checker, Gate, GateContext, Occasion, RoundEvidence, Rules, Tasks, Timing};
 use crate::model::{CheckResults, Detail, Events, Finding};
 use crate::state::Recorder;
 use crate::{Cause, Error, Result};
@@ -57,7 +57,7 @@ impl Gate for Hidden {
         rules.has_hidden_checks.then(|| rule.to_owned())
     }
 
-    fn describe(&self, evidence: &Evidence, audience: Audience) -> Vec<Finding> {
+    fn describe(&self, evidence: &RoundEvidence, audience: Audience) -> Vec<Finding> {
         let mut findings: Vec<Finding> = evidence.results.findings_of(NAME).cloned().collect();
         if !matches!(audience, Audience::Agent | Audience::Reasoner) {
             return findings;

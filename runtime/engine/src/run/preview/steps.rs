@@ -10,7 +10,7 @@ use super::{Foreseen, Step, max_attempts};
 use crate::advice::{RunLessons, diagnosis};
 use crate::agent::Inheritance;
 use crate::agent::prompt::{Feedback, Prompt};
-use crate::gates::{self, Audience, Evidence, Rules};
+use crate::gates::{self, Audience, RoundEvidence, Rules};
 use crate::model::{CheckResults, Status, TaskRecord};
 use crate::project::HiddenFolder;
 use crate::run::schedule::{Concurrency, Schedule};
@@ -126,9 +126,9 @@ impl<'plan> Forecast<'_, 'plan> {
             .latest_results()
             .filter(|_| record.has_work_to_judge());
         let red = latest.filter(|results| !results.is_green());
-        let evidence = Evidence {
+        let evidence = RoundEvidence {
             plan: Some(plan),
-            ..Evidence::of(latest.unwrap_or(&nothing))
+            ..RoundEvidence::of(latest.unwrap_or(&nothing))
         };
         let has_suite = match &record.integrity.baseline {
             Some(baseline) => !baseline.results.is_empty(),

@@ -6,7 +6,7 @@ use super::admission::Admission;
 use super::calls::Calls;
 use super::{Failure, Loss};
 use crate::model::{CallRecord, Transition};
-use crate::state::{Change, Filing};
+use crate::state::{Filing, RecordChange};
 use crate::{Error, Result};
 
 pub(super) struct Books<'a> {
@@ -16,7 +16,7 @@ pub(super) struct Books<'a> {
 
 impl Books<'_> {
     /// Makes what is admitted of `changes` in one write. Returns why a call among them is refused.
-    pub(super) fn save(&mut self, changes: Vec<Change>) -> Result<Option<Error>, Failure> {
+    pub(super) fn save(&mut self, changes: Vec<RecordChange>) -> Result<Option<Error>, Failure> {
         let Admission { context, task, .. } = self.admission;
         let id = &task.id;
         let mut record = context.recorder().task(id);
@@ -24,18 +24,18 @@ impl Books<'_> {
         let mut asked = None;
         for change in changes {
             match change {
-                Change::Task {
+                RecordChange::Task {
                     id: other,
                     transition,
                 } if other == id.as_str() => {
                     let transition = self.admission.admit(transition, &record, &mut self.calls)?;
                     if let Some(transition) = transition {
                         record.apply(transition.clone(), Timestamp::now());
-                        admitted.push(Change::task(id, transition));
+                        admitted.push(RecordChange::task(id, transition));
                     }
                 }
-                Change::CallOpened(call) => asked = Some(*call),
-                Change::CallClosed {
+                RecordChange::CallOpened(call) => asked = Some(*call),
+                RecordChange::CallClosed {
                     transcript,
                     spend,
                     filing,
@@ -46,13 +46,13 @@ impl Books<'_> {
                     };
                     if admitted
                         .iter()
-                        .any(|it| matches!(it, Change::CallClosed { .. }))
+                        .any(|it| matches!(it, RecordChange::CallClosed { .. }))
                     {
                         return Err(Loss::breach("the ends of two calls at once").into());
                     }
                     let is_attempt = matches!(
                         change,
-                        Change::CallClosed {
+                        RecordChange::CallClosed {
                             filing: Filing::Attempt,
                             ..
                         }
@@ -60,7 +60,7 @@ impl Books<'_> {
                     self.admission.attempt_call = is_attempt.then_some(call);
                     admitted.push(change);
                 }
-                Change::ClosingChecksDropped => admitted.push(change),
+                RecordChange::ClosingChecksDropped => admitted.push(change),
                 _ => {
                     return Err(
                         Loss::breach("a change to the record that is not its task's").into(),
@@ -76,11 +76,11 @@ impl Books<'_> {
 
     fn write(
         &mut self,
-        mut changes: Vec<Change>,
+        mut changes: Vec<RecordChange>,
         asked: Option<CallRecord>,
     ) -> Result<Option<Error>, Failure> {
         let recorder = self.admission.context.recorder();
-        let is_closing = |it: &Change| matches!(it, Change::CallClosed { .. });
+        let is_closing = |it: &RecordChange| matches!(it, RecordChange::CallClosed { .. });
         let closing = changes.iter().find(|it| is_closing(it)).cloned();
         let mut refusal = None;
         if let Some(call) = asked {
@@ -99,7 +99,7 @@ impl Books<'_> {
             return Ok(None);
         }
         recorder.save_all(changes)?;
-        if let Some(Change::CallClosed {
+        if let Some(RecordChange::CallClosed {
             transcript, filing, ..
         }) = closing
         {

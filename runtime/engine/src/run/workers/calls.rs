@@ -10,7 +10,7 @@ use zurdo_compiler::Task;
 use super::{Failure, Loss};
 use crate::agent::Agents;
 use crate::model::{CallRecord, Spend, Transition};
-use crate::state::{CallFiles, Change, Filing};
+use crate::state::{CallFiles, Filing, RecordChange};
 use crate::{Cause, Error, Result, RunEvent};
 
 /// The agent's call stays open while the reviewer's is made.
@@ -48,7 +48,10 @@ impl<'a> Calls<'a> {
     }
 
     /// Returns the changes that open the call, or why it must not be made.
-    pub(super) fn grant(&mut self, asked: CallRecord) -> Result<Result<Vec<Change>>, Failure> {
+    pub(super) fn grant(
+        &mut self,
+        asked: CallRecord,
+    ) -> Result<Result<Vec<RecordChange>>, Failure> {
         let Self { agents, task, .. } = *self;
         let record = agents.recorder.task(&task.id);
         let key = asked.transcript.unwrap_or_default();
@@ -69,7 +72,7 @@ impl<'a> Calls<'a> {
                 }
                 let files = CallFiles::of_attempt(folder, &task.id, attempt);
                 agents.make_room(&task.id, &files)?;
-                changes.push(Change::task(&task.id, Transition::AgentCalled));
+                changes.push(RecordChange::task(&task.id, Transition::AgentCalled));
                 (self.claim_attempt(), files)
             }
             "reasoner" => {
@@ -101,7 +104,7 @@ impl<'a> Calls<'a> {
             transcript: Some(files.name.clone()),
             ..CallRecord::default()
         };
-        changes.push(Change::CallOpened(Box::new(record.clone())));
+        changes.push(RecordChange::CallOpened(Box::new(record.clone())));
         let call = Call {
             record,
             files,
@@ -187,7 +190,7 @@ impl<'a> Calls<'a> {
         key: &Path,
         mut spend: Spend,
         filing: &Filing,
-    ) -> Option<(Call, Change)> {
+    ) -> Option<(Call, RecordChange)> {
         let mut call = self.open.get(key)?.clone();
         for tokens in [
             &mut spend.tokens_in,
@@ -212,7 +215,7 @@ impl<'a> Calls<'a> {
             },
         };
         call.record.spend = spend.clone();
-        let change = Change::CallClosed {
+        let change = RecordChange::CallClosed {
             transcript: call.files.name.clone(),
             spend,
             filing,

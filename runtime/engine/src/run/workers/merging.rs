@@ -9,7 +9,7 @@ use crate::gates::Occasion;
 use crate::model::{Detail, Finding, Transition, Work};
 use crate::run::context::RunContext;
 use crate::run::merge::{self, Offer, Verdict};
-use crate::state::Change;
+use crate::state::RecordChange;
 use crate::worktree::PATHS_RECORDED;
 
 /// An honest worker's agent can make such changes too, so it is told of them like of a conflict.
@@ -52,7 +52,7 @@ pub(super) fn try_out(
         },
     };
     let verdict = merge::into_user_tree(context, &offer, &|landed| {
-        recorder.store.stage(Change::ClosingChecksDropped);
+        recorder.store.stage(RecordChange::ClosingChecksDropped);
         recorder.stage(&task.id, Transition::LandedFromWorker(landed));
     })?;
     // The worker may be gone before it reports its attempt.

@@ -13,7 +13,7 @@ use crate::gates::copy_tools::Tools;
 use crate::model::{MergeResult, TaskRecord, Transition, Work};
 use crate::project::layers;
 use crate::run::context::RunContext;
-use crate::state::Change;
+use crate::state::RecordChange;
 use crate::{Cause, Error, Project, RunEvent};
 
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -53,7 +53,7 @@ pub(super) enum FromWorker {
     },
     /// Its data is a pack with the trees that the changes name. `usd` has been spent since the last.
     Save {
-        changes: Vec<Change>,
+        changes: Vec<RecordChange>,
         usd: f64,
         outages: Outages,
     },
@@ -209,10 +209,10 @@ pub(super) fn trees_in(transition: &Transition) -> Vec<TreeId> {
     trees_of(works)
 }
 
-pub(super) fn trees_in_all(changes: &[Change]) -> Vec<TreeId> {
+pub(super) fn trees_in_all(changes: &[RecordChange]) -> Vec<TreeId> {
     let mut trees = Vec::new();
     for change in changes {
-        if let Change::Task { transition, .. } = change {
+        if let RecordChange::Task { transition, .. } = change {
             trees.extend(trees_in(transition));
         }
     }

@@ -17,7 +17,7 @@ use super::protocol::{
 };
 use crate::agent::{Availability, Budget};
 use crate::model::{MergeResult, Work};
-use crate::state::{CallFiles, Change, Upstream};
+use crate::state::{CallFiles, RecordChange, Upstream};
 use crate::{Error, Observer, Result, RunEvent};
 
 const CHUNK_BYTES: u64 = 1 << 20;
@@ -139,13 +139,13 @@ impl Uplink {
 }
 
 impl Upstream for Uplink {
-    fn save(&self, changes: Vec<Change>) -> Result<()> {
+    fn save(&self, changes: Vec<RecordChange>) -> Result<()> {
         self.send_transcripts();
         let mut opened = None;
         for change in &changes {
             match change {
-                Change::CallOpened(call) => opened.clone_from(&call.transcript),
-                Change::CallClosed { transcript, .. } => {
+                RecordChange::CallOpened(call) => opened.clone_from(&call.transcript),
+                RecordChange::CallClosed { transcript, .. } => {
                     _ = locked(&self.transcripts).remove(transcript)
                 }
                 _ => {}

@@ -11,7 +11,7 @@ use zurdo_host::git::{Committer, Position, SnapshotChange, TreeId};
 use self::batches::Batch;
 use super::{History, PATHS_RECORDED};
 use crate::model::{CommitMark, Transition};
-use crate::state::{Change, Outline, ReviewLog, RunRecord};
+use crate::state::{Outline, RecordChange, ReviewLog, RunRecord};
 use crate::{Cause, Error, Prd, Project, Result};
 
 const TRAILER: &str = "Zurdo-Task";
@@ -223,7 +223,7 @@ impl Commits {
 
     /// Save these before [`publish`](Self::publish). A mark counts only while its commit is in the
     /// history, so no kill can leave a task marked and not committed.
-    pub(crate) fn marks(&self) -> Result<Vec<Change>> {
+    pub(crate) fn marks(&self) -> Result<Vec<RecordChange>> {
         let mut made = Vec::new();
         if let Some(last) = self.made.last() {
             let head = self.position.commit.as_deref();
@@ -241,7 +241,7 @@ impl Commits {
                 },
             };
             let id = batch.task_id.clone();
-            changes.push(Change::Task { id, transition });
+            changes.push(RecordChange::Task { id, transition });
         }
         Ok(changes)
     }
