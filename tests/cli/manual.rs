@@ -110,10 +110,9 @@ fn the_readme_works_as_written() {
 #[test]
 fn the_tutorial_works_as_written() {
     let repo = follow("docs/tutorial.md", Repo::outside_git());
-    assert!(
-        repo.task("task-readme")["status"] == "passed"
-            && repo.read("report.html").contains("Clear enough")
-    );
+    assert_eq!(repo.task("task-readme")["status"], "passed");
+    assert!(repo.read(".git/pull-request.md").contains("Clear enough"));
+    assert_eq!(repo.sh("git status --short --branch").trim(), "## greeter");
 }
 
 #[test]

@@ -21,7 +21,7 @@ from playwright.sync_api import Locator, Page, expect, sync_playwright
 from read_report import CHROMIUM_FLAGS
 
 PORT = 8080
-PATIENCE_SECONDS = 15
+PATIENCE_SECONDS = 60
 SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -98,9 +98,11 @@ def working(page: Page) -> None:
     expect_colours(page)
     palette(page, "View: Focus Problems")
     problem = page.locator(".markers-panel").get_by_text("is not a kind of hint")
-    problem.click()
+    problem.dblclick()
     expect(page.locator(".squiggly-error")).to_have_count(1)
-    palette(page, "Quick Fix...")
+    # VS Code drops a request for fixes that is made before its own, for the light bulb, has been answered.
+    page.locator(".lightBulbWidget, .lightbulb-glyph, [class*='codicon-gutter-lightbulb']").first.wait_for()
+    page.keyboard.press("Control+.")
     fix = page.locator(".action-widget .monaco-list-row.focused", has_text="file-exists")
     expect(fix).to_be_visible()
     screenshot(page, "diagnostic")

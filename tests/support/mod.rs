@@ -125,4 +125,5 @@ pub(crate) fn rows<'a>(
 
 /// Goes before a command. It gives it a network that has only loopback, and ends all that it leaves
 /// running.
-pub(crate) const OFFLINE: &str = r#"unshare -rn --pid --kill-child --mount-proc sh -c 'ip link set lo up && exec "$@"' -"#;
+pub(crate) const OFFLINE: &str =
+    r#"unshare -rn --pid --kill-child --mount-proc sh -c 'ip link set lo up && exec "$@"' -"#;

@@ -79,7 +79,8 @@ fn opened(repo: &Repo) -> Ran {
 #[ignore = "needs act"]
 fn a_good_branch_passes_and_a_broken_one_fails() {
     // Unlike GitHub, act gives every step `GITHUB_TOKEN` and `INPUT_TOKEN`.
-    let no_token = "echo '! env | grep -Ev \"^(GITHUB|INPUT)_TOKEN=\" | grep job-token' >tests/token_test.sh";
+    let no_token =
+        "echo '! env | grep -Ev \"^(GITHUB|INPUT)_TOKEN=\" | grep job-token' >tests/token_test.sh";
     opened(&pull_request(&format!("{FIX}; {no_token}"), ""))
         .assert_exit(0)
         .assert_stdout("Green: 1 of 1 task")
