@@ -15,7 +15,8 @@ for tool in curl git jq shasum tar; do
   command -v $tool >/dev/null || fail "The action needs \`$tool\`. Install it in an earlier step."
 done
 
-version=${VERSION#v}
+version=${VERSION:-}
+version=${version#v}
 if [[ -z $version ]]; then
   version=$(sed -n 's/^version = "\(.*\)"$/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml")
 fi
