@@ -1,7 +1,6 @@
 //! Files that the parser does not see, or sees differently.
 
 use super::{assert_verdicts, indexed, query};
-use crate::support::Repo;
 
 const LIBRARY: &str = "export function used() {}\nexport function unused() {}\n";
 
@@ -69,7 +68,7 @@ fn source_with_nul_bytes_is_skipped_and_searched_for_the_name() {
 fn a_file_whose_name_is_no_utf_8_is_read_like_any_other() {
     for repo in [
         indexed(),
-        Repo::outside_git().config("lumen.enabled = true"),
+        crate::support::Repo::outside_git().config("lumen.enabled = true"),
     ] {
         let repo = repo.file("lib.py", "def used(): pass\ndef unused(): pass\n");
         repo.sh(r#"for byte in '\376' '\377'; do echo 'import lib; lib.used()' >"$(printf "bad$byte.py")"; done"#);
