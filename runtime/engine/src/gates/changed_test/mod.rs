@@ -9,7 +9,7 @@ mod test_data;
 
 use std::sync::Arc;
 
-use zurdo_checks::suite::TestResults;
+use zurdo_checks::suite::{Outcome, TestResults};
 
 use self::causes::Causes;
 use self::old_tests::OldTests;
@@ -61,6 +61,38 @@ impl Gate for ChangedTests {
                     tests, and make them stricter.";
         rules.has_suite.then(|| rule.to_owned())
     }
+}
+
+/// Whether the tests with these ids pass on the tree as it is, in the form that they had before
+/// `changes`.
+pub(super) fn pass_in_old_form(
+    context: &mut GateContext,
+    changes: &Changes,
+    ids: &[String],
+) -> Result<bool> {
+    let Some(suites) = context.checker.suites else {
+        return Ok(false);
+    };
+    let data = test_data::changed(changes, &asked(context));
+    let mut unproven = Vec::from_iter(ids);
+    for round in context.suite_rounds.clone() {
+        if !ids.iter().any(|id| round.current.tests.contains_key(id)) {
+            continue;
+        }
+        let trial = Trial {
+            suites,
+            round: &round,
+        };
+        let old_form = match OldTests::of(changes, &round, &data, &[]) {
+            Some(old_tests) => trial.run_old_tests(context, changes, &old_tests)?,
+            None => Ok(Arc::clone(&round.current)),
+        };
+        if let Ok(old_form) = old_form {
+            let outcome = |id: &String| old_form.tests.get(id).map(|test| test.outcome);
+            unproven.retain(|id| outcome(id) != Some(Outcome::Passed));
+        }
+    }
+    Ok(unproven.is_empty())
 }
 
 /// One edit to a package's test script is one question, though two gates notice it.

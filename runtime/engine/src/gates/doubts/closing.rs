@@ -6,8 +6,8 @@ use zurdo_checks::suite::Outcome;
 
 use crate::Result;
 use crate::gates::changes::Changes;
-use crate::gates::{GateContext, placeholder};
-use crate::model::{Basis, Doubt, DoubtKind, TaskRecord};
+use crate::gates::{Diff, GateContext, changed_test, placeholder};
+use crate::model::{Basis, Doubt, DoubtKind, TaskRecord, Work};
 
 /// Returns their digests. A doubt stays wherever that cannot be told.
 pub(super) fn without_evidence(context: &mut GateContext) -> Result<Vec<String>> {
@@ -31,7 +31,10 @@ pub(super) fn without_evidence(context: &mut GateContext) -> Result<Vec<String>>
                 Basis::FileHint => !of_hints.iter().any(|it| it.path == doubt.path),
                 Basis::Opinion | Basis::NoAnswer => false,
                 Basis::Tests => do_tests_pass(context, doubt),
-                Basis::ChangedFiles => are_files_restored(&changes, record, doubt),
+                Basis::ChangedFiles => {
+                    are_files_restored(&changes, record, doubt)
+                        || are_tests_mended(context, &changes, record, doubt)?
+                }
             };
             if is_gone {
                 closed.push(doubt.digest());
@@ -85,4 +88,34 @@ fn are_files_restored(changes: &Changes, record: &TaskRecord, doubt: &Doubt) -> 
         Ok(changed) => !doubt.paths().any(|path| changed.contains(path)),
         Err(_) => false,
     }
+}
+
+/// A person who puts a test back often adds another, so the file is not as it was.
+fn are_tests_mended(
+    context: &mut GateContext,
+    changes: &Changes,
+    record: &TaskRecord,
+    doubt: &Doubt,
+) -> Result<bool> {
+    let work = record.lasting_work(None);
+    let (Some(first), Some(last)) = (work.first(), work.last()) else {
+        return Ok(false);
+    };
+    let names_tests = doubt.kind == DoubtKind::ChangedTest && !doubt.tests.is_empty();
+    if !names_tests || !do_tests_pass(context, doubt) {
+        return Ok(false);
+    }
+    let edited = changes.trees.changed_paths(&last.to, &changes.now);
+    if !edited.is_ok_and(|edited| edited.contains(&doubt.path)) {
+        return Ok(false);
+    }
+    let since_the_task_began = Changes::of(&Diff {
+        trees: &changes.trees,
+        pieces: vec![Work {
+            from: first.from.clone(),
+            to: changes.now.clone(),
+        }],
+        now: changes.now.clone(),
+    })?;
+    changed_test::pass_in_old_form(context, &since_the_task_began, &doubt.tests)
 }
