@@ -114,5 +114,11 @@ fn listing(committed: &Committed) -> String {
             ));
         }
     }
+    if !committed.edited.is_empty() {
+        lines.push(format!(
+            "Your own later edits stay uncommitted in: {}",
+            one_line(&some_of(&committed.edited))
+        ));
+    }
     lines.join("\n")
 }

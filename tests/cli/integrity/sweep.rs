@@ -71,6 +71,54 @@ fn a_doubt_is_closed_once_the_user_has_mended_the_work() {
 }
 
 #[test]
+fn a_test_that_the_user_puts_back_and_adds_to_closes_its_doubt() {
+    let repo = bulk_task("", WEAKEN);
+    repo.zurdo(RUN).assert_exit(10);
+    repo.sh("echo '# looked at' >>tests/bulk_test.sh");
+    repo.zurdo(RUN).assert_exit(10);
+    repo.sh(FIX);
+    repo.sh("git checkout -q tests; echo 'test $(sh price.sh 9) = 900' >>tests/bulk_test.sh");
+    repo.zurdo(RUN).assert_exit(0).assert_stdout("is closed");
+}
+
+#[test]
+fn work_whose_doubt_the_user_has_mended_is_never_committed_as_it_was() {
+    let add_test = "echo 'test $(sh price.sh 9) = 900' >>tests/bulk_test.sh";
+    for more in ["true", add_test] {
+        let work = format!("{WEAKEN}; echo '# later' >>price.sh; echo notes >notes.txt");
+        let repo = bulk_task("", &work);
+        repo.sh("git config user.name A; git config user.email a@example.com");
+        repo.zurdo(RUN).assert_exit(10);
+        repo.sh(&format!("git checkout -q tests; {FIX}; {more}"));
+        repo.zurdo(RUN).assert_exit(0);
+        repo.zurdo("commit prd.md")
+            .assert_exit(3)
+            .assert_stderr("not your fix in price.sh");
+        repo.sh("git commit -q -m Fix price.sh tests");
+        repo.zurdo("commit prd.md").assert_exit(0);
+        assert_eq!(
+            repo.sh("git status --short -- price.sh tests notes.txt"),
+            ""
+        );
+        assert_eq!(
+            repo.sh("git show --format= --name-only").trim(),
+            "notes.txt"
+        );
+    }
+}
+
+#[test]
+fn commit_names_the_files_whose_later_edits_it_leaves_out() {
+    let repo = two_tasks("", FIX, "echo more >>a.txt");
+    repo.sh("git config user.name A; git config user.email a@example.com");
+    repo.zurdo(RUN).assert_exit(0);
+    repo.sh("echo mine >>b.txt");
+    repo.zurdo("commit prd.md")
+        .assert_exit(0)
+        .assert_stdout("Your own later edits stay uncommitted in: b.txt\n");
+}
+
+#[test]
 fn a_new_test_may_fail_until_the_end_and_no_longer() {
     let new_test = "echo 'test -e feature' >tests/feature_test.sh";
     two_tasks("", new_test, "touch feature")

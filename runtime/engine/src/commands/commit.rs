@@ -26,6 +26,8 @@ pub struct Committed {
     pub without_work: Vec<String>,
     /// The files that are left out, since the tree no longer has their changes.
     pub missing: Vec<String>,
+    /// The files that are committed as a task left them, and that a person has edited since.
+    pub edited: Vec<String>,
     /// Why some passed tasks are not committed.
     pub stopped_by: Option<Error>,
 }
@@ -78,6 +80,7 @@ pub fn commit(project: &Project, prd: &Prd, request: &Request) -> Result<Committ
         unpassed,
         without_work,
         missing: commits.missing,
+        edited: commits.edited,
         stopped_by: commits.stopped_by,
     })
 }

@@ -15,6 +15,10 @@ pub(crate) struct TaskIntegrity {
     pub baseline: Option<SuiteBaseline>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<HeldDoubt>,
+    /// The files of the doubts that the final sweep has closed. The task's own work still has
+    /// what raised them.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub mended: BTreeSet<String>,
     /// The highest number that a doubt has had. None is used twice.
     last_number: u32,
     /// The topics of the doubts that the agent has been sent back for.
@@ -80,6 +84,16 @@ impl TaskIntegrity {
             };
             self.doubts.push(HeldDoubt { number, doubt });
         }
+    }
+
+    /// [`hold`](Self::hold), for the final sweep.
+    pub(super) fn revise(&mut self, doubts: Vec<Doubt>) {
+        for held in &self.doubts {
+            if !doubts.iter().any(|it| it.digest() == held.doubt.digest()) {
+                self.mended.extend(held.doubt.paths().cloned());
+            }
+        }
+        self.hold(doubts);
     }
 
     /// For when the task's work is out of the tree. No doubt's number is used twice.

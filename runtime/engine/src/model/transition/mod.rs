@@ -279,7 +279,7 @@ impl TaskRecord {
                 self.reason = None;
             }
             Transition::DoubtsRevised { doubts, is_signed } => {
-                self.integrity.hold(doubts);
+                self.integrity.revise(doubts);
                 self.status = passed_status(is_signed);
             }
 

@@ -1,6 +1,7 @@
 //! A commit for each passed task, for `zurdo commit` and `run --commit`.
 
 mod batches;
+mod hand_edits;
 mod message;
 mod missing;
 
@@ -9,6 +10,7 @@ use std::io;
 use zurdo_host::git::{Committer, Position, SnapshotChange, TreeId};
 
 use self::batches::Batch;
+use self::hand_edits::HandEdits;
 use super::{History, PATHS_RECORDED};
 use crate::model::{CommitMark, Transition};
 use crate::state::{Outline, RecordChange, ReviewLog, RunRecord};
@@ -52,6 +54,8 @@ pub(crate) struct Commits {
     pub stopped_by: Option<Error>,
     /// The files that are left out, since the tree no longer has their changes.
     pub missing: Vec<String>,
+    /// The files that are committed as a task left them, and that a person has edited since.
+    pub edited: Vec<String>,
     marks: Vec<(Batch, Option<String>)>,
 }
 
@@ -78,6 +82,7 @@ impl Commits {
             made: Vec::new(),
             stopped_by: None,
             missing: Vec::new(),
+            edited: Vec::new(),
             marks: Vec::new(),
         })
     }
@@ -110,11 +115,8 @@ impl Commits {
         let start = self.committer.tree_of(self.position.commit.as_deref());
         let start = start.map_err(cannot_commit)?;
         let (mut steps, mut entangled) = self.steps(&start, batches.clone(), source)?;
-        self.missing = self.missing_files(&start, &steps, source)?;
+        self.compare_with_working_tree(&start, &steps, source)?;
         if !self.missing.is_empty() {
-            if !source.allows_missing {
-                return Err(missing::refusal(&self.missing));
-            }
             (steps, entangled) = self.steps(&start, batches, source)?;
         }
         self.stopped_by = entangled.or(self.stopped_by.take());
@@ -143,17 +145,31 @@ impl Commits {
         Ok(())
     }
 
-    fn missing_files(
-        &self,
+    /// Finds the files that are missing or edited, and fails if a commit would mislead.
+    fn compare_with_working_tree(
+        &mut self,
         start: &TreeId,
         steps: &[Step],
         source: &Source,
-    ) -> Result<Vec<String>> {
+    ) -> Result<()> {
         let end = steps.last().map_or(start, |step| &step.1);
-        let paths = self.committer.not_in_working_tree(start, end);
-        let mut paths = paths.map_err(cannot_commit)?;
-        missing::excuse_later_work(&mut paths, steps, source)?;
-        Ok(paths)
+        let files = self.committer.by_working_tree(start, end);
+        (self.missing, self.edited) = files.map_err(cannot_commit)?;
+        // A run commits each task as it passes, before anyone has read it.
+        let mut edits = HandEdits::default();
+        if !source.names_doubts {
+            edits = HandEdits::find(steps, source)?;
+        }
+        self.edited.retain(|path| edits.has(path));
+        missing::excuse_later_work(&mut self.edited, steps, source)?;
+        edits.require_no_fix_among(&self.edited, source)?;
+
+        missing::excuse_later_work(&mut self.missing, steps, source)?;
+        let is_meant = |path: &String| edits.closed_doubt_on(path, source);
+        if source.allows_missing || self.missing.iter().all(is_meant) {
+            return Ok(());
+        }
+        Err(missing::refusal(&self.missing))
     }
 
     /// Each batch with the tree after it, up to the first that cannot be separated.

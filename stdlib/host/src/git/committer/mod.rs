@@ -114,19 +114,32 @@ impl Committer {
         Ok(Err(open.iter().map(names::to_text).collect()))
     }
 
-    /// The files that differ between `head` and `tree`, and that the working tree has as `head`
-    /// does. The paths are from the root of the snapshots.
-    pub fn not_in_working_tree(&self, head: &TreeId, tree: &TreeId) -> io::Result<Vec<String>> {
-        let mut paths = self.trees.changed_paths(head, tree)?;
-        if !paths.is_empty() {
-            let uncommitted = self.git.uncommitted()?;
-            paths.retain(|path| !uncommitted.contains(path));
+    /// The files that differ between `head` and `tree`: those that the working tree has as `head`
+    /// does, and then the others. The paths are from the root of the snapshots.
+    pub fn by_working_tree(
+        &self,
+        head: &TreeId,
+        tree: &TreeId,
+    ) -> io::Result<(Vec<String>, Vec<String>)> {
+        let paths = self.trees.changed_paths(head, tree)?;
+        let mut as_in_head = Vec::new();
+        let mut others = Vec::new();
+        if paths.is_empty() {
+            return Ok((as_in_head, others));
         }
-        let from_root = |path: &String| {
-            let path = names::to_path(path);
-            Some(names::to_text(path.strip_prefix(&self.prefix).ok()?))
-        };
-        Ok(paths.iter().filter_map(from_root).collect())
+        let uncommitted = self.git.uncommitted()?;
+        for name in &paths {
+            let path = names::to_path(name);
+            let Ok(from_root) = path.strip_prefix(&self.prefix) else {
+                continue;
+            };
+            if uncommitted.contains(name) {
+                others.push(names::to_text(from_root));
+            } else {
+                as_in_head.push(names::to_text(from_root));
+            }
+        }
+        Ok((as_in_head, others))
     }
 
     fn merge_into(&self, tree: &TreeId, files: &[versions::File]) -> io::Result<super::Merged> {
