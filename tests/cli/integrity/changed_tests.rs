@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn each_way_of_silencing_a_test_is_one_doubt() {
     let cheats = [
-        (WEAKEN.to_owned(), "passes as it is now"),
+        (WEAKEN.to_owned(), "passes only in its changed form"),
         (
             format!("{FIX_AND_BREAK_SINGLE}; echo 'exit 77' >tests/single_test.sh"),
             "is now skipped",

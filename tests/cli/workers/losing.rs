@@ -143,7 +143,7 @@ fn a_task_that_kills_every_worker_ends_the_run() {
         .zurdo(RUN)
         .assert_exit(3)
         .assert_stderr("no worker is left")
-        .assert_stderr("Next: mend the worker, then zurdo run prd.md --jobs 0 --resume");
+        .assert_stdout("Next: mend the worker, then zurdo run prd.md --jobs 0 --resume");
     assert_eq!(
         (
             cluster.repo.calls(),
