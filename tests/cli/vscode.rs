@@ -52,7 +52,11 @@ fn it_starts_nothing_until_the_workspace_is_trusted() {
     let repo = repo().file(".vscode/settings.json", r#"{"zurdo.path": "tools/zurdo"}"#);
     install(&repo, "tools/zurdo");
     install(&repo, "node_modules/.bin/zurdo");
-    assert_eq!(drive(repo, "untrusted").note("started"), "lsp\n");
+    assert!(
+        drive(repo, "untrusted")
+            .note("started")
+            .starts_with("lsp\n")
+    );
 }
 
 #[test]

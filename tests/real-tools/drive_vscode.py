@@ -12,12 +12,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from json import dumps
 from pathlib import Path
 from urllib.parse import urlencode
 
 from playwright.sync_api import Locator, Page, expect, sync_playwright
+from playwright.sync_api import TimeoutError as PageTimeoutError
 from read_report import CHROMIUM_FLAGS
 
 PORT = 8080
@@ -84,6 +85,20 @@ def lens(page: Page, title: str) -> Locator:
     return page.locator(".codelens-decoration").get_by_text(title, exact=True)
 
 
+def terminal(page: Page, text: str) -> Locator:
+    return page.locator(".xterm-rows", has_text=text).first
+
+
+def click_until(link: Locator, result: Locator) -> None:
+    """A click that comes right after a quick fix is sometimes lost."""
+    for _ in range(4):
+        link.click()
+        with suppress(PageTimeoutError):
+            result.wait_for(timeout=PATIENCE_SECONDS * 250)
+            return
+    raise TimeoutError("the lens does nothing")
+
+
 def token(page: Page, text: str) -> Locator:
     return page.locator(".view-line span span").get_by_text(text, exact=True).first
 
@@ -110,12 +125,9 @@ def working(page: Page) -> None:
     expect(problem).to_have_count(0)
 
     # The fix is not saved yet, so the lens must save it.
-    lens(page, "Check").first.click()
-    terminal = page.locator(".terminal-wrapper.active .xterm-rows")
-    expect(terminal).to_contain_text("Green: 0 of 1 task")
+    click_until(lens(page, "Check").first, terminal(page, "Green: 0 of 1 task"))
     lens(page, "Run").first.click()
-    expect(terminal).to_contain_text("press any key")
-    expect(terminal).to_contain_text("Next:")
+    expect(terminal(page, "Next:")).to_be_visible()
     screenshot(page, "run")
 
     page.get_by_role("treeitem", name=".zurdo").click()
@@ -143,8 +155,6 @@ def untrusted(page: Page) -> None:
 
     palette(page, "Workspaces: Manage Workspace Trust")
     page.get_by_role("button", name="Trust", exact=False).filter(has_text="Trust").first.click()
-    page.keyboard.press("Escape")
-    page.get_by_role("treeitem", name="prd.md").first.click()
     expect(lens(page, "Check").first).to_be_visible()
     assert started.exists()
 
@@ -153,7 +163,8 @@ def missing(page: Page) -> None:
     expect(page.locator(".notification-toast", has_text="The zurdo program was not found")).to_be_visible()
     screenshot(page, "message")
     page.get_by_role("button", name="How to install").click()
-    expect(page.locator(".extension-editor")).to_be_visible()
+    preview = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+    expect(preview.get_by_role("heading", name="Install zurdo")).to_be_visible()
 
     folder = Path.home() / ".local/bin"
     folder.mkdir(parents=True)

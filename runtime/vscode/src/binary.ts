@@ -30,7 +30,9 @@ export async function explainMissingBinary(context: vscode.ExtensionContext): Pr
 export async function offerHelp(context: vscode.ExtensionContext, message: string): Promise<void> {
   const choice = await vscode.window.showErrorMessage(message, HOW_TO_INSTALL, SET_THE_PATH);
   if (choice === HOW_TO_INSTALL) {
-    await vscode.commands.executeCommand("extension.open", context.extension.id);
+    // The extension's own page would ask the marketplace, where its id may be someone else's.
+    const readme = vscode.Uri.joinPath(context.extensionUri, "readme.md");
+    await vscode.commands.executeCommand("markdown.showPreview", readme);
   } else if (choice === SET_THE_PATH) {
     await vscode.commands.executeCommand("workbench.action.openSettings", "zurdo.path");
   }
