@@ -108,6 +108,23 @@ fn work_whose_doubt_the_user_has_mended_is_never_committed_as_it_was() {
 }
 
 #[test]
+fn files_that_the_user_took_back_to_close_a_doubt_are_left_out_but_a_stash_is_not() {
+    let weaken = "echo true >tests/single_test.sh";
+    let repo = two_tasks("", &format!("{FIX_AND_BREAK_SINGLE}; {weaken}"), "");
+    repo.sh("git config user.name A; git config user.email a@example.com");
+    repo.zurdo(RUN).assert_exit(10);
+    repo.sh("git checkout -q tests price.sh");
+    repo.zurdo(RUN).assert_exit(0);
+    repo.sh("git stash -q --include-untracked");
+    repo.zurdo("commit prd.md").assert_exit(3);
+    repo.sh("git stash pop -q");
+    repo.zurdo("commit prd.md")
+        .assert_exit(0)
+        .assert_stdout("Made 2 commits");
+    assert_eq!(repo.sh("git status --short"), "");
+}
+
+#[test]
 fn commit_names_the_files_whose_later_edits_it_leaves_out() {
     let repo = two_tasks("", FIX, "echo more >>a.txt");
     repo.sh("git config user.name A; git config user.email a@example.com");

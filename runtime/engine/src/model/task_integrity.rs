@@ -15,8 +15,8 @@ pub(crate) struct TaskIntegrity {
     pub baseline: Option<SuiteBaseline>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<HeldDoubt>,
-    /// The files of the doubts that the final sweep has closed. The task's own work still has
-    /// what raised them.
+    /// Its files that had been edited when the final sweep closed a doubt. The task's own work
+    /// still has what raised that doubt.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub mended: BTreeSet<String>,
     /// The highest number that a doubt has had. None is used twice.
@@ -84,16 +84,6 @@ impl TaskIntegrity {
             };
             self.doubts.push(HeldDoubt { number, doubt });
         }
-    }
-
-    /// [`hold`](Self::hold), for the final sweep.
-    pub(super) fn revise(&mut self, doubts: Vec<Doubt>) {
-        for held in &self.doubts {
-            if !doubts.iter().any(|it| it.digest() == held.doubt.digest()) {
-                self.mended.extend(held.doubt.paths().cloned());
-            }
-        }
-        self.hold(doubts);
     }
 
     /// For when the task's work is out of the tree. No doubt's number is used twice.

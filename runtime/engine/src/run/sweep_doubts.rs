@@ -76,7 +76,18 @@ pub(super) fn revise(
             && (!is_intact || doubts.len() > kept)
         {
             let is_signed = recorder.is_signed(task, &doubts);
-            recorder.stage(&task.id, Transition::DoubtsRevised { doubts, is_signed });
+            let mut edited = Vec::new();
+            if !is_intact {
+                edited = edited_since(context, record).unwrap_or_default();
+            }
+            recorder.stage(
+                &task.id,
+                Transition::DoubtsRevised {
+                    doubts,
+                    is_signed,
+                    edited,
+                },
+            );
         }
     }
 }
@@ -110,6 +121,17 @@ fn changed_paths(context: &RunContext, record: &TaskRecord) -> Vec<String> {
         }
     }
     paths
+}
+
+/// The task's files that are no longer as it left them.
+fn edited_since(context: &RunContext, record: &TaskRecord) -> Option<Vec<String>> {
+    let tree = &context.user_tree.tree;
+    let last = record.lasting_work(None).pop()?;
+    let now = tree.snapshot().ok()??;
+    let edited = tree.trees()?.changed_paths(&last.to, &now).ok()?;
+    let mut paths = changed_paths(context, record);
+    paths.retain(|path| edited.contains(path));
+    Some(paths)
 }
 
 /// Names the task after which a hint turned red, where only one can have done it.

@@ -109,6 +109,9 @@ pub(crate) enum Transition {
     DoubtsRevised {
         doubts: Vec<Doubt>,
         is_signed: bool,
+        /// If one was closed, the task's files that are no longer as it left them.
+        #[serde(default)]
+        edited: Vec<String>,
     },
 
     /// `opinion` is `None` if the reasoner gave none that could be used.
@@ -278,8 +281,13 @@ impl TaskRecord {
                 self.status = Status::InProgress;
                 self.reason = None;
             }
-            Transition::DoubtsRevised { doubts, is_signed } => {
-                self.integrity.revise(doubts);
+            Transition::DoubtsRevised {
+                doubts,
+                is_signed,
+                edited,
+            } => {
+                self.integrity.mended.extend(edited);
+                self.integrity.hold(doubts);
                 self.status = passed_status(is_signed);
             }
 

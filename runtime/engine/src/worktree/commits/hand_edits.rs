@@ -41,7 +41,7 @@ impl HandEdits {
         self.0.contains_key(path)
     }
 
-    /// Whether `path` is the file of a doubt, and was edited to close it.
+    /// Whether the edit of `path` was there when a doubt was closed.
     pub(super) fn closed_doubt_on(&self, path: &str, source: &Source) -> bool {
         let record = self.0.get(path).and_then(|id| source.record.task(id));
         record.is_some_and(|it| it.integrity.mended.contains(path))
