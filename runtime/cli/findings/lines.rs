@@ -78,6 +78,9 @@ pub(crate) fn github_of_check(checked: &CheckOutcome) -> Vec<String> {
         let text = format!("{} {}", unsigned.address, unsigned.text);
         lines.push(format!("::notice title=Not signed off::{}", data(&text)));
     }
+    for remark in wording::remarks_on_branch(checked) {
+        lines.push(format!("::warning title=zurdo check::{}", data(&remark)));
+    }
     let level = if checked.ok { "notice" } else { "warning" };
     for doubt in &checked.doubts {
         let mut place = format!("file={}", property(&doubt.path));

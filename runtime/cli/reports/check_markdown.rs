@@ -46,6 +46,9 @@ pub(crate) fn render(checked: &CheckOutcome, total: &str) -> String {
             code(&unsigned.address)
         ));
     }
+    for remark in wording::remarks_on_branch(checked) {
+        open.push(format!("! {}", with_code_spans(&remark)));
+    }
     let sections = [
         ("Checks", failures.iter().map(markdown::finding).collect()),
         ("For a person", open),

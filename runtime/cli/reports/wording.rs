@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use zurdo_engine::check::CheckOutcome;
 use zurdo_engine::gates::{Detail, Finding, SweepStatus};
 use zurdo_engine::report::{OfTask, Report, TaskReport, Verdict};
 use zurdo_engine::review::Signed;
 use zurdo_engine::state::{Ruling, RunStatus, SignOff, Status};
 
-use crate::terminal::figures::{self, counted};
+use crate::terminal::figures::{self, counted, some_of};
 use crate::terminal::layout::one_line;
 use crate::terminal::summary;
 
@@ -308,4 +309,13 @@ pub(super) fn agent(attempt: &zurdo_engine::report::AttemptReport) -> String {
         text += &format!(" on {worker}");
     }
     text
+}
+
+/// What `check --base` noticed, and let through.
+pub(crate) fn remarks_on_branch(checked: &CheckOutcome) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for (what, items) in checked.flags.remarks() {
+        remarks.push(format!("the branch {what}: {}", some_of(items)));
+    }
+    remarks
 }

@@ -166,3 +166,32 @@ fn it_is_also_an_mcp_tool() {
         repo.note("answers")
     );
 }
+
+#[test]
+fn every_format_says_what_a_green_branch_was_not_held_to() {
+    let turn_off = "printf '[integrity]\\nenabled = false\\n' >>.zurdo/config.toml";
+    let repo = branch("", &format!("{FIX}; {turn_off}"));
+    let formats = ["text", "md", "github"];
+    for format in formats {
+        repo.zurdo(&format!("{CHECK} --format {format}"))
+            .assert_exit(0)
+            .assert_stdout("the branch changes the config")
+            .assert_never("weakened tests");
+    }
+    repo.sh(FIX_AND_BREAK_SINGLE);
+    for format in formats {
+        repo.zurdo(&format!("check --base HEAD --format {format}"))
+            .assert_exit(0)
+            .assert_stdout("not guarded against: broken or weakened tests")
+            .assert_never("changes the config");
+    }
+}
+
+#[test]
+fn a_renamed_prd_keeps_the_frozen_lines_of_the_base() {
+    let work = format!("{FIX}; echo '# note' >>tests/single_test.sh; git mv prd.md new.md");
+    branch("**Frozen**: tests/**", &work)
+        .zurdo("check new.md --base main")
+        .assert_exit(5)
+        .assert_stdout("tests/single_test.sh");
+}

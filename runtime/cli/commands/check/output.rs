@@ -7,8 +7,8 @@ use super::{Format, NAME};
 use crate::commands::several;
 use crate::findings::lines;
 use crate::json;
-use crate::reports::{check_markdown, junit};
-use crate::terminal::figures::{counted, some_of};
+use crate::reports::{check_markdown, junit, wording};
+use crate::terminal::figures::counted;
 use crate::terminal::layout::one_line;
 use crate::terminal::verdicts::Verdicts;
 use crate::terminal::{BOLD, Terminal};
@@ -110,8 +110,8 @@ fn text(checked: &CheckOutcome, verdicts: Verdicts) -> String {
     for finding in checked.findings_for_terminal() {
         lines.push(verdicts.finding(&finding));
     }
-    for (what, items) in checked.flags.remarks() {
-        lines.push(verdicts.skipped(&one_line(&format!("the branch {what}: {}", some_of(items)))));
+    for remark in wording::remarks_on_branch(checked) {
+        lines.push(verdicts.skipped(&one_line(&remark)));
     }
     text += &section("Gates", &lines);
 

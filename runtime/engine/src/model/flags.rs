@@ -26,10 +26,12 @@ pub(crate) enum Flag {
     Doubt,
     /// What could not be checked, and why.
     NotGuarded,
+    /// The config, if a branch has changed it.
+    ConfigChanged,
 }
 
 impl Flag {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::Doubt,
         Self::Excused,
         Self::LeftFailing,
@@ -39,6 +41,7 @@ impl Flag {
         Self::Survivor,
         Self::Unquoted,
         Self::NotGuarded,
+        Self::ConfigChanged,
     ];
 
     fn key(self) -> &'static str {
@@ -52,6 +55,7 @@ impl Flag {
             Self::Unquoted => "unquoted_objections",
             Self::Doubt => "doubts",
             Self::NotGuarded => "not_guarded",
+            Self::ConfigChanged => "config_changed",
         }
     }
 
@@ -67,6 +71,7 @@ impl Flag {
             Self::Unquoted => "drew objections that quote nothing real, and do not count",
             Self::Doubt => "is in doubt",
             Self::NotGuarded => "was not guarded against",
+            Self::ConfigChanged => "changes the config by which later branches are judged",
         }
     }
 }

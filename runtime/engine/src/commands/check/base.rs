@@ -54,6 +54,24 @@ impl Base {
         self.config.is_some() && config.enabled_integrity().is_some()
     }
 
+    /// git compares them, so that converted line endings are no difference.
+    pub(super) fn has_other_config(&self, project: &Project) -> bool {
+        let same = ["diff", "--quiet", &self.commit, "--", CONFIG_PATH];
+        Git::of(project.workspace()).run(&same, &[]).is_err()
+    }
+
+    /// The name that the file at `path` had in this commit.
+    fn name_of(&self, path: &str) -> io::Result<String> {
+        if self.lacks(path) {
+            let now = self.trees.of_working_tree()?;
+            let changes = self.trees.changes(&self.tree, &now)?;
+            if let Some(change) = changes.iter().find(|change| change.path == path) {
+                return Ok(change.old_path().to_owned());
+            }
+        }
+        Ok(path.to_owned())
+    }
+
     fn lacks(&self, path: &str) -> bool {
         let name = format!("{}:{path}", self.tree);
         self.trees.git().line(&["cat-file", "-e", &name]).is_err()
@@ -129,7 +147,8 @@ impl<'a> BranchWork<'a> {
 /// Only the base's version of the PRD counts, so that a branch cannot excuse itself.
 fn tasks_at(project: &Project, compiled: &Compiled, base: &Base) -> Vec<Task> {
     let git = Git::of(project.workspace());
-    let Ok(Some(bytes)) = file_at(&git, &base.commit, compiled.prd.name()) else {
+    let name = base.name_of(compiled.prd.name());
+    let Ok(Some(bytes)) = name.and_then(|name| file_at(&git, &base.commit, &name)) else {
         return Vec::new();
     };
     let project = project.with_layers(compiled.layers.clone());

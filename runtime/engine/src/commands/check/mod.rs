@@ -7,7 +7,9 @@ mod frozen;
 
 use serde::Serialize;
 use zurdo_checks::HintResult;
-use zurdo_compiler::{Check as HintCheck, CleanRoom, LOCAL_CONFIG_PATH, Origin, Plan, Task};
+use zurdo_compiler::{
+    CONFIG_PATH, Check as HintCheck, CleanRoom, Config, LOCAL_CONFIG_PATH, Origin, Plan, Task,
+};
 use zurdo_host::Interrupts;
 use zurdo_host::git::Git;
 
@@ -201,9 +203,8 @@ impl Check<'_> {
         let found = round.judge(&mut work, HintCaches::default())?;
 
         let mut results = found.results;
-        if self.base.is_some() && plan.config.roles.reviewer.is_some() {
-            let text = "the reviewer's objections, since `check` calls no model";
-            results.flags.raise(Flag::NotGuarded, text);
+        if let Some(base) = &self.base {
+            self.flag_gaps(base, &plan.config, &mut results.flags);
         }
         let is_strict = self
             .base
@@ -226,6 +227,22 @@ impl Check<'_> {
             flags: results.flags,
             unsigned: self.unsigned(compiled, &selected),
         })
+    }
+
+    /// What a green verdict on a branch does not cover.
+    fn flag_gaps(&self, base: &Base, config: &Config, flags: &mut Flags) {
+        if config.enabled_integrity().is_none() {
+            let text = "broken or weakened tests, since `[integrity]` is not on in the base's \
+                        config; `zurdo doctor` prints the table to add";
+            flags.raise(Flag::NotGuarded, text);
+        }
+        if config.roles.reviewer.is_some() {
+            let text = "the reviewer's objections, since `check` calls no model";
+            flags.raise(Flag::NotGuarded, text);
+        }
+        if base.config.is_some() && base.has_other_config(self.project) {
+            flags.raise(Flag::ConfigChanged, CONFIG_PATH);
+        }
     }
 
     fn unsigned(&self, compiled: &Compiled, tasks: &[&Task]) -> Vec<Unsigned> {
