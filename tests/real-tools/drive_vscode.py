@@ -39,8 +39,8 @@ def editor(is_trusted: bool) -> Iterator[Page]:
     (data / "User").mkdir(parents=True)
     (data / "User/settings.json").write_text(dumps(SETTINGS))
     program = Path(os.environ["CODE_SERVER"])
-    # It needs the Node that was installed with it.
-    environment = os.environ | {"PATH": f"{program.parent}:{os.environ['PATH']}"}
+    # It needs the Node that was installed with it, and no marketplace.
+    environment = os.environ | {"PATH": f"{program.parent}:{os.environ['PATH']}", "EXTENSIONS_GALLERY": "{}"}
     command = [str(program), "--user-data-dir", str(data), "--extensions-dir", str(data / "extensions")]
     subprocess.run([*command, "--install-extension", os.environ["EXTENSION"]], env=environment, check=True)
     command += ["--auth", "none", "--bind-addr", f"127.0.0.1:{PORT}", "--disable-telemetry", "--disable-update-check"]
@@ -75,10 +75,14 @@ def screenshot(page: Page, name: str) -> None:
         page.screenshot(path=f"{folder}/{sys.argv[1]}-{name}.png")
 
 
-def palette(page: Page, command: str) -> None:
+def pick(page: Page, query: str, row: str) -> None:
     page.keyboard.press("F1")
-    page.locator(".quick-input-box input").fill(f">{command}")
-    page.locator(".quick-input-list .monaco-list-row", has_text=command).first.click()
+    page.locator(".quick-input-box input").fill(query)
+    page.locator(".quick-input-list .monaco-list-row", has_text=row).first.click()
+
+
+def palette(page: Page, command: str) -> None:
+    pick(page, f">{command}", command)
 
 
 def lens(page: Page, title: str) -> Locator:
@@ -130,8 +134,7 @@ def working(page: Page) -> None:
     expect(terminal(page, "Next:")).to_be_visible()
     screenshot(page, "run")
 
-    page.get_by_role("treeitem", name=".zurdo").click()
-    page.get_by_role("treeitem", name="config.toml", exact=True).click()
+    pick(page, str(Path.cwd() / ".zurdo/config.toml"), "config.toml")
     expect(page.locator(".tab.active")).to_contain_text("config.toml")
     page.locator(".editor-instance .view-line").first.click()
     page.keyboard.press("Control+Home")
